@@ -3,7 +3,7 @@ import { STATES } from "../../contract/states.ts";
 import { addErrors, addToErrorSeries, type ErrorBucket, errorKey, type SampledError } from "../../db/insight/errors.ts";
 import { addToCounts, ledgerHasEntries, takeLedger, tryLockInsight } from "../../db/insight/ledger.ts";
 import { readReleasesBetween } from "../../db/insight/releases.ts";
-import { addToSeries, type StepBucket, takeUnrolled, UNROLLED } from "../../db/insight/series.ts";
+import { addToSeries, type Slot, takeUnrolled, UNROLLED } from "../../db/insight/series.ts";
 import { addDuration, addVersion, emptyTally, type Tally } from "../../db/insight/tally.ts";
 import { type ErrorTally, type LedgerEntry, zeroCounts } from "../../db/queue/ledger.ts";
 import type { Broker } from "../broker.ts";
@@ -21,7 +21,7 @@ function entryIn<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value
   return value;
 }
 
-function addEntry(tally: Tally, { counts, activity }: LedgerEntry): void {
+function addEntry(tally: Tally, { at, counts, activity }: LedgerEntry): void {
   tally.growth += counts.pending + counts.retrying;
   tally.published += activity?.published ?? 0;
   tally.died += activity?.died ?? 0;
@@ -29,7 +29,7 @@ function addEntry(tally: Tally, { counts, activity }: LedgerEntry): void {
     tally.succeeded += succeeded;
     tally.failed += failed;
     tally.retries += retries;
-    addVersion(tally, version, succeeded + failed, failed);
+    addVersion(tally, version, { attempts: succeeded + failed, failed, firstAt: at, lastAt: at });
   }
   for (const [bucket, count] of Object.entries(activity?.durations ?? {})) addDuration(tally, Number(bucket), count);
 }
@@ -37,7 +37,7 @@ function addEntry(tally: Tally, { counts, activity }: LedgerEntry): void {
 /** Ledger entries, summed into the rows that they change. */
 class Fold {
   readonly counts = new Map<number, Counts>();
-  readonly buckets = new Map<string, StepBucket>();
+  readonly buckets = new Map<string, Slot & Tally>();
   readonly errors = new Map<string, SampledError>();
   readonly errorBuckets = new Map<string, ErrorBucket & { step: number }>();
 
@@ -45,7 +45,7 @@ class Fold {
     const { groupId } = entry;
     const counts = entryIn(this.counts, groupId, zeroCounts);
     for (const state of STATES) counts[state] += entry.counts[state];
-    const empty = (): StepBucket => ({ step: UNROLLED, at: bucketAt, groupId, ...emptyTally() });
+    const empty = (): Slot & Tally => ({ step: UNROLLED, at: bucketAt, groupId, ...emptyTally() });
     addEntry(entryIn(this.buckets, `${groupId}:${bucketAt}`, empty), entry);
     for (const [fingerprint, tally] of Object.entries(entry.activity?.errors ?? {})) {
       this.addError(entry, bucketAt, fingerprint, tally);

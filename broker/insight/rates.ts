@@ -21,11 +21,10 @@ export function failureRate(outcomes: Outcomes): number {
 
 /** The handler time that this share of answered attempts stayed within. */
 export function percentileMs({ durations }: Tally, share: number): number | null {
-  const buckets = [...durations].sort(([a], [b]) => a - b);
-  let left = share * buckets.reduce((total, [, count]) => total + count, 0);
-  for (const [bucket, count] of buckets) {
-    left -= count;
-    if (left <= 1e-9) return bucketDuration(bucket);
+  let left = share * durations.reduce((total, count) => total + count, 0);
+  for (let bucket = 0; bucket < durations.length; bucket++) {
+    left -= durations[bucket] ?? 0;
+    if (durations[bucket] && left <= 1e-9) return bucketDuration(bucket);
   }
   return null;
 }
@@ -49,20 +48,16 @@ export function sumBetween(buckets: readonly Bucket[], from: number, to: number)
 }
 
 /** The newest version first. */
-export function versionFigures(buckets: readonly Bucket[]): VersionFigures[] {
-  const seen = buckets
-    .toSorted((a, b) => a.at - b.at)
-    .flatMap(({ at, versions }) => [...versions].map(([version, tally]) => ({ at, version, ...tally })));
-  return [...groupedBy(seen, ({ version }) => version)].reverse().map(([version, tallies]) => {
-    const attempts = tallies.reduce((total, tally) => total + tally.attempts, 0);
-    const failed = tallies.reduce((total, tally) => total + tally.failed, 0);
-    return {
+export function versionFigures({ versions }: Tally): VersionFigures[] {
+  return [...versions]
+    .sort(([, a], [, b]) => a.firstAt - b.firstAt)
+    .reverse()
+    .map(([version, { attempts, failed, firstAt, lastAt }]) => ({
       version,
       attempts,
       failed,
       failureRate: attempts > 0 ? failed / attempts : 0,
-      firstSeenAt: isoTime(tallies[0]?.at ?? 0),
-      lastSeenAt: isoTime(tallies.at(-1)?.at ?? 0),
-    };
-  });
+      firstSeenAt: isoTime(firstAt),
+      lastSeenAt: isoTime(lastAt),
+    }));
 }

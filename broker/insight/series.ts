@@ -103,5 +103,5 @@ export async function listConsumers(
       live: isLive(row, now),
       inFlight: row.inFlight,
     }));
-  return { consumers, versions: versionFigures(buckets) };
+  return { consumers, versions: versionFigures(sumOf(buckets)) };
 }

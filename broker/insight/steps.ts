@@ -4,6 +4,7 @@ import type { Range } from "../../contract/routes/look.ts";
 import type { Span } from "../../db/insight/series.ts";
 
 export const FINEST_STEP_MS = 10 * SECOND_MS;
+export const COARSE_STEP_MS = 10 * MINUTE_MS;
 export const END_OF_TIME = Number.MAX_SAFE_INTEGER;
 
 const COARSEST = { step: HOUR_MS, keptMs: 35 * DAY_MS };
@@ -12,7 +13,7 @@ const COARSEST = { step: HOUR_MS, keptMs: 35 * DAY_MS };
 export const TIERS = [
   { step: FINEST_STEP_MS, keptMs: 3 * HOUR_MS },
   { step: MINUTE_MS, keptMs: DAY_MS + HOUR_MS },
-  { step: 10 * MINUTE_MS, keptMs: 7 * DAY_MS },
+  { step: COARSE_STEP_MS, keptMs: 7 * DAY_MS },
   COARSEST,
 ];
 export const KEPT_MS = COARSEST.keptMs;

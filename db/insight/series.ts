@@ -1,6 +1,6 @@
 import type { Queryable, Transaction } from "../session.ts";
 import { replacing, type Sql, sql, trusted, wanted } from "../sql.ts";
-import { addDuration, addTally, addVersion, emptyTally, TALLY_COUNTS, type Tally } from "./tally.ts";
+import { addTally, detailOf, emptyTally, type StoredTally, TALLY_COUNTS, type Tally } from "./tally.ts";
 
 /**
  * The step of rows that are not rolled up yet. A fold writes only these, and every reader adds them to the step that
@@ -8,13 +8,15 @@ import { addDuration, addTally, addVersion, emptyTally, TALLY_COUNTS, type Tally
  */
 export const UNROLLED = 0;
 
-export interface Bucket extends Tally {
+export interface Bucket extends StoredTally {
   groupId: number;
-  at: number;
 }
 
-export interface StepBucket extends Bucket {
+/** A row of `series`. */
+export interface Slot {
   step: number;
+  at: number;
+  groupId: number;
 }
 
 /** The buckets of one step that start in a range of time. */
@@ -24,28 +26,9 @@ export interface Span {
   to: number;
 }
 
-type Detail = [durations: [number, number][], versions: [string | null, number, number][]];
-type Row = Omit<StepBucket, "durations" | "versions"> & { detail?: string };
-
-const MOST_VERSIONS = 20;
 const FEW_GROUPS = 100;
 const COUNTS = trusted(TALLY_COUNTS.map((count) => `s.${count}`).join(","));
-const COLUMNS = sql`s.step, s.at, s.group_id AS groupId, ${COUNTS}`;
-
-function toBucket(row: Row): StepBucket {
-  const bucket: StepBucket = Object.assign(row, { durations: new Map(), versions: new Map() });
-  if (row.detail === undefined) return bucket;
-  const [durations, versions] = JSON.parse(row.detail) as Detail;
-  for (const duration of durations) addDuration(bucket, ...duration);
-  for (const version of versions) addVersion(bucket, ...version);
-  return bucket;
-}
-
-function detailOf({ durations, versions }: Tally): string {
-  const busiest = [...versions].sort(([, a], [, b]) => b.attempts - a.attempts).slice(0, MOST_VERSIONS);
-  const detail: Detail = [[...durations], busiest.map(([name, { attempts, failed }]) => [name, attempts, failed])];
-  return JSON.stringify(detail);
-}
+const COLUMNS = sql`s.at, s.group_id AS groupId, ${COUNTS}`;
 
 /** The rows of a table like `series`, called `s`, that belong to these groups and lie in the span. */
 export function rowsInSpan(table: string, groupIds: readonly number[], { step, from, to }: Span): Sql {
@@ -55,7 +38,7 @@ export function rowsInSpan(table: string, groupIds: readonly number[], { step, f
     : sql`${trusted(table)} s FORCE INDEX (PRIMARY) WHERE ${within} AND s.group_id + 0 IN (${groupIds})`;
 }
 
-function bucketsAt(keys: readonly StepBucket[]): Sql {
+function bucketsAt(keys: readonly Slot[]): Sql {
   const rows = keys.map(({ step, at, groupId }) => [step, at, groupId]);
   return sql`${wanted(["step", "at", "group_id"], rows)} STRAIGHT_JOIN series s FORCE INDEX (PRIMARY)
     ON s.step = wanted.step AND s.at = wanted.at AND s.group_id = wanted.group_id`;
@@ -70,9 +53,9 @@ export async function readBuckets(
 ): Promise<Bucket[]> {
   const columns = detail ? sql`${COLUMNS}, s.detail` : COLUMNS;
   const rows = await Promise.all(
-    spans.map((span) => db.query<Row>(sql`SELECT ${columns} FROM ${rowsInSpan("series", groupIds, span)}`)),
+    spans.map((span) => db.query<Bucket>(sql`SELECT ${columns} FROM ${rowsInSpan("series", groupIds, span)}`)),
   );
-  return rows.flat().map(toBucket);
+  return ([] as Bucket[]).concat(...rows);
 }
 
 /** Each group's backlog as the first span begins. The spans must cover all time since. */
@@ -96,18 +79,24 @@ export async function readBacklogs(
 }
 
 /** Only under `tryLockInsight`, since it reads, adds and writes back. */
-export async function addToSeries(tx: Transaction, additions: readonly StepBucket[]): Promise<void> {
-  const sums = new Map<string, StepBucket>();
-  const add = ({ step, at, groupId, ...tally }: StepBucket): void => {
+export async function addToSeries(
+  tx: Transaction,
+  additions: readonly (Slot & (Tally | StoredTally))[],
+): Promise<void> {
+  const sums = new Map<string, Slot & Tally>();
+  const add = (addition: Slot & (Tally | StoredTally)): void => {
+    const { step, at, groupId } = addition;
     const key = `${step}:${at}:${groupId}`;
     const sum = sums.get(key) ?? { step, at, groupId, ...emptyTally() };
-    addTally(sum, tally);
+    addTally(sum, addition);
     sums.set(key, sum);
   };
   additions.forEach(add);
   if (sums.size === 0) return;
-  const stored = await tx.query<Row>(sql`SELECT ${COLUMNS}, s.detail FROM ${bucketsAt([...sums.values()])}`);
-  stored.map(toBucket).forEach(add);
+  const stored = await tx.query<Slot & Bucket>(
+    sql`SELECT s.step, ${COLUMNS}, s.detail FROM ${bucketsAt([...sums.values()])}`,
+  );
+  stored.forEach(add);
   tx.deferInsert(
     trusted(`INSERT INTO series (step,at,group_id,${TALLY_COUNTS.join(",")},detail)`),
     [...sums.values()].map((sum) => [
@@ -123,9 +112,11 @@ export async function addToSeries(tx: Transaction, additions: readonly StepBucke
 
 /** Removes and returns the oldest rows that are not rolled up. Only under `tryLockInsight`. */
 export async function takeUnrolled(tx: Transaction, before: number, limit: number): Promise<Bucket[]> {
-  const rows = await tx.query<Row>(sql`SELECT ${COLUMNS}, s.detail FROM series s FORCE INDEX (PRIMARY)
+  const buckets = await tx.query<
+    Slot & Bucket
+  >(sql`SELECT s.step, ${COLUMNS}, s.detail FROM series s FORCE INDEX (PRIMARY)
     WHERE s.step = ${UNROLLED} AND s.at < ${before} ORDER BY s.at LIMIT ${limit}`);
-  const buckets = rows.map(toBucket);
+
   if (buckets.length > 0) tx.defer(sql`DELETE s FROM ${bucketsAt(buckets)}`);
   return buckets;
 }

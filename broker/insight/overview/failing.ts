@@ -1,4 +1,4 @@
-import { DAY_MS, MINUTE_MS } from "../../../contract/limits.ts";
+import { DAY_MS } from "../../../contract/limits.ts";
 import type { ReleaseRow } from "../../../db/insight/releases.ts";
 import { readReleasesBetween } from "../../../db/insight/releases.ts";
 import { type Bucket, readBuckets } from "../../../db/insight/series.ts";
@@ -6,7 +6,7 @@ import type { Queryable } from "../../../db/session.ts";
 import { attemptsOf, byGroup, failureRate, type Outcomes } from "../rates.ts";
 import { WATCH_MS } from "../releases/compare.ts";
 import { touches } from "../releases/markers.ts";
-import { END_OF_TIME, FINEST_STEP_MS, floorTo } from "../steps.ts";
+import { COARSE_STEP_MS, END_OF_TIME, FINEST_STEP_MS, floorTo } from "../steps.ts";
 import { findOnset, worstVersion } from "./onset.ts";
 import type { Vitals } from "./vitals.ts";
 
@@ -15,7 +15,6 @@ const WORTH_A_LOOK = 0.01;
 /** A rate that deserves attention even if it has always been so. */
 const HIGH_RATE = 0.05;
 const MOST_STUDIED = 20;
-const COARSE_STEP_MS = 10 * MINUTE_MS;
 
 export interface Failing {
   vitals: Vitals;

@@ -14,7 +14,7 @@ import type { GroupRow } from "../../../db/queue/catalog.ts";
 import type { Queryable } from "../../../db/session.ts";
 import { causesOf, SHORT_SAMPLE } from "../causes.ts";
 import { attemptsOf, byGroup, failureRate, percentileMs, shareOf, sumBetween, versionFigures } from "../rates.ts";
-import { ceilTo, FINEST_STEP_MS, finestStep, floorTo, spansSince } from "../steps.ts";
+import { COARSE_STEP_MS, ceilTo, FINEST_STEP_MS, finestStep, floorTo, spansSince } from "../steps.ts";
 import { ENOUGH_ATTEMPTS, judge } from "../verdict.ts";
 import { touches } from "./markers.ts";
 
@@ -36,6 +36,17 @@ interface Sides {
   end: number;
 }
 
+/** A stretch of whole minutes in fewer buckets. Not for after a release, where versions are dated to the minute. */
+function coarsened(minutes: Span): Span[] {
+  const [from, to] = [ceilTo(minutes.from, COARSE_STEP_MS), floorTo(minutes.to, COARSE_STEP_MS)];
+  if (from >= to) return [minutes];
+  return [
+    { ...minutes, to: from },
+    { step: COARSE_STEP_MS, from, to },
+    { ...minutes, from: to },
+  ];
+}
+
 async function watchOf(view: Queryable, { at }: ReleaseRow, now: number): Promise<Watch> {
   const finest = finestStep(at - WATCH_MS, now);
   const step = Math.max(finest, MINUTE_MS);
@@ -50,7 +61,8 @@ async function watchOf(view: Queryable, { at }: ReleaseRow, now: number): Promis
   const spans: Span[] = [];
   let from = range.from;
   for (const minute of new Set(releases.map((release) => floorTo(release.at, step)))) {
-    spans.push({ step, from, to: minute }, { step: finest, from: minute, to: minute + step });
+    const minutes = { step, from, to: minute };
+    spans.push(...(minute <= at ? coarsened(minutes) : [minutes]), { step: finest, from: minute, to: minute + step });
     from = minute + step;
   }
   return { ...range, split: at, spans: [...spans, { step, from, to: range.to }], releases };
@@ -60,7 +72,8 @@ async function watchOf(view: Queryable, { at }: ReleaseRow, now: number): Promis
 function sidesOf(group: GroupRow, buckets: readonly Bucket[], { from, split, to, releases }: Watch): Sides {
   const others = releases.filter((release) => touches(release, group.topicName)).map(({ at }) => at);
   const enough = (start: number, stop: number): boolean =>
-    attemptsOf(sumBetween(buckets, start, stop)) >= ENOUGH_ATTEMPTS;
+    buckets.reduce((sum, one) => (one.at >= start && one.at < stop ? sum + attemptsOf(one) : sum), 0) >=
+    ENOUGH_ATTEMPTS;
   const start = others.findLast((at) => at < split && enough(at, split)) ?? from;
   const end = others.find((at) => at > split && enough(split, at)) ?? to;
   return {
@@ -131,7 +144,7 @@ export async function compareGroups(
       newErrors: (newErrorsOf.get(group.id) ?? [])
         .filter(({ firstSeenAt }) => firstSeenAt < sides.end)
         .map((error) => ({ ...causeOf(error), failures: error.failures, firstSeenAt: isoTime(error.firstSeenAt) })),
-      versions: versionFigures(sides.after),
+      versions: versionFigures(after),
     };
     return { groupId: group.id, finding: judge(before, after), comparison };
   });
