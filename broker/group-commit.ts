@@ -11,7 +11,7 @@ import type { Line } from "./consume/line.ts";
 import { transact } from "./deliveries/transact.ts";
 import { perBroker } from "./per-broker.ts";
 import { type PublishRequest, storeRequests } from "./publish/admit.ts";
-import type { Slot } from "./publish/used-keys.ts";
+import { doubtKeys, type Slot } from "./publish/used-keys.ts";
 
 const DELIVERIES_PER_TRANSACTION = 2000;
 const BYTES_PER_TRANSACTION = 4 * 1024 * 1024;
@@ -61,6 +61,7 @@ async function run(broker: Broker, requests: Request[]): Promise<(Result | Probl
     return requests.map(({ publish, answer }) => (publish ? slots.next().value : answer && results.next().value));
   } catch (error) {
     await dispatcher.abandonClaims(claims, error, requests.length === 1 && requests[0]?.claim !== undefined);
+    if (doubtKeys(error, publishes)) return run(broker, requests);
     throw error;
   }
 }

@@ -2,11 +2,12 @@ import type { Ack, ReceiptResult } from "../../contract/consume.ts";
 import { isoTime } from "../../contract/values.ts";
 import { type Delivery, type DeliveryRef, refKey } from "../../db/queue/delivery.ts";
 import { readDeliveries } from "../../db/queue/find-deliveries.ts";
-import { type Lease, type LeaseRef, lockLeases } from "../../db/queue/leases.ts";
+import { deleteIfWhole, type Lease, type LeaseRef, lockLease } from "../../db/queue/leases.ts";
 import type { CachedGroup } from "../catalog/lookup.ts";
 import { fail, release, succeed } from "../deliveries/attempts.ts";
 import type { Transition } from "../deliveries/transition.ts";
 import { wakeTimers } from "../upkeep/timers.ts";
+import { knownLeasesOf } from "./known-leases.ts";
 import { readReceipt } from "./receipt.ts";
 
 export type Word = Ack | { receipt: string; outcome: "extend"; leaseMs: number | null };
@@ -19,6 +20,26 @@ interface Item extends DeliveryRef {
   leaseId: string;
   word: Word;
   result: ReceiptResult;
+}
+
+/** The words that name one lease. */
+interface Bundle extends LeaseRef {
+  items: Item[];
+}
+
+function endsAll({ groupId, items }: Bundle, { groupId: leasedTo, deliveries }: Lease): boolean {
+  if (groupId !== leasedTo || items.length !== deliveries.size) return false;
+  const ids = items.map(({ messageId }) => messageId).sort((a, b) => a - b);
+  return (
+    items.every(({ word }) => word.outcome !== "extend") &&
+    ids.every((id, index) => id !== ids[index - 1] && deliveries.has(id))
+  );
+}
+
+async function takeLease(t: Transition, bundle: Bundle): Promise<Lease | undefined> {
+  const known = knownLeasesOf(t.broker).take(bundle.id);
+  if (known && endsAll(bundle, known) && (await deleteIfWhole(t.tx, known))) return { ...known, stored: false };
+  return lockLease(t.tx, bundle);
 }
 
 function apply(t: Transition, lease: Lease, held: Delivery, { word, result }: Item, now: number): void {
@@ -47,32 +68,36 @@ async function forgiveRepeats(t: Transition, unmatched: readonly Item[]): Promis
 
 /** Applies acks and extensions, and gives each its status. */
 export async function answerAll(t: Transition, requests: readonly AnswerRequest[]): Promise<ReceiptResult[][]> {
-  const refs = new Map<number, Set<string>>();
-  const items = requests.map(({ group, words }) => {
-    const leaseIds = refs.get(group.id) ?? new Set();
-    refs.set(group.id, leaseIds);
+  const bundles = new Map<string, Bundle>();
+  const results = requests.map(({ group, words }) => {
     t.useGroup(group);
-    return words.map((word): Item => {
-      const { leaseId, messageId } = readReceipt(word.receipt);
-      leaseIds.add(leaseId);
-      return { groupId: group.id, messageId, leaseId, word, result: { status: "stale" } };
+    let bundle: Bundle | undefined;
+    return words.map((word) => {
+      const { leaseId: id, messageId } = readReceipt(word.receipt);
+      if (bundle?.id !== id) {
+        const name = `${group.id}:${id}`;
+        bundle = bundles.get(name) ?? { groupId: group.id, id, items: [] };
+        bundles.set(name, bundle);
+      }
+      const result: ReceiptResult = { status: "stale" };
+      bundle.items.push({ groupId: group.id, messageId, leaseId: id, word, result });
+      return result;
     });
   });
-  const locked = await lockLeases(
-    t.tx,
-    [...refs].flatMap(([groupId, ids]) => [...ids].map((id): LeaseRef => ({ groupId, id }))),
-  );
-  const leases = new Map(locked.map((lease) => [lease.id, lease]));
-  for (const lease of locked) t.useLease(lease);
+  const sorted = [...bundles.values()].sort((a, b) => a.groupId - b.groupId || (a.id < b.id ? -1 : 1));
+  const leases = await Promise.all(sorted.map((bundle) => takeLease(t, bundle)));
 
   const { now } = t;
   const unmatched: Item[] = [];
-  for (const item of items.flat()) {
-    const lease = leases.get(item.leaseId);
-    const held = lease?.groupId === item.groupId ? lease.deliveries.get(item.messageId) : undefined;
-    if (lease && held) apply(t, lease, held, item, now);
-    else if (item.word.outcome !== "extend") unmatched.push(item);
+  for (const [index, { items }] of sorted.entries()) {
+    const lease = leases[index];
+    if (lease) t.useLease(lease);
+    for (const item of items) {
+      const held = lease?.deliveries.get(item.messageId);
+      if (lease && held) apply(t, lease, held, item, now);
+      else if (item.word.outcome !== "extend") unmatched.push(item);
+    }
   }
   if (unmatched.length > 0) await forgiveRepeats(t, unmatched);
-  return items.map((ofRequest) => ofRequest.map(({ result }) => result));
+  return results;
 }

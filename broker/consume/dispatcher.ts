@@ -24,12 +24,11 @@ export class Dispatcher {
   }
 
   wait(cached: CachedGroup, terms: PullTerms, waitMs: number): WaitingPull {
-    const line =
-      this.lines.get(cached.group.id) ?? new Line(cached, this.broker.clock, (changed) => this.consider(changed));
+    const line = this.lines.get(cached.group.id) ?? new Line(cached, this.broker, (changed) => this.consider(changed));
     this.lines.set(cached.group.id, line);
     if (cached.topic.version >= line.topic.version) line.adopt(cached);
     line.usedAt = performance.now();
-    const pull = new WaitingPull(terms, this.closed ? 0 : waitMs, (leaving) => line.pulls.delete(leaving));
+    const pull = new WaitingPull(terms, this.closed ? 0 : waitMs, line);
     line.pulls.add(pull);
     this.consider(line);
     return pull;
@@ -90,8 +89,7 @@ export class Dispatcher {
     const claims: Claim[] = [];
     for (const move of moves) {
       const line = this.lines.get(newFresh(move)?.groupId ?? 0);
-      if (line && verified.has(line.topic) && line.takesHandOff(this.broker.presence.hasPeers))
-        claims.push(this.begin(line, false));
+      if (line && verified.has(line.topic) && line.takesHandOff()) claims.push(this.begin(line, false));
     }
     return claims;
   }

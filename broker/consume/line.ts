@@ -1,10 +1,10 @@
 import { LIMITS, MINUTE_MS } from "../../contract/limits.ts";
 import type { GroupRow } from "../../db/queue/catalog.ts";
+import type { Broker } from "../broker.ts";
 import type { CachedTopic } from "../catalog/cache.ts";
 import type { CachedGroup } from "../catalog/lookup.ts";
-import type { Clock } from "../clock.ts";
 import { type Claim, type ClaimResult, isHeld } from "./claim.ts";
-import type { WaitingPull } from "./waiting-pull.ts";
+import type { PullLine, WaitingPull } from "./waiting-pull.ts";
 
 const NONE = Number.POSITIVE_INFINITY;
 /** How long claims may skip the ids that they have passed. Another node can still commit one below. */
@@ -18,7 +18,7 @@ export interface News {
 }
 
 /** The pulls that wait on one group on this node, and what the node knows about the group's work. */
-export class Line {
+export class Line implements PullLine {
   topic: CachedTopic;
   group: GroupRow;
   readonly pulls = new Set<WaitingPull>();
@@ -36,29 +36,38 @@ export class Line {
   private sawDetours = false;
   private throttledUntil = 0;
   private alarm: { at: number; timer: NodeJS.Timeout } | undefined;
-  private readonly clock: Clock;
+  private lookingEverywhere = false;
+  private readonly broker: Broker;
   private readonly onChange: (line: Line) => void;
 
-  constructor({ topic, group }: CachedGroup, clock: Clock, onChange: (line: Line) => void) {
+  constructor({ topic, group }: CachedGroup, broker: Broker, onChange: (line: Line) => void) {
     this.topic = topic;
     this.group = group;
-    this.clock = clock;
+    this.broker = broker;
     this.onChange = onChange;
+  }
+
+  leave(pull: WaitingPull): void {
+    this.pulls.delete(pull);
+  }
+
+  reconsider(): void {
+    this.onChange(this);
   }
 
   needsClaim(): boolean {
     if (this.claiming || this.pulls.size === 0) return false;
-    if (this.mayHaveWork && this.clock.now() >= this.throttledUntil) return true;
-    for (const pull of this.pulls) if (pull.needsLook) return true;
+    if (this.mayHaveWork && this.broker.clock.now() >= this.throttledUntil) return true;
+    for (const pull of this.pulls) if (this.wantsLook(pull)) return true;
     return false;
   }
 
   /** Whether nothing older waits, as far as this node can tell, so that a new delivery may go straight to a pull. */
-  takesHandOff(hasPeers: boolean): boolean {
+  takesHandOff(): boolean {
     const { ratePerSecond, maxInFlight } = this.group.settings;
     if (this.claiming || this.pulls.size === 0 || this.mayHaveWork || this.needsClaim()) return false;
     if (isHeld(this.group) || ratePerSecond !== null || maxInFlight !== null) return false;
-    return !hasPeers || performance.now() - this.floorSetAt < FLOOR_TRUST_MS;
+    return !this.broker.presence.hasPeers || performance.now() - this.floorSetAt < FLOOR_TRUST_MS;
   }
 
   /** Takes another copy of the group. */
@@ -87,7 +96,7 @@ export class Line {
 
   /** Something is, or will be, ready at this time. It may be anywhere, and more may follow it. */
   expectAt(at: number): void {
-    const inMs = at - this.clock.now();
+    const inMs = at - this.broker.clock.now();
     if (inMs <= 0) {
       this.askNext = true;
       this.wake();
@@ -117,9 +126,11 @@ export class Line {
       pull.inClaim = true;
       pulls.push(pull);
     }
-    const distrusted = performance.now() - this.floorSetAt > FLOOR_TRUST_MS || pulls.some((pull) => pull.needsLook);
+    const distrusted =
+      performance.now() - this.floorSetAt > FLOOR_TRUST_MS || pulls.some((pull) => this.wantsLook(pull));
     if (look && distrusted) this.floor = 0;
-    if (look && this.floor === 0) this.floorSetAt = performance.now();
+    this.lookingEverywhere = look && this.floor === 0;
+    if (this.lookingEverywhere) this.floorSetAt = performance.now();
     const { topic, group, floor: fromId, askNext } = this;
     this.claiming = pulls;
     this.mayHaveWork = this.askNext = false;
@@ -144,8 +155,8 @@ export class Line {
     this.sawDetours = sawDetours;
     if (nextReadyAt !== null) this.expectAt(nextReadyAt);
     if (throttledUntil !== null) this.expectAt(throttledUntil);
-    for (const [index, pull] of pulls.entries()) pull.offer(granted[index] ?? [], more);
-    this.onChange(this);
+    for (const [index, pull] of pulls.entries()) pull.offer(granted[index] ?? [], more, this.lookingEverywhere);
+    this.reconsider();
   }
 
   /** Ends a claim that was rolled back. With an error its pulls fail; without, they stay for the next. */
@@ -154,7 +165,7 @@ export class Line {
     this.claiming = undefined;
     for (const pull of pulls) {
       if (error) pull.fail(error);
-      else pull.offer([], true);
+      else pull.offer([], true, false);
     }
     this.mayHaveWork = true;
     this.lookAgain();
@@ -164,8 +175,13 @@ export class Line {
     clearTimeout(this.alarm?.timer);
   }
 
+  /** A lone node hears of all new work, so it puts the look off until the pull would leave with nothing. */
+  private wantsLook({ needsLook, overdue }: WaitingPull): boolean {
+    return needsLook && (overdue || this.broker.presence.hasPeers);
+  }
+
   private wake(): void {
     if (!isHeld(this.group)) this.mayHaveWork = true;
-    this.onChange(this);
+    this.reconsider();
   }
 }

@@ -1,27 +1,34 @@
 import type { Granted, PullTerms } from "./claim.ts";
 
-/** A pull that waits at least this long can rely on being woken, so it needs no look of its own at a quiet group. */
+/** A pull that waits at least this long can rely on being woken, so it may be answered without a look of its own. */
 const PATIENT_MS = 1000;
+
+export interface PullLine {
+  leave(pull: WaitingPull): void;
+  /** Starts a claim if one is needed. */
+  reconsider(): void;
+}
 
 /** A pull from its arrival to its answer. */
 export class WaitingPull {
   readonly terms: PullTerms;
   /** Null if the group turns out to be gone. */
   readonly answer: Promise<Granted[] | null>;
-  /** Whether a claim must be made for it before it may be answered with nothing. */
+  /** Whether a claim must look everywhere before it may be answered with nothing. */
   needsLook: boolean;
+  overdue: boolean;
   /** Whether a claim has found its group in place. */
   sawGroup = false;
   inClaim = false;
-  private overdue: boolean;
+
   private readonly timer: NodeJS.Timeout | undefined;
-  private readonly onLeave: (pull: WaitingPull) => void;
+  private readonly line: PullLine;
   private resolve!: (granted: Granted[] | null) => void;
   private reject!: (error: unknown) => void;
 
-  constructor(terms: PullTerms, waitMs: number, onLeave: (pull: WaitingPull) => void) {
+  constructor(terms: PullTerms, waitMs: number, line: PullLine) {
     this.terms = terms;
-    this.onLeave = onLeave;
+    this.line = line;
     this.needsLook = waitMs < PATIENT_MS;
     this.overdue = waitMs <= 0;
     this.answer = new Promise((resolve, reject) => {
@@ -32,18 +39,18 @@ export class WaitingPull {
   }
 
   /** Takes its share of a claim. With `more`, an empty share does not mean that the group had nothing. */
-  offer(granted: Granted[], more: boolean): void {
+  offer(granted: Granted[], more: boolean, lookedEverywhere: boolean): void {
     this.inClaim = false;
-    if (!more) {
-      this.needsLook = false;
-      this.sawGroup = true;
-    }
+    if (!more) this.sawGroup = true;
+    if (!more && lookedEverywhere) this.needsLook = false;
     if (granted.length > 0 || (this.overdue && !this.needsLook)) this.finish(granted);
   }
 
   stopWaiting(): void {
     this.overdue = true;
-    if (!this.inClaim && !this.needsLook) this.finish([]);
+    if (this.inClaim) return;
+    if (this.needsLook) this.line.reconsider();
+    else this.finish([]);
   }
 
   /** Its caller has gone. */
@@ -64,6 +71,6 @@ export class WaitingPull {
 
   private leave(): void {
     clearTimeout(this.timer);
-    this.onLeave(this);
+    this.line.leave(this);
   }
 }

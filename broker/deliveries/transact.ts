@@ -6,6 +6,7 @@ import { appendToLedger } from "../../db/queue/ledger.ts";
 import { releaseMessages } from "../../db/queue/messages.ts";
 import { writeMoves } from "../../db/queue/write-moves.ts";
 import type { Broker } from "../broker.ts";
+import { knownLeasesOf } from "../consume/known-leases.ts";
 import { recentMessagesOf } from "../publish/recent.ts";
 import { forwardDead } from "./dead-letter.ts";
 import { advanceLines, takePlaces } from "./order.ts";
@@ -22,7 +23,8 @@ async function settle(t: Transition): Promise<void> {
     if (t.deaths.length > 0) await forwardDead(t, t.deaths.splice(0));
     const moves = t.moves.splice(0);
     const lines = await takePlaces(t, moves);
-    writeMoves(tx, moves);
+    // A claim locks a whole run, which would hide it from other nodes' claims.
+    writeMoves(tx, moves, !t.broker.presence.hasPeers);
     for (const move of moves) {
       t.tally.countMove(move);
       wakeUps.note(move);
@@ -48,6 +50,7 @@ async function settle(t: Transition): Promise<void> {
   appendToLedger(tx, t.tally.entries(t.now));
   t.afterCommit(() => {
     recentMessagesOf(t.broker).keep(t.newMessages.values());
+    knownLeasesOf(t.broker).keep(t.changedLeases);
     wakeUps.send(t.broker);
   });
 }

@@ -8,12 +8,12 @@ import type { Transition } from "../deliveries/transition.ts";
 import type { Draft } from "./draft.ts";
 import { reachedGroups } from "./routing.ts";
 import { dueAtOf, type Routed, storeMessages } from "./store.ts";
-import { type Slot, UsedKeys } from "./used-keys.ts";
+import { MayBeRepeat, type Slot, UsedKeys } from "./used-keys.ts";
 
 export interface PublishRequest {
   topic: CachedTopic;
   drafts: Draft[];
-  idempotency?: { key: string; digest: string };
+  idempotency?: { key: string; digest: string; lookUp: boolean };
 }
 
 /** How many more pending deliveries each group with `overflow: "reject"` can take. */
@@ -111,6 +111,8 @@ export async function storeRequests(
   const accepted: Routed[] = [];
   const { now } = t;
   const answers = requests.map((request) => admit(request, keys, room, now, accepted));
+  if (requests.some(({ idempotency }, index) => idempotency?.lookUp === false && answers[index] instanceof Problem))
+    throw new MayBeRepeat();
   await storeMessages(t, accepted);
   keys.save();
   return answers;

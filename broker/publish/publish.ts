@@ -21,7 +21,7 @@ function digestOf({ key, source }: Idempotency): PublishRequest["idempotency"] {
   if (Buffer.byteLength(key) > LIMITS.keyBytes) {
     throw new Problem("limit_exceeded", `The Idempotency-Key is over the limit of ${LIMITS.keyBytes} bytes.`);
   }
-  return { key, digest: createHash("sha256").update(source).digest("base64") };
+  return { key, digest: createHash("sha256").update(source).digest("base64"), lookUp: false };
 }
 
 function present({ placed: { id, groups, partition, offset }, duplicate }: Slot): Published {

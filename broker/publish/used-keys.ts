@@ -1,4 +1,5 @@
 import { LIMITS } from "../../contract/limits.ts";
+import { DatabaseError, DUPLICATE_KEY } from "../../db/errors.ts";
 import {
   DEDUP_KEY,
   IDEMPOTENCY_KEY,
@@ -56,25 +57,30 @@ function nameOf({ topicId, kind, key }: PublishKeyRef): string {
   return `${topicId}:${kind}:${key}`;
 }
 
-/** The idempotency and dedup keys of a transaction's requests, locked, with what each was first answered. */
+/**
+ * The idempotency and dedup keys of a transaction's requests, locked, with what each was first answered. An idempotency
+ * key is nearly always new, so the first try takes it to be, which saves a round trip.
+ */
 export class UsedKeys {
   private readonly t: Transition;
+  private readonly locked: ReadonlyMap<string, PublishKeyRef>;
   private readonly uses = new Map<string, Use>();
   private readonly added: (PublishKeyRef & Use)[] = [];
 
-  private constructor(t: Transition) {
+  private constructor(t: Transition, locked: ReadonlyMap<string, PublishKeyRef>) {
     this.t = t;
+    this.locked = locked;
   }
 
   static async lock(t: Transition, requests: readonly PublishRequest[]): Promise<UsedKeys> {
     const refs = new Map<string, PublishKeyRef>();
     const want = (ref: PublishKeyRef): unknown => refs.set(nameOf(ref), ref);
     for (const { topic, drafts, idempotency } of requests) {
-      if (idempotency) want({ topicId: topic.id, kind: IDEMPOTENCY_KEY, key: idempotency.key });
+      if (idempotency?.lookUp) want({ topicId: topic.id, kind: IDEMPOTENCY_KEY, key: idempotency.key });
       for (const { fields } of drafts)
         if (fields?.dedupKey) want({ topicId: topic.id, kind: DEDUP_KEY, key: fields.dedupKey });
     }
-    const keys = new UsedKeys(t);
+    const keys = new UsedKeys(t, refs);
     for (const row of await lockPublishKeys(t.tx, [...refs.values()], t.now)) {
       keys.uses.set(nameOf(row), { usedAt: row.usedAt, digest: row.digest, slots: decode(row.answer ?? "[]") });
     }
@@ -96,9 +102,26 @@ export class UsedKeys {
 
   /** Call it once the messages have their ids. */
   save(): void {
-    savePublishKeys(
-      this.t.tx,
-      this.added.map((use) => ({ ...use, answer: encode(use.slots) })),
-    );
+    if (this.added.length === 0) return;
+    const rows = this.added.map((use) => ({ ...use, answer: encode(use.slots) }));
+    for (const locked of [true, false]) {
+      savePublishKeys(
+        this.t.tx,
+        rows.filter((row) => this.locked.has(nameOf(row)) === locked),
+        locked,
+      );
+    }
   }
+}
+
+/** A request was refused without a look at its idempotency key, and may be the repeat of one that was stored. */
+export class MayBeRepeat extends Error {}
+
+/** Whether the transaction failed for taking idempotency keys to be new. If so, its next try will look them up. */
+export function doubtKeys(error: unknown, requests: readonly PublishRequest[]): boolean {
+  if (!(error instanceof MayBeRepeat || (error instanceof DatabaseError && error.errno === DUPLICATE_KEY)))
+    return false;
+  const trusted = requests.flatMap(({ idempotency }) => (idempotency && !idempotency.lookUp ? idempotency : []));
+  for (const idempotency of trusted) idempotency.lookUp = true;
+  return trusted.length > 0;
 }

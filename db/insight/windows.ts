@@ -3,6 +3,7 @@ import { isFinished, STATES } from "../../contract/states.ts";
 import { type Delivery, newDelivery } from "../queue/delivery.ts";
 import { type RowHome, selectDeliveries } from "../queue/delivery-rows.ts";
 import { selectLeases } from "../queue/leases.ts";
+import { deliveryIn, LONGEST_RUN, selectRuns } from "../queue/runs.ts";
 import type { Queryable } from "../session.ts";
 import { joined, type Sql, sql, trusted } from "../sql.ts";
 
@@ -97,6 +98,21 @@ function wholeShelf(read: Shelf["read"]): Shelf {
   return { sifts: false, count: async (): Promise<number> => 0, read };
 }
 
+function runShelf(groupIds: number[]): Shelf {
+  return wholeShelf(async (db, { low, high }, limit) => {
+    const runs = await selectRuns(
+      db,
+      sql`fresh_runs r FORCE INDEX (PRIMARY) WHERE group_id IN (${groupIds}) AND first_id <= ${high}
+      AND last_id BETWEEN ${low} AND ${high + LONGEST_RUN - 1} ORDER BY group_id DESC, last_id DESC LIMIT ${limit}`,
+    );
+    const deliveries: Delivery[] = [];
+    for (const run of runs)
+      for (let id = Math.min(run.lastId, high); id >= Math.max(run.firstId, low) && deliveries.length < limit; id--)
+        deliveries.push(deliveryIn(run, id));
+    return deliveries;
+  });
+}
+
 function leaseShelf(groupIds: number[]): Shelf {
   return wholeShelf(async (db, { low, high }) => {
     const leases = await selectLeases(
@@ -125,10 +141,12 @@ export async function deliveryShelves(
 ): Promise<Shelf[]> {
   const leased = filter.archived !== true && (filter.state ?? "processing") === "processing";
   const detoured = filter.error === undefined ? groupIds : await groupsWithError(db, groupIds, filter.error);
+  const homes = homesOf(filter);
   return [
-    ...homesOf(filter).flatMap((home) =>
+    ...homes.flatMap((home) =>
       inLists(home === "detours" ? detoured : groupIds).map((ids) => rowShelf(home, ids, filter)),
     ),
+    ...(homes.includes("fresh") ? inLists(groupIds).map(runShelf) : []),
     ...(leased ? inLists(groupIds).map(leaseShelf) : []),
   ];
 }

@@ -4,6 +4,7 @@ import { operations } from "./0003-operations.ts";
 import { access } from "./0004-access.ts";
 import { alerts } from "./0005-alerts.ts";
 import { xxl } from "./0006-xxl.ts";
+import { runs } from "./0007-runs.ts";
 import type { Migration } from "./migration.ts";
 
-export const MIGRATIONS: readonly Migration[] = [queue, insight, operations, access, alerts, xxl];
+export const MIGRATIONS: readonly Migration[] = [queue, insight, operations, access, alerts, xxl, runs];

@@ -3,16 +3,52 @@ import { sql } from "../sql.ts";
 import type { Delivery } from "./delivery.ts";
 import { NEVER_READY, selectDeliveries } from "./delivery-rows.ts";
 
+import { deliveryIn, type Run, selectRuns } from "./runs.ts";
+
+/** A first guess, which spares a claim from locking far more runs than it needs. */
+const USUAL_RUN = 32;
+
 // Each index is forced because it must supply the order: after a sort, SKIP LOCKED has locked every candidate.
 
-/** Starting at `fromId` passes over rows that were claimed a moment ago, which InnoDB has yet to purge. */
-export function lockFresh(tx: Transaction, groupId: number, fromId: number, limit: number): Promise<Delivery[]> {
-  return selectDeliveries(
+function lockRuns(tx: Transaction, groupId: number, fromId: number, limit: number): Promise<Run[]> {
+  return selectRuns(
     tx,
-    "fresh",
-    sql`fresh d FORCE INDEX (PRIMARY) WHERE group_id = ${groupId} AND message_id >= ${fromId}
-    ORDER BY message_id LIMIT ${limit} FOR UPDATE SKIP LOCKED`,
+    sql`fresh_runs r FORCE INDEX (PRIMARY) WHERE group_id = ${groupId} AND last_id >= ${fromId}
+    ORDER BY last_id LIMIT ${limit} FOR UPDATE SKIP LOCKED`,
   );
+}
+
+async function lockInRuns(tx: Transaction, groupId: number, fromId: number, limit: number): Promise<Delivery[]> {
+  const deliveries: Delivery[] = [];
+  const take = (runs: Run[]): void => {
+    for (const run of runs)
+      for (let id = run.firstId; id <= run.lastId && deliveries.length < limit; id++)
+        deliveries.push(deliveryIn(run, id));
+  };
+  const guess = Math.ceil(limit / USUAL_RUN) + 1;
+  const runs = await lockRuns(tx, groupId, fromId, guess);
+  take(runs);
+  const last = runs[guess - 1];
+  if (last && deliveries.length < limit) take(await lockRuns(tx, groupId, last.lastId + 1, limit - deliveries.length));
+  return deliveries;
+}
+
+/** Lowest id first. Starting at `fromId` passes over rows that were claimed a moment ago, which InnoDB has yet to purge. */
+export async function lockFresh(tx: Transaction, groupId: number, fromId: number, limit: number): Promise<Delivery[]> {
+  const [alone, inRuns] = await Promise.all([
+    selectDeliveries(
+      tx,
+      "fresh",
+      sql`fresh d FORCE INDEX (PRIMARY) WHERE group_id = ${groupId} AND message_id >= ${fromId}
+      ORDER BY message_id LIMIT ${limit} FOR UPDATE SKIP LOCKED`,
+    ),
+    lockInRuns(tx, groupId, fromId, limit),
+  ]);
+  if (alone.length === 0) return inRuns;
+  return alone
+    .concat(inRuns)
+    .sort((a, b) => a.messageId - b.messageId)
+    .slice(0, limit);
 }
 
 export function lockReadyDetours(tx: Transaction, groupId: number, now: number, limit: number): Promise<Delivery[]> {

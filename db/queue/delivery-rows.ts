@@ -40,7 +40,7 @@ const LASTING = [
   "version",
 ] as const;
 
-const FIELDS: Record<RowHome, readonly (keyof Delivery)[]> = {
+const FIELDS: Record<RowHome, readonly Exclude<keyof Delivery, "run">[]> = {
   fresh: ["groupId", "messageId", "dueAt", "weight", "maxRetries"],
   succeeded: ["groupId", "messageId", "dueAt", "leasedAt", "changedAt", "leaseId", "consumer", "version"],
   detours: [...LASTING, "weight", "failures", "maxRetries", "expiresAt", "orderKey", "orderSeq", "blocked", "watched"],

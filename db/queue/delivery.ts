@@ -1,5 +1,7 @@
 import type { DeadReason, State } from "../../contract/states.ts";
 
+import type { Run } from "./runs.ts";
+
 export interface DeliveryRef {
   groupId: number;
   messageId: number;
@@ -42,6 +44,8 @@ export interface Delivery extends DeliveryRef {
   version: string | null;
   archivedAt: number | null;
   archivedBy: string | null;
+  /** The row that it was read from, if it was fresh and shared that row. */
+  run: Run | null;
 }
 
 /** A pending delivery to which nothing has happened. */
@@ -74,6 +78,7 @@ export function newDelivery(groupId: number, messageId: number, dueAt: number, w
     version: null,
     archivedAt: null,
     archivedBy: null,
+    run: null,
   };
 }
 

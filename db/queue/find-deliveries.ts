@@ -3,6 +3,7 @@ import { type Sql, sql, trusted, wanted } from "../sql.ts";
 import { type Delivery, type DeliveryRef, refKey } from "./delivery.ts";
 import { ROW_HOMES, type RowHome, selectDeliveries } from "./delivery-rows.ts";
 import { selectLeases } from "./leases.ts";
+import { readInRuns, unpackAround } from "./runs.ts";
 
 /** A join that reaches exactly these rows of `table`, which it calls `d`. */
 export function rowsAt(table: string, refs: readonly DeliveryRef[]): Sql {
@@ -23,6 +24,7 @@ export async function lockDeliveries(
 ): Promise<Delivery[]> {
   if (refs.length === 0) return [];
   const sorted = [...new Map(refs.map((ref) => [refKey(ref), ref])).values()].sort(byRef);
+  if (homes.includes("fresh")) await unpackAround(tx, sorted);
   const found = await Promise.all(
     homes.map((home) => selectDeliveries(tx, home, sql`${rowsAt(home, sorted)} FOR UPDATE`)),
   );
@@ -46,6 +48,7 @@ export async function readDeliveries(db: Queryable, refs: readonly DeliveryRef[]
   if (refs.length === 0) return [];
   const found = await Promise.all([
     ...ROW_HOMES.map((home) => selectDeliveries(db, home, rowsAt(home, refs))),
+    readInRuns(db, refs.toSorted(byRef)),
     readLeased(db, refs),
   ]);
   return found.flat().sort(byRef);

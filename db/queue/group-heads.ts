@@ -5,6 +5,7 @@ import { NEVER_READY } from "./delivery-rows.ts";
 // In a correlated subquery, MySQL sorts all of a group's rows unless ORDER BY names the group too.
 const FIRST_READY_AT = sql`LEAST(
   COALESCE((SELECT due_at FROM fresh f FORCE INDEX (PRIMARY) WHERE f.group_id = g.id ORDER BY group_id, message_id LIMIT 1), ${NEVER_READY}),
+  COALESCE((SELECT due_at FROM fresh_runs r FORCE INDEX (PRIMARY) WHERE r.group_id = g.id ORDER BY group_id, last_id LIMIT 1), ${NEVER_READY}),
   COALESCE((SELECT ready_at FROM detours d FORCE INDEX (by_ready) WHERE d.group_id = g.id ORDER BY group_id, ready_at LIMIT 1), ${NEVER_READY}))`;
 
 export interface GroupHead {
@@ -14,7 +15,7 @@ export interface GroupHead {
   readyAt: number;
 }
 
-/** Two index look-ups for each group, however much it holds. */
+/** Three index look-ups for each group, however much it holds. */
 export function readGroupHeads(db: Queryable, groupIds: readonly number[]): Promise<GroupHead[]> {
   return db.query<GroupHead>(sql`SELECT g.id AS groupId, t.version AS topicVersion, ${FIRST_READY_AT} AS readyAt
     FROM topic_groups g STRAIGHT_JOIN topics t ON t.id = g.topic_id WHERE g.id IN (${groupIds})`);

@@ -75,14 +75,16 @@ export async function selectLeases(db: Queryable, from: Sql): Promise<Lease[]> {
   });
 }
 
-export async function lockLeases(tx: Transaction, refs: readonly LeaseRef[]): Promise<Lease[]> {
-  const sorted = refs.toSorted((a, b) => a.groupId - b.groupId || (a.id < b.id ? -1 : 1));
-  const found = await Promise.all(
-    sorted.map(({ groupId, id }) =>
-      selectLeases(tx, sql`leases l WHERE group_id = ${groupId} AND id = ${id} FOR UPDATE`),
-    ),
+export async function lockLease(tx: Transaction, { groupId, id }: LeaseRef): Promise<Lease | undefined> {
+  return (await selectLeases(tx, sql`leases l WHERE group_id = ${groupId} AND id = ${id} FOR UPDATE`))[0];
+}
+
+/** Whether the row still held all of these deliveries. A lease only shrinks, so their number is proof enough. */
+export async function deleteIfWhole(tx: Transaction, { groupId, id, deliveries }: Lease): Promise<boolean> {
+  const { affectedRows } = await tx.run(
+    sql`DELETE FROM leases WHERE group_id = ${groupId} AND id = ${id} AND held = ${deliveries.size}`,
   );
-  return found.flat();
+  return affectedRows > 0;
 }
 
 export function lockExpiredLeases(tx: Transaction, now: number, limit: number): Promise<Lease[]> {

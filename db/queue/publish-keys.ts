@@ -19,13 +19,17 @@ export interface PublishKeyRow extends PublishKeyRef {
 
 const INSERT = sql`INSERT INTO publish_keys (topic_id,kind,publish_key,used_at,digest,answer)`;
 
+function byKey(a: PublishKeyRef, b: PublishKeyRef): number {
+  return a.topicId - b.topicId || a.kind - b.kind || (a.key < b.key ? -1 : 1);
+}
+
 /** Locks the keys, creating those that are missing, so that a racing publisher waits here and then sees the answer. */
 export async function lockPublishKeys(
   tx: Transaction,
   refs: readonly PublishKeyRef[],
   now: number,
 ): Promise<PublishKeyRow[]> {
-  const sorted = refs.toSorted((a, b) => a.topicId - b.topicId || a.kind - b.kind || (a.key < b.key ? -1 : 1));
+  const sorted = refs.toSorted(byKey);
   tx.deferInsert(
     INSERT,
     sorted.map(({ topicId, kind, key }) => [topicId, kind, key, now, null, null]),
@@ -47,10 +51,11 @@ export async function lockPublishKeys(
   return found.flat();
 }
 
-export function savePublishKeys(tx: Transaction, rows: readonly PublishKeyRow[]): void {
+/** A key that is not `locked` must be new. If it is not, the transaction fails with `DUPLICATE_KEY`. */
+export function savePublishKeys(tx: Transaction, rows: readonly PublishKeyRow[], locked: boolean): void {
   tx.deferInsert(
     INSERT,
-    rows.map((row) => [row.topicId, row.kind, row.key, row.usedAt, row.digest, row.answer]),
-    replacing("used_at", "digest", "answer"),
+    rows.toSorted(byKey).map((row) => [row.topicId, row.kind, row.key, row.usedAt, row.digest, row.answer]),
+    locked ? replacing("used_at", "digest", "answer") : undefined,
   );
 }

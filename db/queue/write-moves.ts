@@ -1,8 +1,11 @@
+import { LIMITS } from "../../contract/limits.ts";
 import type { Transaction } from "../session.ts";
 import { replacing, type Sql, sql, trusted } from "../sql.ts";
 import { type Delivery, homeOf } from "./delivery.ts";
 import { COLUMNS, ROW_HOMES, type RowHome, toRow } from "./delivery-rows.ts";
 import { byRef, rowsAt } from "./find-deliveries.ts";
+
+import { insertRuns, LONGEST_RUN, type Run, removeFromRuns } from "./runs.ts";
 
 /** A change to a delivery that this transaction has locked. Null stands for not existing. */
 export interface Move {
@@ -10,45 +13,50 @@ export interface Move {
   after: Delivery | null;
 }
 
-/** Deliveries of one group with consecutive ids, which one statement can write as a range. */
-interface Run {
+/** Deliveries of one group with consecutive ids, which one statement can write. */
+interface Range {
   last: Delivery;
   length: number;
+  heaviest: number;
 }
 
-const SHORTEST_RUN = 8;
+const SHORTEST_RANGE = 8;
 const UPDATE_DETOUR = replacing(...COLUMNS.detours.slice(2));
 
-function findRuns(
+function findRanges(
   deliveries: Delivery[],
   alike: (a: Delivery, b: Delivery) => boolean,
-): { runs: Run[]; scattered: Delivery[] } {
+): { ranges: Range[]; scattered: Delivery[] } {
   deliveries.sort(byRef);
-  const runs: Run[] = [];
+  const ranges: Range[] = [];
   const scattered: Delivery[] = [];
   let start = 0;
+  let heaviest = 0;
   for (let index = 0; index < deliveries.length; index++) {
     const last = deliveries[index] as Delivery;
     const next = deliveries[index + 1];
-    if (next?.groupId === last.groupId && next.messageId === last.messageId + 1 && alike(last, next)) continue;
     const length = index + 1 - start;
-    if (length >= SHORTEST_RUN) runs.push({ last, length });
+    heaviest = Math.max(heaviest, last.weight);
+    const follows = next?.groupId === last.groupId && next.messageId === last.messageId + 1;
+    if (follows && length < LONGEST_RUN && alike(last, next)) continue;
+    if (length >= SHORTEST_RANGE) ranges.push({ last, length, heaviest });
     else scattered.push(...deliveries.slice(start, index + 1));
     start = index + 1;
+    heaviest = 0;
   }
-  return { runs, scattered };
+  return { ranges, scattered };
 }
 
-function idsOf({ last, length }: Run): Sql {
+function idsOf({ last, length }: Range): Sql {
   return sql`BETWEEN ${last.messageId - length + 1} AND ${last.messageId}`;
 }
 
 function deleteRows(tx: Transaction, home: RowHome, deliveries: Delivery[]): void {
-  const { runs, scattered } = findRuns(deliveries, () => true);
-  for (const run of runs) {
+  const { ranges, scattered } = findRanges(deliveries, () => true);
+  for (const range of ranges) {
     // LIMIT keeps it from locking the row after the range, which another claim may hold.
-    tx.defer(sql`DELETE FROM ${trusted(home)} WHERE group_id = ${run.last.groupId} AND message_id ${idsOf(run)}
-      ORDER BY message_id LIMIT ${run.length}`);
+    tx.defer(sql`DELETE FROM ${trusted(home)} WHERE group_id = ${range.last.groupId} AND message_id ${idsOf(range)}
+      ORDER BY message_id LIMIT ${range.length}`);
   }
   const [only] = scattered;
   if (scattered.length > 1) tx.defer(sql`DELETE d FROM ${rowsAt(home, scattered)}`);
@@ -65,14 +73,30 @@ const ALIKE: Record<RowHome, (a: Delivery, b: Delivery) => boolean> = {
 };
 const FROM_MESSAGE: Record<string, Sql> = { message_id: sql`id`, weight: sql`weight` };
 
-/** Selecting a run from `messages` costs the server far less than parsing its rows. */
-function insertRows(tx: Transaction, home: RowHome, deliveries: Delivery[]): void {
+/** Any pull's worth of messages this light fits in a response, so it does no harm that a run overstates their weight. */
+const HEAVIEST_IN_RUN = LIMITS.responseBytes / LIMITS.batch;
+
+function toRun({ last, length, heaviest }: Range): Run | undefined {
+  if (last.maxRetries !== null || heaviest > HEAVIEST_IN_RUN) return undefined;
+  const { groupId, messageId: lastId, dueAt } = last;
+  return { groupId, firstId: lastId - length + 1, lastId, dueAt, weight: heaviest };
+}
+
+/** Selecting a range from `messages` costs the server far less than parsing its rows. */
+function insertRows(tx: Transaction, home: RowHome, deliveries: Delivery[], pack: boolean): void {
   const head = trusted(`INSERT INTO ${home} (${COLUMNS[home].join(",")})`);
-  const { runs, scattered } = findRuns(deliveries, ALIKE[home]);
-  for (const run of runs) {
-    const values = toRow(home, run.last).map((value, index) => FROM_MESSAGE[COLUMNS[home][index] ?? ""] ?? value);
-    tx.defer(sql`${head} SELECT ${values} FROM messages FORCE INDEX (PRIMARY) WHERE id ${idsOf(run)}`);
+  const { ranges, scattered } = findRanges(deliveries, ALIKE[home]);
+  const runs: Run[] = [];
+  for (const range of ranges) {
+    const run = pack && toRun(range);
+    if (run) {
+      runs.push(run);
+      continue;
+    }
+    const values = toRow(home, range.last).map((value, index) => FROM_MESSAGE[COLUMNS[home][index] ?? ""] ?? value);
+    tx.defer(sql`${head} SELECT ${values} FROM messages FORCE INDEX (PRIMARY) WHERE id ${idsOf(range)}`);
   }
+  insertRuns(tx, runs);
   tx.deferInsert(
     head,
     scattered.map((delivery) => toRow(home, delivery)),
@@ -80,19 +104,22 @@ function insertRows(tx: Transaction, home: RowHome, deliveries: Delivery[]): voi
   );
 }
 
-/** Writes every table but `leases`. No delivery may appear twice. */
-export function writeMoves(tx: Transaction, moves: readonly Move[]): void {
+/** Writes every table but `leases`. No delivery may appear twice. With `pack`, fresh deliveries may form runs. */
+export function writeMoves(tx: Transaction, moves: readonly Move[], pack: boolean): void {
+  const fromRuns: Delivery[] = [];
   const removed: Record<RowHome, Delivery[]> = { fresh: [], detours: [], succeeded: [], archive: [] };
   const added: Record<RowHome, Delivery[]> = { fresh: [], detours: [], succeeded: [], archive: [] };
   for (const { before, after } of moves) {
     const from = before && homeOf(before);
     const to = after && homeOf(after);
     const inPlace = from === "detours" && to === "detours";
-    if (before && from && from !== "leases" && !inPlace) removed[from].push(before);
+    if (from === "fresh" && before?.run) fromRuns.push(before);
+    else if (before && from && from !== "leases" && !inPlace) removed[from].push(before);
     if (after && to && to !== "leases") added[to].push(after);
   }
+  removeFromRuns(tx, fromRuns);
   for (const home of ROW_HOMES) {
     if (removed[home].length > 0) deleteRows(tx, home, removed[home]);
-    if (added[home].length > 0) insertRows(tx, home, added[home]);
+    if (added[home].length > 0) insertRows(tx, home, added[home], pack && home === "fresh");
   }
 }

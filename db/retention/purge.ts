@@ -4,12 +4,15 @@ import type { Delivery } from "../queue/delivery.ts";
 import { ROW_HOMES, selectDeliveries } from "../queue/delivery-rows.ts";
 import { selectLeases, writeLeases } from "../queue/leases.ts";
 import { releaseMessages } from "../queue/messages.ts";
+import { selectRuns, unpack } from "../queue/runs.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { joined, type Sql, sql, trusted } from "../sql.ts";
 import { deleteTraces, deleteUncounted } from "./delete.ts";
 
 /** A lease holds up to 1,000 deliveries. */
 const LEASES_PER_STEP = 10;
+
+const RUNS_PER_STEP = 4;
 
 const GROUP_TABLES = ["order_keys", "consumers", "group_gates", "group_counts", ...INSIGHT_TABLES];
 const TOPIC_TABLES = ["unrouted", "publish_keys", "stream_entries", "stream_readers", "stream_partitions"];
@@ -62,8 +65,14 @@ export async function purgeGroup(tx: Transaction, id: number, limit: number): Pr
     await deleteUncounted(tx, home, deliveries);
     return true;
   }
+  const runs = await selectRuns(
+    tx,
+    sql`fresh_runs r FORCE INDEX (PRIMARY) WHERE ${owned} LIMIT ${RUNS_PER_STEP} FOR UPDATE SKIP LOCKED`,
+  );
+  unpack(tx, runs);
+  if (runs.length > 0) return true;
   // An entry still in the ledger would bring the group's counts back when it is folded.
-  if (await anyRows(tx, ["leases", ...ROW_HOMES, "ledger"], owned)) return false;
+  if (await anyRows(tx, ["leases", "fresh_runs", ...ROW_HOMES, "ledger"], owned)) return false;
   if (await deleteSome(tx, GROUP_TABLES, owned, limit)) return true;
   tx.defer(sql`DELETE FROM topic_groups WHERE id = ${id}`);
   return false;

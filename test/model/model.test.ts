@@ -38,6 +38,12 @@ const fields = fc.record({
   maxRetries: maybe(0, 3),
 });
 
+/** Long enough to be stored as a run. */
+const plainBatch = fc.array(fc.record({ key: maybe("k1"), routingKey: fc.constant("order.eu") }), {
+  minLength: 8,
+  maxLength: 10,
+});
+
 /** A call of one of the session's methods, as data, so that a shrunk case prints as a script. */
 function call(weight: number, method: keyof Session | "wait", ...values: fc.Arbitrary<unknown>[]) {
   return { weight, arbitrary: fc.tuple(fc.nat(1), fc.constant(method), ...values) };
@@ -45,6 +51,7 @@ function call(weight: number, method: keyof Session | "wait", ...values: fc.Arbi
 
 const step = fc.oneof(
   call(5, "publish", fc.array(fields, { minLength: 1, maxLength: 4 })),
+  call(1, "publish", plainBatch),
   call(7, "pull", index, fc.integer({ min: 1, max: 4 }), mostly(false, false, true)),
   call(
     12,
@@ -74,6 +81,8 @@ test("under random traffic and actions on two nodes, each delivery is in the one
   const first = await testBroker({ manualUpkeep: true, clock: new StoppedClock() });
   onTestFinished(() => first.stop());
   const nodes = [first, await first.addNode()];
+  // The first has not noticed the second, so it writes runs.
+  expect(nodes.map(({ broker }) => broker.presence.hasPeers)).toEqual([false, true]);
   const seen = new Set<string>();
 
   const groups = fc.array(settings, { minLength: 1, maxLength: 3 });

@@ -3,7 +3,7 @@ import { readGroup, readTopic } from "../../db/queue/catalog.ts";
 import { lockFresh, lockReadyDetours, lockWoken, readNextReadyAt, readNextTimers } from "../../db/queue/claim.ts";
 import { lockDeliveries, readDeliveries } from "../../db/queue/find-deliveries.ts";
 import { readGroupHeads, readOldestDue } from "../../db/queue/group-heads.ts";
-import { lockExpiredLeases, lockLeases } from "../../db/queue/leases.ts";
+import { lockExpiredLeases, lockLease } from "../../db/queue/leases.ts";
 import { readMessageIdsByKey, readMessages, releaseMessages } from "../../db/queue/messages.ts";
 import { lockNextInLine, lockOrderLines, readLongestLines } from "../../db/queue/order-keys.ts";
 import { lockPublishKeys } from "../../db/queue/publish-keys.ts";
@@ -18,7 +18,7 @@ describe.each([
   ["large", 3000],
 ])("on %s tables", (_, size) => {
   const mq = sharedBroker({ manualUpkeep: true });
-  const at = { topicId: 0, groupId: 0, ids: [] as number[], now: 0 };
+  const at = { topicId: 0, groupId: 0, ids: [] as number[], now: 0, packedId: 0, inRun: 0 };
   const refs = (count: number) => at.ids.slice(0, count).map((messageId) => ({ groupId: at.groupId, messageId }));
 
   beforeAll(async () => {
@@ -29,7 +29,10 @@ describe.each([
       await mq.publish(topic, ...texts(count, { orderKey: "stuck" }));
       at.ids.push(
         ...(
-          await mq.publish(topic, ...texts(count).map(({ data }) => ({ data, key: data, dedupKey: `${left}-${data}` })))
+          await mq.publish(
+            topic,
+            ...texts(count).map(({ data }) => ({ data, key: data, maxRetries: 1, dedupKey: `${left}-${data}` })),
+          )
         ).map(Number),
       );
     }
@@ -37,6 +40,10 @@ describe.each([
     at.ids.splice(0, 19);
     at.topicId = (await readTopic(mq.broker.db, topic))!.id;
     at.groupId = (await readGroup(mq.broker.db, at.topicId, "g"))!.id;
+    const packed = await mq.topicWith();
+    at.inRun = Number((await mq.publish(packed, ...texts(40)))[20]);
+    for (let left = size - 40; left > 0; left -= 40) await mq.publish(packed, ...texts(40));
+    at.packedId = (await readGroup(mq.broker.db, (await readTopic(mq.broker.db, packed))!.id, "g"))!.id;
     at.now = mq.broker.clock.now();
   });
 
@@ -66,25 +73,29 @@ describe.each([
     writeMoves(
       tx,
       (await lockFresh(tx, at.groupId, 0, count)).map((before) => ({ before, after: null })),
+      true,
     );
 
   test.each<[string, number, (tx: Transaction) => Promise<unknown>]>([
     ["claiming fresh deliveries", 4, (tx) => lockFresh(tx, at.groupId, 0, 3)],
+    ["claiming from runs", 7, (tx) => lockFresh(tx, at.packedId, 0, 100)],
+    ["reading a delivery in a run", 30, (tx) => readDeliveries(tx, [{ groupId: at.packedId, messageId: at.inRun }])],
+    ["unpacking a run", 75, (tx) => lockDeliveries(tx, [{ groupId: at.packedId, messageId: at.inRun }])],
     ["claiming past delayed and blocked ones", 3, (tx) => lockReadyDetours(tx, at.groupId, at.now, 100)],
     ["finding the next delay", 2, (tx) => readNextReadyAt(tx, at.groupId, at.now)],
     ["removing a few claimed rows", 15, (tx) => remove(tx, 3)],
     ["removing a run of claimed rows", 17, (tx) => remove(tx, 8)],
     ["reading bodies", 4, (tx) => readMessages(tx, at.ids.slice(0, 3))],
-    ["locking a lease", 2, (tx) => lockLeases(tx, [{ groupId: at.groupId, id: "00000000000000" }])],
+    ["locking a lease", 2, (tx) => lockLease(tx, { groupId: at.groupId, id: "00000000000000" })],
     [
       "the timers",
       8,
       (tx) => Promise.all([readNextTimers(tx), lockWoken(tx, at.now, 500), lockExpiredLeases(tx, at.now, 100)]),
     ],
-    ["watching for other nodes' work", 8, (tx) => readGroupHeads(tx, [at.groupId, 0])],
-    ["the oldest wait", 8, (tx) => readOldestDue(tx, [at.groupId, 0])],
-    ["surveying ages for retention", 30, (tx) => readSurvey(tx)],
-    ["locking deliveries by id", 22, (tx) => lockDeliveries(tx, refs(2))],
+    ["watching for other nodes' work", 12, (tx) => readGroupHeads(tx, [at.groupId, 0])],
+    ["the oldest wait", 12, (tx) => readOldestDue(tx, [at.groupId, 0])],
+    ["surveying ages for retention", 36, (tx) => readSurvey(tx)],
+    ["locking deliveries by id", 23, (tx) => lockDeliveries(tx, refs(2))],
     ["reading deliveries by id", 45, (tx) => readDeliveries(tx, refs(2))],
     ["locking an order key", 4, (tx) => lockOrderLines(tx, [{ groupId: at.groupId, orderKey: "stuck" }])],
     ["finding a key's next head", 2, (tx) => lockNextInLine(tx, { groupId: at.groupId, orderKey: "stuck" }, 30)],
@@ -119,6 +130,7 @@ describe.each([
         writeMoves(
           first,
           claimed.map((before) => ({ before, after: null })),
+          true,
         );
         await first.query(sql`SELECT 1`);
       });

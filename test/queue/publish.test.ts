@@ -170,6 +170,19 @@ describe("repeats", () => {
     expect((await send(topic, { data: "other" }, headers)).status).toBe(201);
   });
 
+  test("a repeat gets the first answer even though the group has filled up, and spares its neighbours", async () => {
+    const [topic, other] = [await mq.topicWith({ maxLength: 1, overflow: "reject" }), await mq.topicWith()];
+    const send = (to: string, key: string) =>
+      mq.post(`/topics/${to}/messages`, { data: key }, { "idempotency-key": key });
+    const first = await Promise.all([send(topic, "a"), send(other, "a")]);
+    for (const to of [topic, other]) {
+      const [repeat] = await Promise.all([send(to, "a"), send(other, `beside ${to}`)]);
+      expect(repeat).toEqual(first[to === topic ? 0 : 1]);
+    }
+    await expect(send(topic, "b")).rejects.toThrow("group_full");
+    expect(bodies(await mq.pull(other, "g"))).toEqual(["a", `beside ${topic}`, `beside ${other}`]);
+  });
+
   test("a refused request does not use up its keys", async () => {
     const topic = await mq.topicWith({ maxLength: 1, overflow: "reject" });
     await mq.publish(topic, { data: "first" });

@@ -208,6 +208,7 @@ describe("streams", () => {
 describe("purging", () => {
   const GROUP_TABLES = [
     "fresh",
+    "fresh_runs",
     "leases",
     "succeeded",
     "detours",

@@ -35,6 +35,9 @@ async function fill(node: TestBroker) {
   await node.publish("orders", { data: "pending", dedupKey: "once" });
   await node.publish("orders", { data: "head", orderKey: "k" }, { data: "follower", orderKey: "k" });
 
+  await node.putGroup("batches", "g");
+  await node.publish("batches", ...Array.from({ length: 9 }, (_, index) => ({ data: `in a run ${index}` })));
+
   await node.put("/topics/events", { stream: { partitions: 1 } });
   const ids = await node.publish("events", { data: "offset 0" }, { data: "offset 1" });
   await node.put("/topics/events/partitions/0/readers/report", { offset: "1" });
