@@ -8,19 +8,8 @@ test("an action on a filtered list keeps the filter and the place, and so does t
 }) => {
   const ids = await deadLetters(api, "orders", "stock", 60, () => "Error: no");
   await page.goto("/messages");
-  // Next.js writes each change back to the address a moment later, which can undo one that was made meanwhile.
-  const choose = async (label: string, value: string) => {
-    const listed = page.waitForResponse(
-      (response) => response.url().includes("/deliveries?") && response.url().includes(value),
-    );
-    await page.getByLabel(label, { exact: true }).selectOption(value);
-    await listed;
-    await expect(page.getByRole("row")).toHaveCount(51);
-    await page.evaluate(() => new Promise((resolve) => requestIdleCallback(resolve)));
-    await expect(page).toHaveURL(new RegExp(value));
-  };
-  await choose("Topic", "orders");
-  await choose("State", "dead");
+  await page.getByLabel("Topic", { exact: true }).selectOption("orders");
+  await page.getByLabel("State", { exact: true }).selectOption("dead");
   await page.getByRole("button", { name: "Older" }).click();
   await expect(page.getByRole("row")).toHaveCount(11);
   await expect(page).toHaveURL(/topic=orders&state=dead&cursor=/);
@@ -39,6 +28,30 @@ test("an action on a filtered list keeps the filter and the place, and so does t
   await page.goBack();
   await expect(page.getByRole("row")).toHaveCount(9);
   expect(page.url()).toBe(place);
+});
+
+test("a filter stays when the router renders an older address late", async ({ page, api }) => {
+  await deadLetters(api, "orders", "stock", 1, () => "Error: no");
+  await page.goto("/messages");
+  await expect(page.getByRole("row")).toHaveCount(2);
+  // As on a slow machine, the router writes each address back only after the next one has been pushed.
+  const router = await page.evaluateHandle(() => {
+    const [push, replace] = [history.pushState.bind(history), history.replaceState.bind(history)];
+    const held: Parameters<typeof replace>[] = [];
+    history.replaceState = (...write) => void held.push(write);
+    history.pushState = (...write) => {
+      push(...write);
+      for (const late of held.splice(0)) replace(...late);
+    };
+    return held;
+  });
+  for (const [label, value] of Object.entries({ Topic: "orders", State: "dead", Group: "stock" })) {
+    await page.getByLabel(label, { exact: true }).selectOption(value);
+    await page.waitForFunction(([held, text]) => String(held.at(-1)?.[2]).includes(text), [router, value] as const);
+  }
+  await expect(page).toHaveURL("/messages?topic=orders&state=dead&group=stock");
+  await page.goBack();
+  await expect(page).toHaveURL("/messages?topic=orders&state=dead");
 });
 
 test("live refresh adds rows, but not while it is paused or a row is selected", async ({ page, api }) => {

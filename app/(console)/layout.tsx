@@ -1,7 +1,7 @@
-import { NuqsAdapter } from "nuqs/adapters/next/app";
 import type { ReactNode } from "react";
 import { DataProvider } from "@/components/data/data-provider.tsx";
 import type { ReadPaths } from "@/components/data/routes.ts";
+import { UrlStateProvider } from "@/components/data/url-state.tsx";
 import { Shell } from "@/components/shell/shell.tsx";
 import type { Route } from "@/contract/route.ts";
 import { routes } from "@/contract/routes/index.ts";
@@ -12,10 +12,10 @@ const READ_PATHS = Object.fromEntries(
 
 export default function ConsoleLayout({ children }: { children: ReactNode }): ReactNode {
   return (
-    <NuqsAdapter>
+    <UrlStateProvider>
       <DataProvider paths={READ_PATHS}>
         <Shell>{children}</Shell>
       </DataProvider>
-    </NuqsAdapter>
+    </UrlStateProvider>
   );
 }
