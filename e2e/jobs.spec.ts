@@ -85,6 +85,12 @@ test.describe("in Chinese", () => {
     await expect(page.getByText("消费成功的消息至少保留 33天")).toBeVisible();
     expect(clicks()).toBe(0);
   });
+
+  test("a refusal has a Chinese headline above the broker's own words", async ({ page, api }) => {
+    await page.goto("/topics/missing");
+    const { detail } = (await api.request("GET", "/topics/missing")).body;
+    await expect(page.getByRole("main")).toContainText(`主题不存在${detail}`);
+  });
 });
 
 test("300 of 2,000 dead letters are redriven by cause in four clicks, and the receipt tells the outcome", async ({

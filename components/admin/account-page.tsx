@@ -6,12 +6,12 @@ import { useTranslations } from "use-intl";
 import { MIN_PASSWORD_LENGTH } from "@/contract/rights.ts";
 import { ApiError } from "../data/api-error.ts";
 import { useRead } from "../data/use-read.ts";
-import { useWrite } from "../data/use-write.ts";
+import { useWrite } from "../data/use-write.tsx";
 import { Button } from "../ui/button.tsx";
 import { Fact, Facts } from "../ui/facts.tsx";
+import { FailureNotice } from "../ui/failure.tsx";
 import { Field, Input } from "../ui/field.tsx";
 import { Loaded } from "../ui/loaded.tsx";
-import { Notice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
 import { Panel } from "../ui/panel.tsx";
 import { GrantSummary } from "./access/grant.tsx";
@@ -53,7 +53,7 @@ function PasswordForm({ name }: { name: string }): ReactNode {
       <Field label={t("account.again")} error={mismatch && t("account.mismatch")}>
         <Input name="again" type="password" autoComplete="new-password" required />
       </Field>
-      {change.error && !wrong && <Notice tone="bad">{change.error.message}</Notice>}
+      {!wrong && <FailureNotice error={change.error} />}
       <Button type="submit" variant="primary" busy={change.isPending} className="self-start">
         {t("account.change")}
       </Button>

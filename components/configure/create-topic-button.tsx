@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import { useRead } from "../data/use-read.ts";
 import { useCan } from "../data/use-rights.ts";
-import { useWrite } from "../data/use-write.ts";
+import { useWrite } from "../data/use-write.tsx";
 import { links } from "../links.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { CreateButton } from "./create-button.tsx";

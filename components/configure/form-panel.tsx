@@ -3,7 +3,7 @@ import { type ReactNode, useId } from "react";
 import { useTranslations } from "use-intl";
 import type { configure } from "../text/areas/configure.ts";
 import { Button } from "../ui/button.tsx";
-import { Notice } from "../ui/notice.tsx";
+import { FailureNotice } from "../ui/failure.tsx";
 import { Panel } from "../ui/panel.tsx";
 import type { Draft } from "./use-draft.ts";
 
@@ -60,7 +60,7 @@ export function FormPanel({
         </fieldset>
         {!readOnly && (
           <div className={clsx("flex flex-col gap-3 border-t bg-page px-4 py-3", pinned && "sticky bottom-0")}>
-            {error && <Notice tone="bad">{error.message}</Notice>}
+            <FailureNotice error={error} />
             <div className="flex flex-wrap items-center gap-2">{footer}</div>
           </div>
         )}

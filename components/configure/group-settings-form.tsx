@@ -4,7 +4,7 @@ import { useTranslations } from "use-intl";
 import type { Group } from "@/contract/groups.ts";
 import { useRead } from "../data/use-read.ts";
 import { useCan } from "../data/use-rights.ts";
-import { useWrite } from "../data/use-write.ts";
+import { useWrite } from "../data/use-write.tsx";
 import { links } from "../links.ts";
 import { useFormat } from "../text/format.ts";
 import { Loaded } from "../ui/loaded.tsx";

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import { DELAY_LEVELS_MS, LIMITS } from "@/contract/limits.ts";
 import type { NewMessageInput, Published } from "@/contract/messages.ts";
-import { useWrite } from "../data/use-write.ts";
+import { useWrite } from "../data/use-write.tsx";
 import { links } from "../links.ts";
 import { Button } from "../ui/button.tsx";
 import { Link } from "../ui/link.tsx";

@@ -5,7 +5,7 @@ import { LIMITS } from "@/contract/limits.ts";
 import type { Topic, TopicChangeInput } from "@/contract/topics.ts";
 import { useRead } from "../data/use-read.ts";
 import { useCan } from "../data/use-rights.ts";
-import { useWrite } from "../data/use-write.ts";
+import { useWrite } from "../data/use-write.tsx";
 import { links } from "../links.ts";
 import { Loaded } from "../ui/loaded.tsx";
 import { DeletePanel } from "./delete-panel.tsx";

@@ -10,6 +10,9 @@ export class ApiError extends Error {
   }
 }
 
+/** A write that got no answer, and so may or may not have happened. */
+export class UnconfirmedError extends Error {}
+
 /** Whether asking again may help: the broker was away or busy, and the request itself was not at fault. */
 export function isOutage(error: Error): boolean {
   return !(error instanceof ApiError) || error.problem.status >= 500 || error.problem.status === 429;

@@ -4,7 +4,7 @@ import { toast } from "sonner";
 import { useTranslations } from "use-intl";
 import type { Group } from "@/contract/groups.ts";
 import { useCan } from "../data/use-rights.ts";
-import { useWrite } from "../data/use-write.ts";
+import { useWrite } from "../data/use-write.tsx";
 import { Button } from "../ui/button.tsx";
 
 export function PauseButton({ group: { topic, name, paused } }: { group: Group }): ReactNode {

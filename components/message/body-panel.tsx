@@ -7,7 +7,7 @@ import { useRead, useReadUrl } from "../data/use-read.ts";
 import { useFormat } from "../text/format.ts";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
-import { Notice } from "../ui/notice.tsx";
+import { FailureNotice } from "../ui/failure.tsx";
 import { Panel } from "../ui/panel.tsx";
 import { Segmented } from "../ui/segmented.tsx";
 import { DUMPED_BYTES, hexDump } from "./hex-dump.ts";
@@ -78,11 +78,7 @@ export function BodyPanel({ message }: { message: TracedMessage }): ReactNode {
           <Button busy={whole.isLoading} onClick={() => (asked ? whole.refetch() : setAsked(true))}>
             {t("show")}
           </Button>
-          {whole.error && (
-            <Notice tone="bad" className="w-full">
-              {whole.error.message}
-            </Notice>
-          )}
+          <FailureNotice error={whole.error} className="w-full" />
         </div>
       )}
       {text && (

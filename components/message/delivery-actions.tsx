@@ -5,7 +5,7 @@ import { useTranslations } from "use-intl";
 import type { TracedDelivery, TracedMessage } from "@/contract/look/deliveries.ts";
 import { ACTIONS, type Action, type State } from "@/contract/states.ts";
 import { useCan } from "../data/use-rights.ts";
-import { useWrite } from "../data/use-write.ts";
+import { useWrite } from "../data/use-write.tsx";
 import { ACTION_ICONS, applies } from "../operations/actions.ts";
 import { Button } from "../ui/button.tsx";
 import { ConfirmDialog } from "../ui/confirm-button.tsx";

@@ -4,7 +4,7 @@ import { toast } from "sonner";
 import { useTranslations } from "use-intl";
 import { publishEditedCopy } from "@/app/actions/publish-edited-copy.ts";
 import { useRead } from "../data/use-read.ts";
-import { useServerAction } from "../data/use-write.ts";
+import { useServerAction } from "../data/use-write.tsx";
 import { links } from "../links.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { Field, Textarea } from "../ui/field.tsx";

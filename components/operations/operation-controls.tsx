@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import type { Operation } from "@/contract/operations.ts";
 import { useCan } from "../data/use-rights.ts";
-import { useWrite } from "../data/use-write.ts";
+import { useWrite } from "../data/use-write.tsx";
 import { Button } from "../ui/button.tsx";
 import { ConfirmButton } from "../ui/confirm-button.tsx";
 

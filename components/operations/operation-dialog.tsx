@@ -3,7 +3,7 @@ import { useTranslations } from "use-intl";
 import type { Operation } from "@/contract/operations.ts";
 import type { Input } from "../data/routes.ts";
 import { useRead } from "../data/use-read.ts";
-import { useWrite } from "../data/use-write.ts";
+import { useWrite } from "../data/use-write.tsx";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Skeleton } from "../ui/loaded.tsx";

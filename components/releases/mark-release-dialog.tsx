@@ -2,7 +2,7 @@ import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { useTranslations } from "use-intl";
 import { useRead } from "../data/use-read.ts";
-import { useWrite } from "../data/use-write.ts";
+import { useWrite } from "../data/use-write.tsx";
 import { links } from "../links.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { Checkbox, Field, Input } from "../ui/field.tsx";

@@ -7,7 +7,7 @@ import { useTranslations } from "use-intl";
 import { usePathParams } from "../data/use-path-params.ts";
 import { useRead } from "../data/use-read.ts";
 import { useCan } from "../data/use-rights.ts";
-import { useWrite } from "../data/use-write.ts";
+import { useWrite } from "../data/use-write.tsx";
 import { links } from "../links.ts";
 import { ConfirmButton } from "../ui/confirm-button.tsx";
 import { EmptyState } from "../ui/empty-state.tsx";

@@ -3,8 +3,10 @@
 import { type ReactNode, useActionState } from "react";
 import { useTranslations } from "use-intl";
 import { signIn } from "@/app/actions/session.ts";
+import { ApiError } from "../data/api-error.ts";
 import { Button } from "../ui/button.tsx";
 import { code } from "../ui/code.tsx";
+import { Failure } from "../ui/failure.tsx";
 import { Field, Input } from "../ui/field.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Doorway } from "./doorway.tsx";
@@ -18,12 +20,16 @@ function destination(): string {
 
 export function SignIn(): ReactNode {
   const t = useTranslations();
-  const [last, submit, busy] = useActionState<{ name: string; error?: string }, FormData>(
+  const [last, submit, busy] = useActionState<{ name: string; error?: ReactNode }, FormData>(
     async (_, form) => {
       const name = String(form.get("name")).trim();
       try {
         const problem = await signIn(name, String(form.get("password")));
-        if (problem) return { name, error: problem.status === 401 ? t("shell.wrongPassword") : problem.detail };
+        if (problem)
+          return {
+            name,
+            error: problem.status === 401 ? t("shell.wrongPassword") : <Failure error={new ApiError(problem)} />,
+          };
       } catch {
         return { name, error: t("common.unreachable") };
       }

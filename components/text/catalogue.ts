@@ -7,6 +7,7 @@ import { message } from "./areas/message.ts";
 import { messages } from "./areas/messages.ts";
 import { operations } from "./areas/operations.ts";
 import { overview } from "./areas/overview.ts";
+import { problems } from "./areas/problems.ts";
 import { releases } from "./areas/releases.ts";
 import { search } from "./areas/search.ts";
 import { shell } from "./areas/shell.ts";
@@ -22,6 +23,7 @@ const AREAS = {
   messages,
   operations,
   overview,
+  problems,
   releases,
   search,
   shell,

@@ -4,7 +4,7 @@ import { Dialog as Radix } from "radix-ui";
 import { type ReactNode, useState } from "react";
 import { useTranslations } from "use-intl";
 import { Button } from "./button.tsx";
-import { Notice } from "./notice.tsx";
+import { FailureNotice } from "./failure.tsx";
 
 export interface DialogProps {
   title: ReactNode;
@@ -49,7 +49,7 @@ export function Dialog({ title, description, onClose, submit, error, footer, wid
                   {description && <Radix.Description className="mt-1 text-muted">{description}</Radix.Description>}
                 </div>
                 {children}
-                {error && <Notice tone="bad">{error.message}</Notice>}
+                <FailureNotice error={error} />
               </div>
               <div className="flex flex-wrap justify-end gap-2 rounded-b-xl border-t bg-page px-5 py-3">
                 <Button onClick={onClose}>{t(submit ? "cancel" : "close")}</Button>

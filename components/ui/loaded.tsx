@@ -2,9 +2,10 @@ import type { UseQueryResult } from "@tanstack/react-query";
 import { CloudOff, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
-import { ApiError, isOutage } from "../data/api-error.ts";
+import { isOutage } from "../data/api-error.ts";
 import { Button } from "./button.tsx";
 import { EmptyState } from "./empty-state.tsx";
+import { Failure } from "./failure.tsx";
 
 export function Skeleton(): ReactNode {
   const t = useTranslations("common");
@@ -31,15 +32,12 @@ interface LoadedProps<Value> {
 export function Loaded<Value>({ query, children }: LoadedProps<Value>): ReactNode {
   const t = useTranslations("common");
   const { data, error } = query;
-  if (error && !isOutage(error)) return <EmptyState icon={SearchX} title={t("loadFailed")} hint={error.message} />;
+  if (error && !isOutage(error))
+    return <EmptyState icon={SearchX} title={t("loadFailed")} hint={<Failure error={error} />} />;
   if (data !== undefined) return children(data);
   if (!error) return <Skeleton />;
   return (
-    <EmptyState
-      icon={CloudOff}
-      title={t("loadFailed")}
-      hint={error instanceof ApiError ? error.message : t("unreachable")}
-    >
+    <EmptyState icon={CloudOff} title={t("loadFailed")} hint={<Failure error={error} />}>
       <Button onClick={() => query.refetch()}>{t("tryAgain")}</Button>
     </EmptyState>
   );

@@ -3,7 +3,7 @@ import { useTranslations } from "use-intl";
 import type { Me } from "@/contract/access.ts";
 import { DAY_MS } from "@/contract/limits.ts";
 import { RIGHTS, type Right } from "@/contract/rights.ts";
-import { useWrite } from "../../data/use-write.ts";
+import { useWrite } from "../../data/use-write.tsx";
 import { CodeBlock } from "../../ui/code.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
 import { Checkbox, Field, Input, Select } from "../../ui/field.tsx";

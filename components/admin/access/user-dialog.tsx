@@ -2,7 +2,7 @@ import { type ReactNode, useState } from "react";
 import { useTranslations } from "use-intl";
 import type { Me, User } from "@/contract/access.ts";
 import { MIN_PASSWORD_LENGTH, ROLES, type Role } from "@/contract/rights.ts";
-import { useWrite } from "../../data/use-write.ts";
+import { useWrite } from "../../data/use-write.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
 import { Field, Input, Select } from "../../ui/field.tsx";
 import { textOf } from "../form-values.ts";

@@ -2,7 +2,7 @@ import { type ReactNode, useState } from "react";
 import { useTranslations } from "use-intl";
 import { CHANNEL_KINDS, type ChannelKind, type NoticeLanguage } from "@/contract/alert-kinds.ts";
 import type { Channel } from "@/contract/alerts.ts";
-import { useWrite } from "../../data/use-write.ts";
+import { useWrite } from "../../data/use-write.tsx";
 import { LOCALES } from "../../text/locales.ts";
 import { Dialog } from "../../ui/dialog.tsx";
 import { Checkbox, Field, Input, Select } from "../../ui/field.tsx";

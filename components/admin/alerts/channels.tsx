@@ -4,7 +4,7 @@ import { toast } from "sonner";
 import { useTranslations } from "use-intl";
 import type { Channel } from "@/contract/alerts.ts";
 import { useRead } from "../../data/use-read.ts";
-import { useWrite } from "../../data/use-write.ts";
+import { useWrite } from "../../data/use-write.tsx";
 import { Badge } from "../../ui/badge.tsx";
 import { Button } from "../../ui/button.tsx";
 import { EmptyState } from "../../ui/empty-state.tsx";

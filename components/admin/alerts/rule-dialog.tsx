@@ -4,7 +4,7 @@ import { RULE_DEFAULTS, RULE_KINDS, type RuleKind } from "@/contract/alert-kinds
 import type { Rule } from "@/contract/alerts.ts";
 import { MINUTE_MS } from "@/contract/limits.ts";
 import { useRead } from "../../data/use-read.ts";
-import { useWrite } from "../../data/use-write.ts";
+import { useWrite } from "../../data/use-write.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
 import { Checkbox, Field, Input, Select } from "../../ui/field.tsx";
 import { textOf } from "../form-values.ts";

@@ -4,7 +4,7 @@ import { useTranslations } from "use-intl";
 import { RULE_KINDS } from "@/contract/alert-kinds.ts";
 import type { Rule } from "@/contract/alerts.ts";
 import { useRead } from "../../data/use-read.ts";
-import { useWrite } from "../../data/use-write.ts";
+import { useWrite } from "../../data/use-write.tsx";
 import { useFormat } from "../../text/format.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { Button } from "../../ui/button.tsx";

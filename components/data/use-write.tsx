@@ -1,9 +1,9 @@
 import { type UseMutationResult, useMutation, useQueryClient } from "@tanstack/react-query";
 import { toast } from "sonner";
-import { useTranslations } from "use-intl";
 import { write } from "@/app/actions/write.ts";
 import type { Outcome } from "@/contract/console-host.ts";
-import { ApiError } from "./api-error.ts";
+import { Failure } from "../ui/failure.tsx";
+import { ApiError, UnconfirmedError } from "./api-error.ts";
 import type { Input, Output, WriteName } from "./routes.ts";
 
 export interface WriteOptions<Given, Value> {
@@ -18,18 +18,17 @@ export function useServerAction<Given, Value>(
   options: WriteOptions<Given, Value> = {},
 ): UseMutationResult<Value, Error, Given> {
   const client = useQueryClient();
-  const t = useTranslations("common");
   return useMutation<Value, Error, Given>({
     async mutationFn(input) {
       const outcome = await action(input).catch((cause: unknown) => {
-        throw new Error(t("unconfirmed"), { cause });
+        throw new UnconfirmedError("The server action gave no answer.", { cause });
       });
       if (!outcome.ok) throw new ApiError(outcome.problem);
       return outcome.value;
     },
     onSuccess: (value, input) => options.onSuccess?.(value, input),
     onError(error) {
-      if (!options.inlineError) toast.error(error.message);
+      if (!options.inlineError) toast.error(<Failure error={error} />);
     },
     // A refusal often means that the page was out of date, so it refreshes too.
     onSettled: () => void client.invalidateQueries(),
