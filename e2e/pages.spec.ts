@@ -74,6 +74,13 @@ test("a group's charts share a cursor, mark releases, and list the failures of a
 
   await page.goBack();
   await page.getByRole("button", { name: "Clear selection" }).click();
+  await expect(page).not.toHaveURL(/from=/);
+  await page.getByRole("slider", { name: "End of the span" }).press("PageDown");
+  await expect(page).toHaveURL(/from=\d+&to=\d+/);
+  await expect(failures).toContainText("No attempt failed in this time");
+  await page.keyboard.press("End");
+  await expect(failures).toContainText("RangeError: too many10");
+
   await page.getByRole("tab", { name: "Consumers" }).click();
   await expect(page.getByRole("table", { name: "Failure rate per version" }).getByRole("row").nth(1)).toContainText(
     "2.0401025%",

@@ -1,13 +1,16 @@
 import { X, ZoomIn } from "lucide-react";
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
+import type { Series } from "@/contract/look/figures.ts";
 import { RANGE_NAMES, RANGES_MS } from "../charts/ranges.ts";
+import { SpanSlider } from "../charts/span-slider.tsx";
 import type { TimeRange } from "../charts/use-time-range.ts";
 import { useFormat } from "../text/format.ts";
 import { Button } from "../ui/button.tsx";
 import { Segmented } from "../ui/segmented.tsx";
 
-export function RangePicker({ time, hint }: { time: TimeRange; hint?: string }): ReactNode {
+/** Given the series that charts show, it also selects a span of them. */
+export function RangePicker({ time, series }: { time: TimeRange; series?: Series }): ReactNode {
   const t = useTranslations("group");
   const format = useFormat();
   const options = RANGE_NAMES.map((value) => ({ value, label: format.duration(RANGES_MS[value]) }));
@@ -19,7 +22,8 @@ export function RangePicker({ time, hint }: { time: TimeRange; hint?: string }):
         options={options}
         onChange={time.setRange}
       />
-      {time.span && !time.zoomed && hint && (
+      {series && <SpanSlider series={series} span={time.zoomed ? null : time.span} onSelect={time.select} />}
+      {time.span && !time.zoomed && series && (
         <Button icon={ZoomIn} onClick={time.zoom}>
           {t("zoom")}
         </Button>
@@ -29,7 +33,7 @@ export function RangePicker({ time, hint }: { time: TimeRange; hint?: string }):
           {t("clearSpan")}
         </Button>
       ) : (
-        <span className="ml-1 text-muted text-xs max-md:hidden">{hint}</span>
+        series && <span className="ml-1 text-muted text-xs">{t("span.hint")}</span>
       )}
     </div>
   );

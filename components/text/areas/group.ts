@@ -28,7 +28,11 @@ export const group = area(
     flow: "In / out per second",
     states: "Deliveries by state",
     range: "Time range",
-    dragHint: "Drag across a chart to see the failures in that span.",
+    span: {
+      from: "Start of the span",
+      to: "End of the span",
+      hint: "Move the handles, or drag across a chart, to see the failures in a span.",
+    },
     zoom: "Zoom in",
     clearSpan: "Clear selection",
     charts: {
@@ -93,7 +97,7 @@ export const group = area(
     flow: "每秒流入 / 流出",
     states: "各状态的投递数",
     range: "时间范围",
-    dragHint: "在图表上拖选一段时间，即可查看其间的失败。",
+    span: { from: "选区起点", to: "选区终点", hint: "移动滑块或在图表上拖选一段时间，即可查看其间的失败。" },
     zoom: "放大",
     clearSpan: "清除选区",
     charts: {
