@@ -2,13 +2,12 @@ import { ListOrdered } from "lucide-react";
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import { useRead } from "../data/use-read.ts";
-import { links } from "../links.ts";
 import { StateBadge } from "../ui/badge.tsx";
 import { Code } from "../ui/code.tsx";
 import { Count } from "../ui/count.tsx";
 import { EmptyState } from "../ui/empty-state.tsx";
-import { Link } from "../ui/link.tsx";
 import { Loaded } from "../ui/loaded.tsx";
+import { MessageLink } from "../ui/message-link.tsx";
 import { Panel } from "../ui/panel.tsx";
 import { Row, Table, Td, Th } from "../ui/table.tsx";
 
@@ -42,9 +41,7 @@ export function BlockedKeys(params: { topic: string; group: string }): ReactNode
                     <Count value={blocked} />
                   </Td>
                   <Td>
-                    <Link href={links.message(headId)} className="link font-mono text-xs">
-                      {headId}
-                    </Link>
+                    <MessageLink id={headId} />
                   </Td>
                   <Td className="w-1/2">
                     <span className="flex items-center gap-2">

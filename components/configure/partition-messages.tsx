@@ -4,13 +4,12 @@ import { useTranslations } from "use-intl";
 import type { Message } from "@/contract/messages.ts";
 import type { Partition } from "@/contract/streams.ts";
 import { useRead } from "../data/use-read.ts";
-import { links } from "../links.ts";
 import { Button } from "../ui/button.tsx";
 import { Nothing } from "../ui/count.tsx";
 import { EmptyState } from "../ui/empty-state.tsx";
 import { Input } from "../ui/field.tsx";
-import { Link } from "../ui/link.tsx";
 import { Loaded } from "../ui/loaded.tsx";
+import { MessageLink } from "../ui/message-link.tsx";
 import { Panel } from "../ui/panel.tsx";
 import { Row, Table, Td, Th } from "../ui/table.tsx";
 import { Time } from "../ui/time.tsx";
@@ -71,9 +70,7 @@ function MessagesTable({ messages }: { messages: Message[] }): ReactNode {
         <Row key={id}>
           <Td numeric>{offset}</Td>
           <Td>
-            <Link href={links.message(id)} className="link font-mono text-xs">
-              {id}
-            </Link>
+            <MessageLink id={id} />
           </Td>
           <Td>
             <Time at={publishedAt} milliseconds />

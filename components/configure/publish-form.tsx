@@ -4,9 +4,8 @@ import { useTranslations } from "use-intl";
 import { DELAY_LEVELS_MS, LIMITS } from "@/contract/limits.ts";
 import type { NewMessageInput, Published } from "@/contract/messages.ts";
 import { useWrite } from "../data/use-write.tsx";
-import { links } from "../links.ts";
 import { Button } from "../ui/button.tsx";
-import { Link } from "../ui/link.tsx";
+import { messageLink } from "../ui/message-link.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { ChoiceField, HeadersField, LinesField, TextField } from "./draft-fields.tsx";
 import { FormPanel, Section } from "./form-panel.tsx";
@@ -46,11 +45,7 @@ function readOptions(reader: Reader): NewMessageInput {
 
 function Result({ published: { id, duplicate, groups, partition, offset } }: { published: Published }): ReactNode {
   const t = useTranslations("configure.publish");
-  const link = (chunks: ReactNode): ReactNode => (
-    <Link href={links.message(id)} className="link">
-      {chunks}
-    </Link>
-  );
+  const link = messageLink(id);
   const place = { partition: String(partition), offset: offset ?? "" };
   return (
     <Notice tone={duplicate || (groups === 0 && offset === undefined) ? "warn" : "good"} className="py-1.5">

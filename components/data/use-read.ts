@@ -7,7 +7,7 @@ import type { Input, Output, ReadName } from "./routes.ts";
 export const REFRESH_MS = 3000;
 const TIMEOUT_MS = 20_000;
 
-export interface ReadOptions<Value> {
+interface ReadOptions<Value> {
   enabled?: boolean;
   /** The pace of live refresh; false reads once. */
   refreshMs?: number | false | ((value: Value | undefined) => number | false);

@@ -6,7 +6,7 @@ import { Failure } from "../ui/failure.tsx";
 import { ApiError, UnconfirmedError } from "./api-error.ts";
 import type { Input, Output, WriteName } from "./routes.ts";
 
-export interface WriteOptions<Given, Value> {
+interface WriteOptions<Given, Value> {
   onSuccess?(value: Value, input: Given): void;
   /** The caller shows `error` itself, beside its form, so no toast does. */
   inlineError?: boolean;
@@ -35,7 +35,7 @@ export function useServerAction<Given, Value>(
   });
 }
 
-export type Write<N extends WriteName> = UseMutationResult<Output<N>, Error, Input<N>>;
+type Write<N extends WriteName> = UseMutationResult<Output<N>, Error, Input<N>>;
 
 /** Runs a route that changes something, as the signed-in user. */
 export function useWrite<N extends WriteName>(name: N, options?: WriteOptions<Input<N>, Output<N>>): Write<N> {

@@ -10,8 +10,7 @@ import { Count, Nothing } from "../ui/count.tsx";
 import { EmptyState } from "../ui/empty-state.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Panel } from "../ui/panel.tsx";
-import { Row, Table, Td, Th } from "../ui/table.tsx";
-import { Time } from "../ui/time.tsx";
+import { AgoTd, Row, Table, Td, Th } from "../ui/table.tsx";
 import { RangePicker } from "./range-picker.tsx";
 import { VersionsTable } from "./versions-table.tsx";
 
@@ -41,9 +40,7 @@ function ConsumersTable({ consumers }: { consumers: Consumer[] }): ReactNode {
           <Td numeric>
             <Count value={inFlight} />
           </Td>
-          <Td className="text-muted">
-            <Time at={lastSeenAt} relative />
-          </Td>
+          <AgoTd at={lastSeenAt} />
         </Row>
       ))}
     </Table>

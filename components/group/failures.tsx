@@ -12,7 +12,7 @@ import { EmptyState } from "../ui/empty-state.tsx";
 import { Link } from "../ui/link.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Panel } from "../ui/panel.tsx";
-import { Row, Table, Td, Th } from "../ui/table.tsx";
+import { AgoTd, Row, Table, Td, Th } from "../ui/table.tsx";
 import { Time } from "../ui/time.tsx";
 
 /** What failed in the selected span, or else in the whole range. */
@@ -64,12 +64,8 @@ export function Failures({ topic, group, time }: { topic: string; group?: string
                   <Td>
                     <Sparkline label={t("group.trend")} values={cause.trend} failed={cause.trend} />
                   </Td>
-                  <Td className="text-muted">
-                    <Time at={cause.firstSeenAt} relative />
-                  </Td>
-                  <Td className="text-muted">
-                    <Time at={cause.lastSeenAt} relative />
-                  </Td>
+                  <AgoTd at={cause.firstSeenAt} />
+                  <AgoTd at={cause.lastSeenAt} />
                 </Row>
               ))}
             </Table>

@@ -1,6 +1,5 @@
 "use client";
 
-import { Inbox, MailX, Pause } from "lucide-react";
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import { BlockedKeys } from "../configure/blocked-keys.tsx";
@@ -9,8 +8,7 @@ import { usePathParams } from "../data/use-path-params.ts";
 import { useRead } from "../data/use-read.ts";
 import { links } from "../links.ts";
 import { AttentionPanel } from "../overview/attention-panel.tsx";
-import { Badge } from "../ui/badge.tsx";
-import { ButtonLink } from "../ui/button.tsx";
+import { Badge, PausedBadge } from "../ui/badge.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
 import { Tabs } from "../ui/tabs.tsx";
@@ -18,6 +16,7 @@ import { Activity } from "./activity.tsx";
 import { Consumers } from "./consumers.tsx";
 import { Headline } from "./headline.tsx";
 import { LeaseWarning } from "./lease-warning.tsx";
+import { ListLinks } from "./list-links.tsx";
 import { PauseButton } from "./pause-button.tsx";
 
 export function GroupPage(): ReactNode {
@@ -33,23 +32,14 @@ export function GroupPage(): ReactNode {
       trail={[{ label: topic, href: links.topic(topic) }]}
       badges={
         <>
-          {query.data?.paused && (
-            <Badge tone="warn" icon={Pause}>
-              {t("common.paused")}
-            </Badge>
-          )}
+          {query.data?.paused && <PausedBadge />}
           {query.data?.backfilling && <Badge tone="accent">{t("group.backfilling")}</Badge>}
         </>
       }
       actions={
         query.data && (
           <>
-            <ButtonLink icon={Inbox} href={links.messages(params)}>
-              {t("shell.messages")}
-            </ButtonLink>
-            <ButtonLink icon={MailX} href={links.deadLetters(params)}>
-              {t("shell.deadLetters")}
-            </ButtonLink>
+            <ListLinks {...params} />
             <PauseButton group={query.data} />
           </>
         )

@@ -1,6 +1,5 @@
 "use client";
 
-import { Inbox, MailX } from "lucide-react";
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import { CreateGroupButton } from "../configure/create-group-button.tsx";
@@ -22,6 +21,7 @@ import { Page } from "../ui/page.tsx";
 import { Tabs } from "../ui/tabs.tsx";
 import { Activity } from "./activity.tsx";
 import { Headline } from "./headline.tsx";
+import { ListLinks } from "./list-links.tsx";
 
 export function TopicPage(): ReactNode {
   const t = useTranslations();
@@ -52,12 +52,7 @@ export function TopicPage(): ReactNode {
       actions={
         query.data && (
           <>
-            <ButtonLink icon={Inbox} href={links.messages(params)}>
-              {t("shell.messages")}
-            </ButtonLink>
-            <ButtonLink icon={MailX} href={links.deadLetters(params)}>
-              {t("shell.deadLetters")}
-            </ButtonLink>
+            <ListLinks {...params} />
             <CreateGroupButton topic={topic} />
           </>
         )

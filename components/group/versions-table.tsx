@@ -5,8 +5,7 @@ import { links } from "../links.ts";
 import { Count, failureTone, Share } from "../ui/count.tsx";
 import { Link } from "../ui/link.tsx";
 import { Meter } from "../ui/meter.tsx";
-import { Row, Table, Td, Th } from "../ui/table.tsx";
-import { Time } from "../ui/time.tsx";
+import { AgoTd, Row, Table, Td, Th } from "../ui/table.tsx";
 
 export function VersionsTable({
   topic,
@@ -53,12 +52,8 @@ export function VersionsTable({
               <Share value={failureRate} of={attempts} tone={failureTone(failureRate)} />
             </span>
           </Td>
-          <Td className="text-muted">
-            <Time at={firstSeenAt} relative />
-          </Td>
-          <Td className="text-muted">
-            <Time at={lastSeenAt} relative />
-          </Td>
+          <AgoTd at={firstSeenAt} />
+          <AgoTd at={lastSeenAt} />
         </Row>
       ))}
     </Table>

@@ -11,12 +11,12 @@ import { links } from "../links.ts";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { EmptyState } from "../ui/empty-state.tsx";
 import { Loaded } from "../ui/loaded.tsx";
+import { messageLink } from "../ui/message-link.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
 import { BodyPanel } from "./body-panel.tsx";
 import { Deliveries } from "./deliveries.tsx";
 import { DetailsPanel } from "./details-panel.tsx";
-import { messageLink } from "./message-link.tsx";
 
 /** A larger body is fetched on demand, and not again with each refresh. */
 const INLINE_BODY_BYTES = 64 * 1024;

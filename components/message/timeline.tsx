@@ -21,9 +21,9 @@ import type { TracedDelivery } from "@/contract/look/deliveries.ts";
 import type { EventName } from "@/contract/states.ts";
 import { useFormat } from "../text/format.ts";
 import { ErrorText } from "../ui/error-text.tsx";
+import { messageLink } from "../ui/message-link.tsx";
 import { Time } from "../ui/time.tsx";
 import { TONE_TEXT, type Tone } from "../ui/tone.ts";
-import { messageLink } from "./message-link.tsx";
 import { type Entry, timelineEntries } from "./timeline-entries.ts";
 
 const LOOKS: Record<EventName, [LucideIcon, Tone]> = {

@@ -2,9 +2,9 @@ import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import type { TracedDelivery, Waiting } from "@/contract/look/deliveries.ts";
 import { code } from "../ui/code.tsx";
+import { messageLink } from "../ui/message-link.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Time } from "../ui/time.tsx";
-import { messageLink } from "./message-link.tsx";
 
 const relative = (at: string) => (): ReactNode => <Time at={at} relative />;
 

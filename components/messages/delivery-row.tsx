@@ -8,6 +8,7 @@ import { Count, Nothing } from "../ui/count.tsx";
 import { Checkbox } from "../ui/field.tsx";
 import { GroupLink } from "../ui/group-link.tsx";
 import { Link } from "../ui/link.tsx";
+import { MessageLink } from "../ui/message-link.tsx";
 import { Row, Td } from "../ui/table.tsx";
 import { Time } from "../ui/time.tsx";
 import { Preview } from "./preview.tsx";
@@ -37,9 +38,7 @@ export function DeliveryRow({ delivery, selection }: DeliveryRowProps): ReactNod
         </Td>
       )}
       <Td>
-        <Link href={links.message(id)} className="link font-medium tabular-nums">
-          {id}
-        </Link>
+        <MessageLink id={id} />
       </Td>
       <Td>
         <span className="flex gap-1">

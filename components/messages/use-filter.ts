@@ -23,7 +23,7 @@ const PARSERS = {
 
 export type FilterName = keyof typeof PARSERS;
 export const FILTER_NAMES = Object.keys(PARSERS) as FilterName[];
-export type FilterChange = Partial<inferParserType<typeof PARSERS>>;
+type FilterChange = Partial<inferParserType<typeof PARSERS>>;
 export type Filter = Omit<Input<"listDeliveries">["query"], "limit" | "cursor">;
 
 /** The list's filter, kept in the URL. Changing it goes back to the first page. */

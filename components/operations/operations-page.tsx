@@ -13,8 +13,7 @@ import { Loaded } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
 import { Pager, usePaging } from "../ui/pager.tsx";
 import { Panel } from "../ui/panel.tsx";
-import { Row, Table, Td, Th } from "../ui/table.tsx";
-import { Time } from "../ui/time.tsx";
+import { AgoTd, Row, Table, Td, Th } from "../ui/table.tsx";
 import { OperationBadge, OutcomeMeter, OutcomeSentence } from "./outcome.tsx";
 
 function OperationRow({ operation }: { operation: Operation }): ReactNode {
@@ -44,9 +43,7 @@ function OperationRow({ operation }: { operation: Operation }): ReactNode {
         <OutcomeSentence operation={operation} />
       </Td>
       <Td>{operation.startedBy ?? operation.createdBy}</Td>
-      <Td className="text-muted">
-        <Time at={operation.startedAt} relative />
-      </Td>
+      <AgoTd at={operation.startedAt} />
     </Row>
   );
 }

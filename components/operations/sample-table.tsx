@@ -1,9 +1,8 @@
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import type { SampledDelivery } from "@/contract/operations.ts";
-import { links } from "../links.ts";
 import { Nothing } from "../ui/count.tsx";
-import { Link } from "../ui/link.tsx";
+import { MessageLink } from "../ui/message-link.tsx";
 import { Row, Table, Td, Th } from "../ui/table.tsx";
 
 export function SampleTable({ sample }: { sample: SampledDelivery[] }): ReactNode {
@@ -21,9 +20,7 @@ export function SampleTable({ sample }: { sample: SampledDelivery[] }): ReactNod
       {sample.map(({ id, group, key, preview }) => (
         <Row key={`${id}/${group}`} className="text-xs *:h-8">
           <Td>
-            <Link href={links.message(id)} className="link tabular-nums">
-              {id}
-            </Link>
+            <MessageLink id={id} />
           </Td>
           <Td className="max-w-40 truncate">{group}</Td>
           <Td className="max-w-40 truncate font-mono">{key ?? <Nothing />}</Td>

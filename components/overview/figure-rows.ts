@@ -10,7 +10,7 @@ export const COLUMNS = [
   "dead",
   "consumers",
 ] as const;
-export type Column = (typeof COLUMNS)[number];
+type Column = (typeof COLUMNS)[number];
 
 export interface FigureRow {
   topic: string;

@@ -1,11 +1,11 @@
 import clsx from "clsx";
-import { Pause, SearchX } from "lucide-react";
+import { SearchX } from "lucide-react";
 import { parseAsBoolean, parseAsInteger, parseAsString, parseAsStringLiteral, useQueryStates } from "nuqs";
 import type { ComponentProps, ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import type { TopicFigures } from "@/contract/look/figures.ts";
 import { links } from "../links.ts";
-import { Badge } from "../ui/badge.tsx";
+import { PausedBadge } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
 import { EmptyState } from "../ui/empty-state.tsx";
 import { Input } from "../ui/field.tsx";
@@ -26,7 +26,6 @@ const VIEW = {
 };
 
 function Name({ row: { topic, group, paused }, ranked }: { row: FigureRow; ranked: boolean }): ReactNode {
-  const t = useTranslations("common");
   if (!group)
     return (
       <Link href={links.topic(topic)} title={topic} className="quiet-link font-semibold">
@@ -42,11 +41,7 @@ function Name({ row: { topic, group, paused }, ranked }: { row: FigureRow; ranke
           {group}
         </Link>
       )}{" "}
-      {paused && (
-        <Badge tone="warn" icon={Pause}>
-          {t("paused")}
-        </Badge>
-      )}
+      {paused && <PausedBadge />}
     </>
   );
 }

@@ -8,8 +8,7 @@ import { ButtonLink } from "../ui/button.tsx";
 import { Count } from "../ui/count.tsx";
 import { Link } from "../ui/link.tsx";
 import { Panel } from "../ui/panel.tsx";
-import { Row, Table, Td, Th } from "../ui/table.tsx";
-import { Time } from "../ui/time.tsx";
+import { AgoTd, Row, Table, Td, Th } from "../ui/table.tsx";
 import { VerdictBadge } from "./verdict-badge.tsx";
 
 /** What changed in one group: the errors that are new, and which consumer versions fail. */
@@ -59,9 +58,7 @@ export function GroupFindings({
                 <Td numeric>
                   <Count value={failures} />
                 </Td>
-                <Td className="text-muted">
-                  <Time at={firstSeenAt} relative />
-                </Td>
+                <AgoTd at={firstSeenAt} />
               </Row>
             ))}
           </Table>

@@ -7,7 +7,7 @@ import { Preview } from "../messages/preview.tsx";
 import { Badge, STATE_LOOKS } from "../ui/badge.tsx";
 import { ButtonLink } from "../ui/button.tsx";
 import { GroupLink } from "../ui/group-link.tsx";
-import { Link } from "../ui/link.tsx";
+import { MessageLink } from "../ui/message-link.tsx";
 import { Panel } from "../ui/panel.tsx";
 import { Row, Table, Td, Th } from "../ui/table.tsx";
 import { Time } from "../ui/time.tsx";
@@ -35,9 +35,7 @@ export function FoundMessages({ result: { term, messages, moreMessages } }: { re
         {messages.map((message) => (
           <Row key={message.id}>
             <Td>
-              <Link href={links.message(message.id)} className="link font-medium tabular-nums">
-                {message.id}
-              </Link>
+              <MessageLink id={message.id} />
             </Td>
             <Td className="text-muted">{t(`search.by.${message.matchedBy}`)}</Td>
             <Td className="max-w-56 truncate">

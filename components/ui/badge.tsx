@@ -7,6 +7,7 @@ import {
   CircleDot,
   CircleX,
   type LucideIcon,
+  Pause,
   RotateCw,
 } from "lucide-react";
 import type { ReactNode } from "react";
@@ -50,4 +51,13 @@ export const STATE_LOOKS: Record<State, { tone: Tone; icon: LucideIcon }> = {
 export function StateBadge({ state }: { state: State }): ReactNode {
   const t = useTranslations("common.states");
   return <Badge {...STATE_LOOKS[state]}>{t(state)}</Badge>;
+}
+
+export function PausedBadge(): ReactNode {
+  const t = useTranslations("common");
+  return (
+    <Badge tone="warn" icon={Pause}>
+      {t("paused")}
+    </Badge>
+  );
 }

@@ -6,7 +6,7 @@ import { useTranslations } from "use-intl";
 import { Button } from "./button.tsx";
 import { FailureNotice } from "./failure.tsx";
 
-export interface DialogProps {
+interface DialogProps {
   title: ReactNode;
   description?: ReactNode;
   onClose(): void;

@@ -3,7 +3,7 @@ import { useTranslations } from "use-intl";
 import { useRead } from "../data/use-read.ts";
 import { Select } from "./field.tsx";
 
-export interface Scope {
+interface Scope {
   topic: string | null;
   group: string | null;
 }

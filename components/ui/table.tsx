@@ -1,6 +1,7 @@
 import clsx from "clsx";
 import { ArrowDown, ArrowUp } from "lucide-react";
 import type { ComponentProps, ReactNode } from "react";
+import { Time } from "./time.tsx";
 
 /** Scrolls sideways inside its panel when the screen is narrow. `head` holds the `Th`s, children the `Row`s. */
 export function Table({
@@ -81,5 +82,14 @@ export function Td({
       )}
       {...props}
     />
+  );
+}
+
+/** A cell that says how long ago something happened. */
+export function AgoTd({ at }: Pick<ComponentProps<typeof Time>, "at">): ReactNode {
+  return (
+    <Td className="text-muted">
+      <Time at={at} relative />
+    </Td>
   );
 }

@@ -11,8 +11,7 @@ import { Loaded } from "../../ui/loaded.tsx";
 import { Pager, usePaging } from "../../ui/pager.tsx";
 import { Panel } from "../../ui/panel.tsx";
 import { Segmented } from "../../ui/segmented.tsx";
-import { Row, Table, Td, Th } from "../../ui/table.tsx";
-import { Time } from "../../ui/time.tsx";
+import { AgoTd, Row, Table, Td, Th } from "../../ui/table.tsx";
 import { useNoticeLanguage } from "./use-notice-language.ts";
 
 const SHOWN = parseAsStringLiteral(["all", "firing"]).withDefault("all");
@@ -52,9 +51,7 @@ function IncidentRow({ incident }: { incident: Incident }): ReactNode {
       <Td grow title={[summary, cause].join("\n")}>
         {summary} {cause && <span className="font-mono text-muted text-xs">{cause}</span>}
       </Td>
-      <Td className="text-muted">
-        <Time at={since} relative />
-      </Td>
+      <AgoTd at={since} />
       <Td numeric className="text-muted">
         {clearedAt ? format.duration(Date.parse(clearedAt) - Date.parse(since)) : "–"}
       </Td>

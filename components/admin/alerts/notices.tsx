@@ -12,7 +12,7 @@ import { Loaded } from "../../ui/loaded.tsx";
 import { Pager, usePaging } from "../../ui/pager.tsx";
 import { Panel } from "../../ui/panel.tsx";
 import { Segmented } from "../../ui/segmented.tsx";
-import { Row, Table, Td, Th } from "../../ui/table.tsx";
+import { AgoTd, Row, Table, Td, Th } from "../../ui/table.tsx";
 import { Time } from "../../ui/time.tsx";
 import { ActionsTh } from "../row-actions.tsx";
 import { IncidentBadge, IncidentLink } from "./incidents.tsx";
@@ -42,9 +42,7 @@ function NoticeRow({ notice }: { notice: Notice }): ReactNode {
         <span className="text-muted text-xs">{error}</span>
       </Td>
       <Td numeric>{notice.attempts}</Td>
-      <Td className="text-muted">
-        <Time at={notice.nextAttemptAt} relative />
-      </Td>
+      <AgoTd at={notice.nextAttemptAt} />
       <Td>
         {state !== "sent" && error && (
           <Button size="sm" busy={resend.isPending} onClick={() => resend.mutate({ params: { id } })}>

@@ -6,8 +6,7 @@ import { SECOND_MS } from "@/contract/limits.ts";
 import { useFormat } from "../../text/format.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { Panel } from "../../ui/panel.tsx";
-import { Row, Table, Td, Th } from "../../ui/table.tsx";
-import { Time } from "../../ui/time.tsx";
+import { AgoTd, Row, Table, Td, Th } from "../../ui/table.tsx";
 
 export function Nodes({ nodes }: { nodes: Health["nodes"] }): ReactNode {
   const t = useTranslations("admin.health");
@@ -35,9 +34,7 @@ export function Nodes({ nodes }: { nodes: Health["nodes"] }): ReactNode {
                 {t(live ? "live" : "silent")}
               </Badge>
             </Td>
-            <Td className="text-muted">
-              <Time at={startedAt} relative />
-            </Td>
+            <AgoTd at={startedAt} />
             <Td numeric>
               {["−", "", "+"][Math.sign(clockSkewMs) + 1]}
               {format.duration(Math.abs(clockSkewMs))}

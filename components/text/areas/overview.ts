@@ -28,7 +28,6 @@ export const overview = area(
     noMatch: "No topic or group has that in its name",
     noGroups: "No group reads this topic",
     shown: "{shown, number} of {total, number} rows",
-    summary: "{topics, plural, one {# topic} other {# topics}}, {groups, plural, one {# group} other {# groups}}",
     columns: {
       backlog: "Backlog",
       oldestPendingMs: "Oldest wait",
@@ -90,7 +89,6 @@ export const overview = area(
     noMatch: "没有名称匹配的主题或消费组",
     noGroups: "没有消费组读取这个主题",
     shown: "已显示 {shown, number} 行，共 {total, number} 行",
-    summary: "{topics, number} 个主题，{groups, number} 个消费组",
     columns: {
       backlog: "积压",
       oldestPendingMs: "最久等待",
