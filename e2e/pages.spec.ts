@@ -92,6 +92,14 @@ test("a group's charts share a cursor, mark releases, and list the failures of a
   expect((await api.get(groupPath("orders", "stock"))).paused).toBe(true);
 });
 
+test("a topic that no group reads lists its messages, and shows no rates of zero", async ({ page, api }) => {
+  await api.publish("orders", ...orders(2));
+  await page.goto("/topics/orders");
+  await expect(page.getByRole("row").filter({ hasText: "SO-" })).toHaveText([/SO-1/, /SO-0/]);
+  await expect(page.getByText("No group reads this topic yet.")).toBeVisible();
+  await expect(page.getByText("per second")).toHaveCount(0);
+});
+
 test("a lease under twice the p99 handler time is warned of", async ({ page, api }) => {
   await api.putGroup("orders", "stock", { leaseMs: 100 });
   await api.publish("orders", ...orders(1));

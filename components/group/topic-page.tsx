@@ -15,13 +15,13 @@ import { AttentionPanel } from "../overview/attention-panel.tsx";
 import { FiguresTable } from "../overview/figures-table.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { ButtonLink } from "../ui/button.tsx";
-import { Loaded } from "../ui/loaded.tsx";
-import { Notice } from "../ui/notice.tsx";
+import { Loaded, Skeleton } from "../ui/loaded.tsx";
 import { Page } from "../ui/page.tsx";
 import { Tabs } from "../ui/tabs.tsx";
 import { Activity } from "./activity.tsx";
 import { Headline } from "./headline.tsx";
 import { ListLinks } from "./list-links.tsx";
+import { UnreadTopic } from "./unread-topic.tsx";
 
 export function TopicPage(): ReactNode {
   const t = useTranslations();
@@ -29,7 +29,7 @@ export function TopicPage(): ReactNode {
   const params = usePathParams<"topic">();
   const { topic } = params;
   const query = useRead("getTopic", { params }, { refreshMs: 15_000 });
-  const overview = useRead("getOverview", { query: params }).data;
+  const { data: overview, isLoading } = useRead("getOverview", { query: params });
   const figures = overview?.topics[0];
   const owner = query.data?.owner;
   const unrouted = (
@@ -37,10 +37,12 @@ export function TopicPage(): ReactNode {
       {t("group.unrouted")}
     </ButtonLink>
   );
-  const activity = (
+  const unread = figures?.groups.length === 0;
+  const activity = unread ? (
+    <UnreadTopic topic={topic} />
+  ) : (
     <>
-      {figures?.groups.length === 0 && <Notice action={unrouted}>{t("group.noGroups")}</Notice>}
-      {figures && figures.groups.length > 0 && <FiguresTable title={t("group.groups")} topics={[figures]} />}
+      {figures && <FiguresTable title={t("group.groups")} topics={[figures]} />}
       <Activity topic={topic} />
     </>
   );
@@ -62,11 +64,16 @@ export function TopicPage(): ReactNode {
         {({ stream }) => (
           <>
             {overview && <AttentionPanel overview={overview} />}
-            {figures && <Headline topic={topic} figures={figures} />}
+            {figures && !unread && <Headline topic={topic} figures={figures} />}
             <Tabs
               label={t("group.sections")}
               tabs={[
-                { id: "activity", label: t("group.tabs.activity"), content: activity },
+                // A stream that no group reads has nothing to show but its partitions.
+                !(stream && unread) && {
+                  id: "activity",
+                  label: t("group.tabs.activity"),
+                  content: isLoading ? <Skeleton /> : activity,
+                },
                 stream && { id: "stream", label: t("group.tabs.stream"), content: <StreamBrowser topic={topic} /> },
                 can("publish", topic) && {
                   id: "publish",

@@ -13,7 +13,8 @@ export const group = area(
       stream: "Stream",
     },
     groups: "Groups",
-    noGroups: "No group reads this topic yet. A consumer's first pull creates one.",
+    noGroups:
+      "No group reads this topic yet. A consumer's first pull creates one. Rates and charts count deliveries to groups, so they begin then.",
     owner: "Owner: {owner}",
     stream: "Stream",
     backfilling: "Catching up",
@@ -82,7 +83,7 @@ export const group = area(
       stream: "流",
     },
     groups: "消费组",
-    noGroups: "还没有消费组读取这个主题。消费者首次拉取时会自动创建。",
+    noGroups: "还没有消费组读取这个主题。消费者首次拉取时会自动创建。速率和图表按投递统计，有了消费组才会出现。",
     owner: "负责人：{owner}",
     stream: "流",
     backfilling: "正在追赶历史消息",
