@@ -61,7 +61,7 @@ function EntryStep({ entry }: { entry: Entry }): ReactNode {
           <span className="mr-1.5 font-medium">
             {t(`message.events.${event}`, { attempt: String(entry.attempt ?? 1) })}
           </span>{" "}
-          <span className="dotted text-muted text-xs">
+          <span className="dotted text-muted text-xs max-sm:block">
             {consumer && <span>{consumer}</span>}
             {version && <span>{t("message.version", { version })}</span>}
             {durationMs != null && <span>{t("message.took", { time: format.duration(durationMs) })}</span>}

@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import type { Attention } from "@/contract/look/figures.ts";
 import { rangeCovering } from "../charts/ranges.ts";
+import { usePathParams } from "../data/use-path-params.ts";
 import { links } from "../links.ts";
 import { useFormat } from "../text/format.ts";
 import { ButtonLink } from "../ui/button.tsx";
@@ -62,6 +63,7 @@ export function AttentionItem({ item }: { item: Attention }): ReactNode {
   const { topic, group } = item;
   const error = "error" in item ? item.error : null;
   const dead = "dead" in item ? item.dead : 0;
+  const onGroupPage = "group" in usePathParams();
   const Icon = item.severity === "critical" ? CircleAlert : TriangleAlert;
   return (
     <li className="flex flex-wrap items-center gap-x-4 gap-y-2 px-4 py-3">
@@ -94,15 +96,17 @@ export function AttentionItem({ item }: { item: Attention }): ReactNode {
           </p>
         </div>
       </div>
-      <div className="flex flex-wrap gap-2 pl-7">
+      <div className="flex flex-wrap gap-2 pl-7 empty:hidden">
         {item.kind === "failing" && error?.messageId && (
           <ButtonLink size="sm" href={links.message(error.messageId)}>
             {t("seeMessage")}
           </ButtonLink>
         )}
-        <ButtonLink size="sm" href={dead > 0 ? links.deadLetters({ topic, group }) : groupPage(item)}>
-          {t(dead > 0 ? "seeDeadLetters" : "seeGroup")}
-        </ButtonLink>
+        {(dead > 0 || !onGroupPage) && (
+          <ButtonLink size="sm" href={dead > 0 ? links.deadLetters({ topic, group }) : groupPage(item)}>
+            {t(dead > 0 ? "seeDeadLetters" : "seeGroup")}
+          </ButtonLink>
+        )}
       </div>
     </li>
   );

@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { useTranslations } from "use-intl";
 import type { Overview } from "@/contract/look/figures.ts";
+import { useFormat } from "../text/format.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
 import { Panel } from "../ui/panel.tsx";
@@ -16,6 +17,7 @@ export function AttentionPanel({
   titled?: boolean;
 }): ReactNode {
   const t = useTranslations("overview");
+  const format = useFormat();
   const [all, setAll] = useState(false);
   if (attention.length === 0) return null;
   const shown = all ? attention : attention.slice(0, SHOWN_AT_FIRST);
@@ -24,7 +26,7 @@ export function AttentionPanel({
       title={
         titled && (
           <>
-            {t("attention")} <Badge>{attention.length + moreAttention}</Badge>
+            {t("attention")} <Badge>{format.count(attention.length + moreAttention)}</Badge>
           </>
         )
       }
@@ -37,7 +39,7 @@ export function AttentionPanel({
       {shown.length < attention.length && (
         <div className="border-t px-2 py-1.5">
           <Button variant="ghost" size="sm" onClick={() => setAll(true)}>
-            {t("showAll", { count: attention.length })}
+            {t(moreAttention > 0 ? "showFirst" : "showAll", { count: attention.length })}
           </Button>
         </div>
       )}

@@ -33,16 +33,18 @@ function Name({ row: { topic, group, paused }, ranked }: { row: FigureRow; ranke
       </Link>
     );
   return (
-    <>
-      {ranked ? (
-        <GroupLink topic={topic} group={group} />
-      ) : (
-        <Link href={links.group(topic, group)} title={group} className="quiet-link ml-4">
-          {group}
-        </Link>
-      )}{" "}
+    <span className="flex items-center gap-1.5">
+      <span className="truncate">
+        {ranked ? (
+          <GroupLink topic={topic} group={group} />
+        ) : (
+          <Link href={links.group(topic, group)} title={group} className="quiet-link ml-4">
+            {group}
+          </Link>
+        )}
+      </span>
       {paused && <PausedBadge />}
-    </>
+    </span>
   );
 }
 
@@ -80,7 +82,7 @@ export function FiguresTable({ title, topics }: { title: string; topics: TopicFi
       {rows.length === 0 ? (
         <EmptyState icon={SearchX} title={t("overview.noMatch")} />
       ) : (
-        <Table label={title} head={head}>
+        <Table long label={title} head={head}>
           {rows.slice(0, view.rows).map((row) => (
             <Row key={`${row.topic}/${row.group ?? ""}`} className={clsx(!row.group && "bg-page")}>
               <Td grow>

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 
 /** A list of named values; its children are `Fact`s. */
 export function Facts({ children }: { children: ReactNode }): ReactNode {
-  return <dl className="grid grid-cols-[fit-content(45%)_minmax(0,1fr)] gap-x-5 gap-y-2">{children}</dl>;
+  return <dl className="grid grid-cols-[fit-content(60%)_minmax(0,1fr)] gap-x-5 gap-y-2">{children}</dl>;
 }
 
 /** Left out when it has no value. */

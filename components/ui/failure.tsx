@@ -15,7 +15,7 @@ export function Failure({ error }: { error: Error }): ReactNode {
   return (
     <>
       <span className="block font-medium">{t.has(headline) ? t(headline) : title}</span>
-      <span lang="en" className="block font-normal">
+      <span lang="en" className="mt-0.5 block font-normal text-xs">
         {detail}
       </span>
     </>

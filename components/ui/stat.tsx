@@ -18,8 +18,8 @@ interface StatProps {
 
 export function Stat({ label, note, tone, href, children }: StatProps): ReactNode {
   return (
-    <div className={clsx("relative min-w-0 flex-1 basis-28 bg-surface px-4 py-3", href && "hover:bg-page")}>
-      <dt className="truncate text-muted text-xs">{label}</dt>
+    <div className={clsx("relative flex-1 basis-36 sm:basis-28 bg-surface px-4 py-3", href && "hover:bg-page")}>
+      <dt className="whitespace-nowrap text-muted text-xs">{label}</dt>
       <dd
         className={clsx(
           "mt-1 whitespace-nowrap font-semibold text-lg tabular-nums tracking-tight",

@@ -3,18 +3,23 @@ import { ArrowDown, ArrowUp } from "lucide-react";
 import type { ComponentProps, ReactNode } from "react";
 import { Time } from "./time.tsx";
 
+interface TableProps extends ComponentProps<"table"> {
+  label: string;
+  head: ReactNode;
+  /** Its rows scroll under the head, within the height of the screen. */
+  long?: boolean;
+}
+
 /** Scrolls sideways inside its panel when the screen is narrow. `head` holds the `Th`s, children the `Row`s. */
-export function Table({
-  label,
-  head,
-  children,
-  ...props
-}: ComponentProps<"table"> & { label: string; head: ReactNode }): ReactNode {
+export function Table({ label, head, long, children, ...props }: TableProps): ReactNode {
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable by keyboard.
-    <div tabIndex={0} className="relative overflow-x-auto -outline-offset-2">
+    <div
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable by keyboard.
+      tabIndex={0}
+      className={clsx("relative overflow-x-auto -outline-offset-2", long && "max-h-[75dvh] scroll-pt-9")}
+    >
       <table aria-label={label} className="w-full border-collapse whitespace-nowrap" {...props}>
-        <thead>
+        <thead className={clsx(long && "sticky top-0 bg-surface shadow-[0_1px_var(--line)]")}>
           <tr>{head}</tr>
         </thead>
         <tbody>{children}</tbody>

@@ -18,7 +18,7 @@ export function Tabs({ label, tabs }: { label: string; tabs: (Tab | false | null
       value={shown.find(({ id }) => id === wanted)?.id ?? first}
       onValueChange={(id) => set({ tab: id === first ? null : id, cursor: null })}
     >
-      <Radix.List aria-label={label} className="flex gap-2 overflow-x-auto shadow-[inset_0_-1px_var(--line)]">
+      <Radix.List aria-label={label} className="flex sm:gap-2 overflow-x-auto shadow-[inset_0_-1px_var(--line)]">
         {shown.map((tab) => (
           <Radix.Trigger
             key={tab.id}

@@ -186,7 +186,7 @@ export const admin = area(
       target: "Target",
       detail: "Details",
       filter: "Filter",
-      actionExample: "Action, such as group",
+      actionExample: "Action, e.g. group",
     },
     health: {
       fine: "Nothing needs attention.",
