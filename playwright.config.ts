@@ -8,6 +8,7 @@ export default defineConfig({
   forbidOnly: true,
   // Each worker runs a broker, a database and a browser of its own.
   workers: 2,
+  fullyParallel: true,
   // Limits for a test that hangs, far above what any takes on a busy machine.
   timeout: 120_000,
   expect: { timeout: 20_000 },

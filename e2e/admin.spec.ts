@@ -41,6 +41,7 @@ test("an admin adds a channel and a rule, and sees an incident and why its notic
 
     await page.getByRole("tab", { name: "Notices" }).click();
     await expect(row(page, "Notices", "on-call")).toContainText(/Waiting\s+HTTP 503/);
+    await expectAccessible(page);
     await page.getByRole("tab", { name: "Alerts" }).click();
     // A retry may hold the channel at the moment of the click.
     await expect(async () => {
@@ -71,6 +72,7 @@ test("a token is shown once, works, and stops when it is revoked; the audit log 
   expect(await service.get("/me")).toMatchObject({ rights: ["publish"], topics: ["orders", "refunds"] });
   await dialog.getByRole("button", { name: "Close" }).click();
   await expect(row(page, "API tokens", "checkout")).not.toContainText(token);
+  await expectAccessible(page);
 
   await page.getByRole("button", { name: "Revoke checkout" }).click();
   await dialog.getByRole("button", { name: "Revoke" }).click();
@@ -82,6 +84,7 @@ test("a token is shown once, works, and stops when it is revoked; the audit log 
   await page.keyboard.press("Enter");
   await expect(page).toHaveURL(/action=token/);
   await expect(row(page, "Audit log", "admin")).toHaveText([/token\.revoke.*checkout/, /token\.create.*checkout/]);
+  await expectAccessible(page);
 
   await page.getByRole("tab", { name: "Health" }).click();
   await expect(row(page, "Nodes", "This one")).toContainText(String(broker.pid));
@@ -102,6 +105,7 @@ test("a new viewer signs in, is offered no administration, and changes their own
   await dialog.getByLabel("Password").fill("first password");
   await dialog.getByRole("button", { name: "Create" }).click();
   await expect(row(page, "Users", "support")).toContainText(/Viewer.*No bodies/);
+  await expectAccessible(page);
 
   await page.context().clearCookies();
   await page.goto("/admin");

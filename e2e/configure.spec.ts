@@ -92,6 +92,7 @@ test("a topic and a group are created, changed and deleted, with the count state
   await expect(field(page, "Stream partitions")).toBeDisabled();
   await fill(page, { Owner: "Finance", "Key path": "invoice.id", "Deduplication window": "1h", "Archive after": "2h" });
   await fill(page, { "Delete after": "7d", "Keep offsets for": "1d", "Bytes to keep": "1,000,000" });
+  await expectAccessible(page);
   await save(page);
   expect(await api.get(topicPath(topic))).toMatchObject({
     ...{ description: "Invoices", owner: "Finance", keyPath: "invoice.id", dedupWindowMs: 3_600_000 },
@@ -152,6 +153,7 @@ test("the routing tester shows which groups a key reaches, and why not the other
   await fill(page, { "Routing key": "order.paid.eu" });
   await expect(page.getByText("Reaches 1 of 2 groups")).toBeVisible();
   await expect(page.getByRole("row", { name: /vip/ })).toContainText("Headers do not match");
+  await expectAccessible(page);
   await addHeader(page, "tier", "gold");
   await expect(page.getByText("Reaches 2 of 2 groups")).toBeVisible();
 });
@@ -164,6 +166,7 @@ test("a blocked order key shows its line and leads to the message that holds it"
   const row = page.getByRole("row", { name: /customer-7/ });
   await expect(row.getByRole("cell")).toHaveText(["customer-7", "3", head!, /Dead/]);
   await expect(row.getByRole("link")).toHaveAttribute("href", `/messages/${head}`);
+  await expectAccessible(page);
 });
 
 test("a partition is browsed from its end, from a reader, an offset or a time", async ({ page, api }) => {
@@ -171,6 +174,7 @@ test("a partition is browsed from its end, from a reader, an offset or a time", 
   await publishMany(api, "clicks", 60);
   await api.put(`${topicPath("clicks")}/partitions/0/readers/warehouse`, { offset: "12" });
   await page.goto(`${topicPath("clicks")}?tab=stream`);
+  await expect(page.getByRole("tab").first()).toHaveText("Stream");
   const firstOffset = page.getByRole("table", { name: "Messages of the partition" }).getByRole("cell").first();
   await expect(firstOffset).toHaveText("35");
   await expect(page.getByText("48 behind")).toBeVisible();

@@ -13,6 +13,8 @@ let broker: BrokerProcess;
 let database: Awaited<ReturnType<typeof testDatabase>>;
 let publicUrl: URL;
 
+// One broker serves all three.
+test.describe.configure({ mode: "default" });
 test.use({ ignoreHTTPSErrors: true });
 
 test.beforeAll(async () => {

@@ -15,14 +15,16 @@ export async function signIn(page: Page, name = "admin", password = ADMIN_PASSWO
   await page.getByRole("searchbox", { name: "Search", exact: true }).waitFor();
 }
 
-/** Runs axe on the page as it stands, and again in the dark theme for the one rule that colours can break. */
+/** Runs all of axe on the page as it stands, in each theme. */
 export async function expectAccessible(page: Page) {
   await expect(page.locator("[aria-busy=true]")).toHaveCount(0);
   for (const colorScheme of ["light", "dark"] as const) {
     await page.emulateMedia({ colorScheme });
+    // Sending axe to the page is slow, and the builder does it twice a run unless it is given something else to send.
+    const axeSource = (await page.evaluate(() => "axe" in window)) ? ";" : undefined;
     // With no frames in the page, the legacy mode finds the same and opens no second tab.
-    const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"] });
-    const { violations } = await (colorScheme === "dark" ? axe.withRules("color-contrast") : axe).analyze();
+    const axe = new AxeBuilder({ page, axeSource }).setLegacyMode().options({ resultTypes: ["violations"] });
+    const { violations } = await axe.analyze();
     const found = violations
       .filter(({ impact }) => impact === "serious" || impact === "critical")
       .map(({ id, nodes }) => `${id}: ${nodes[0]?.html}\n${nodes[0]?.failureSummary}`);
