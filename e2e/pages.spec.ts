@@ -98,6 +98,9 @@ test("a topic that no group reads lists its messages, and shows no rates of zero
   await expect(page.getByRole("row").filter({ hasText: "SO-" })).toHaveText([/SO-1/, /SO-0/]);
   await expect(page.getByText("No group reads this topic yet.")).toBeVisible();
   await expect(page.getByText("per second")).toHaveCount(0);
+  await page.getByRole("main").getByRole("link", { name: "Messages" }).click();
+  await page.getByRole("button", { name: "Messages that matched no group" }).click();
+  await expect(page.getByRole("row").filter({ hasText: "SO-" })).toHaveCount(2);
 });
 
 test("a lease under twice the p99 handler time is warned of", async ({ page, api }) => {

@@ -10,7 +10,7 @@ import {
   XAxis,
   YAxis,
 } from "recharts";
-import { useLocale } from "use-intl";
+import { useLocale, useTranslations } from "use-intl";
 import type { Point, Series } from "@/contract/look/figures.ts";
 import { ChartTooltip, Swatch } from "./chart-legend.tsx";
 import { timeTicks } from "./time-ticks.ts";
@@ -48,6 +48,7 @@ function axisTop(peak: number): number {
 }
 
 export function TimeChart({ title, lines, format, floor, series, span, onSelect }: TimeChartProps): ReactNode {
+  const t = useTranslations("group");
   const [drag, setDrag] = useState<[number, number] | null>(null);
   const end = Date.parse(series.to);
   const rows = series.points.map((point) => {
@@ -71,7 +72,7 @@ export function TimeChart({ title, lines, format, floor, series, span, onSelect 
     setDrag(null);
   };
   return (
-    <figure aria-label={title} className="min-w-0 select-none rounded-lg border bg-surface pt-3 pr-3 pb-1">
+    <figure aria-label={title} className="relative min-w-0 select-none rounded-lg border bg-surface pt-3 pr-3 pb-1">
       <figcaption className="flex items-center justify-between gap-4 pr-1 pl-4">
         <span className="font-medium">{title}</span>
         <span className="flex gap-3 text-muted text-xs">
@@ -172,6 +173,11 @@ export function TimeChart({ title, lines, format, floor, series, span, onSelect 
           />
         ))}
       </AreaChart>
+      {series.total.attempts === 0 && rows.every(({ values }) => values.every((value) => value === null)) && (
+        <p className="pointer-events-none absolute inset-x-0 top-1/2 pl-10 text-center text-muted text-xs">
+          {t("noAttempts")}
+        </p>
+      )}
     </figure>
   );
 }

@@ -25,7 +25,14 @@ interface Selection {
   all: boolean;
 }
 
-export function DeliveryList({ filter, paging }: { filter: Filter; paging: Paging }): ReactNode {
+interface DeliveryListProps {
+  filter: Filter;
+  paging: Paging;
+  /** For a list whose filter is not the URL's, and so cannot be widened. */
+  empty?: ReactNode;
+}
+
+export function DeliveryList({ filter, paging, empty }: DeliveryListProps): ReactNode {
   const t = useTranslations();
   const selectable = useCan()("operate", filter.topic) && filter.unrouted !== "true";
   const [selection, setSelection] = useState<Selection | null>(null);
@@ -65,7 +72,9 @@ export function DeliveryList({ filter, paging }: { filter: Filter; paging: Pagin
     return (
       <>
         {deliveries.length === 0 ? (
-          <NoDeliveries onContinue={nextCursor ? () => paging.go([...paging.trail, nextCursor]) : undefined} />
+          (empty ?? (
+            <NoDeliveries onContinue={nextCursor ? () => paging.go([...paging.trail, nextCursor]) : undefined} />
+          ))
         ) : (
           <Table label={t("shell.messages")} head={head} onPointerMove={pointer.onMove}>
             {deliveries.map((row) => (
