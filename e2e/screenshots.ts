@@ -1,4 +1,5 @@
-// Makes the README's two pictures from the demo. The one argument is the minutes of traffic to show, 3 unless given.
+// Makes the README's two pictures from the demo. The one argument is the minutes of traffic to show, 15 unless given,
+// which fills the sparklines.
 import { mkdtemp, rm } from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
@@ -9,7 +10,7 @@ import { freePort } from "../test/support/free-port.ts";
 import { ADMIN_PASSWORD, ROOT, spawnCli, TOKEN } from "../test/support/process.ts";
 import { type Api, signIn } from "./support/fixtures.ts";
 
-const trafficMs = Number(process.argv[2] ?? 3) * 60_000;
+const trafficMs = Number(process.argv[2] ?? 15) * 60_000;
 if (!(trafficMs > 0)) throw new Error("Give the minutes of traffic as a number, such as 10.");
 
 async function shoot(page: Page, name: string) {
