@@ -1,6 +1,24 @@
 import { defineConfig } from "@playwright/test";
 import { provideBrowser } from "./scripts/browser.ts";
 
+const DISABLED_FEATURES = [
+  // Chromium draws parts of its own window as web pages, even when headless: seconds of CPU for each test's window.
+  "InitialWebUI",
+  "PreloadTopChromeWebUI",
+  "WebUIOmniboxPopup",
+  "WebUIOmniboxAimPopup",
+  "WebUIReloadButton",
+  // The flag replaces Playwright's own. These are the ones of its list that would reach other hosts or hold up input.
+  "AimEnabled",
+  "HttpsUpgrades",
+  "LensOverlay",
+  "MediaRouter",
+  "NetworkTimeServiceQuerying",
+  "OptimizationHints",
+  "PaintHolding",
+  "PreconnectToSearch",
+];
+
 export default defineConfig({
   testDir: "e2e",
   globalSetup: "./test/support/global-setup.ts",
@@ -19,6 +37,6 @@ export default defineConfig({
     locale: "en-US",
     timezoneId: "America/New_York",
     screenshot: "only-on-failure",
-    launchOptions: { executablePath: await provideBrowser() },
+    launchOptions: { executablePath: await provideBrowser(), args: [`--disable-features=${DISABLED_FEATURES}`] },
   },
 });
