@@ -74,6 +74,13 @@ test("a group's charts share a cursor, mark releases, and list the failures of a
 
   await page.goBack();
   await page.getByRole("button", { name: "Clear selection" }).click();
+  await expect(page).not.toHaveURL(/from=/);
+  await page.getByRole("slider", { name: "End of the span" }).press("PageDown");
+  await expect(page).toHaveURL(/from=\d+&to=\d+/);
+  await expect(failures).toContainText("No attempt failed in this time");
+  await page.keyboard.press("End");
+  await expect(failures).toContainText("RangeError: too many10");
+
   await page.getByRole("tab", { name: "Consumers" }).click();
   await expect(page.getByRole("table", { name: "Failure rate per version" }).getByRole("row").nth(1)).toContainText(
     "2.0401025%",
@@ -83,6 +90,17 @@ test("a group's charts share a cursor, mark releases, and list the failures of a
   await page.getByRole("button", { name: "Pause", exact: true }).click();
   await expect(page.getByRole("button", { name: "Resume" })).toBeVisible();
   expect((await api.get(groupPath("orders", "stock"))).paused).toBe(true);
+});
+
+test("a topic that no group reads lists its messages, and shows no rates of zero", async ({ page, api }) => {
+  await api.publish("orders", ...orders(2));
+  await page.goto("/topics/orders");
+  await expect(page.getByRole("row").filter({ hasText: "SO-" })).toHaveText([/SO-1/, /SO-0/]);
+  await expect(page.getByText("No group reads this topic yet.")).toBeVisible();
+  await expect(page.getByText("per second")).toHaveCount(0);
+  await page.getByRole("main").getByRole("link", { name: "Messages" }).click();
+  await page.getByRole("button", { name: "Messages that matched no group" }).click();
+  await expect(page.getByRole("row").filter({ hasText: "SO-" })).toHaveCount(2);
 });
 
 test("a lease under twice the p99 handler time is warned of", async ({ page, api }) => {

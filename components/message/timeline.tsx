@@ -21,9 +21,9 @@ import type { TracedDelivery } from "@/contract/look/deliveries.ts";
 import type { EventName } from "@/contract/states.ts";
 import { useFormat } from "../text/format.ts";
 import { ErrorText } from "../ui/error-text.tsx";
+import { messageLink } from "../ui/message-link.tsx";
 import { Time } from "../ui/time.tsx";
 import { TONE_TEXT, type Tone } from "../ui/tone.ts";
-import { messageLink } from "./message-link.tsx";
 import { type Entry, timelineEntries } from "./timeline-entries.ts";
 
 const LOOKS: Record<EventName, [LucideIcon, Tone]> = {
@@ -61,7 +61,7 @@ function EntryStep({ entry }: { entry: Entry }): ReactNode {
           <span className="mr-1.5 font-medium">
             {t(`message.events.${event}`, { attempt: String(entry.attempt ?? 1) })}
           </span>{" "}
-          <span className="dotted text-muted text-xs">
+          <span className="dotted text-muted text-xs max-sm:block">
             {consumer && <span>{consumer}</span>}
             {version && <span>{t("message.version", { version })}</span>}
             {durationMs != null && <span>{t("message.took", { time: format.duration(durationMs) })}</span>}

@@ -1,11 +1,11 @@
 import clsx from "clsx";
-import { Pause, SearchX } from "lucide-react";
+import { SearchX } from "lucide-react";
 import { parseAsBoolean, parseAsInteger, parseAsString, parseAsStringLiteral, useQueryStates } from "nuqs";
 import type { ComponentProps, ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import type { TopicFigures } from "@/contract/look/figures.ts";
 import { links } from "../links.ts";
-import { Badge } from "../ui/badge.tsx";
+import { PausedBadge } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
 import { EmptyState } from "../ui/empty-state.tsx";
 import { Input } from "../ui/field.tsx";
@@ -26,7 +26,6 @@ const VIEW = {
 };
 
 function Name({ row: { topic, group, paused }, ranked }: { row: FigureRow; ranked: boolean }): ReactNode {
-  const t = useTranslations("common");
   if (!group)
     return (
       <Link href={links.topic(topic)} title={topic} className="quiet-link font-semibold">
@@ -34,20 +33,18 @@ function Name({ row: { topic, group, paused }, ranked }: { row: FigureRow; ranke
       </Link>
     );
   return (
-    <>
-      {ranked ? (
-        <GroupLink topic={topic} group={group} />
-      ) : (
-        <Link href={links.group(topic, group)} title={group} className="quiet-link ml-4">
-          {group}
-        </Link>
-      )}{" "}
-      {paused && (
-        <Badge tone="warn" icon={Pause}>
-          {t("paused")}
-        </Badge>
-      )}
-    </>
+    <span className="flex items-center gap-1.5">
+      <span className="truncate">
+        {ranked ? (
+          <GroupLink topic={topic} group={group} />
+        ) : (
+          <Link href={links.group(topic, group)} title={group} className="quiet-link ml-4">
+            {group}
+          </Link>
+        )}
+      </span>
+      {paused && <PausedBadge />}
+    </span>
   );
 }
 
@@ -85,7 +82,7 @@ export function FiguresTable({ title, topics }: { title: string; topics: TopicFi
       {rows.length === 0 ? (
         <EmptyState icon={SearchX} title={t("overview.noMatch")} />
       ) : (
-        <Table label={title} head={head}>
+        <Table long label={title} head={head}>
           {rows.slice(0, view.rows).map((row) => (
             <Row key={`${row.topic}/${row.group ?? ""}`} className={clsx(!row.group && "bg-page")}>
               <Td grow>

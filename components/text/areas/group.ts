@@ -13,7 +13,8 @@ export const group = area(
       stream: "Stream",
     },
     groups: "Groups",
-    noGroups: "No group reads this topic yet. A consumer's first pull creates one.",
+    noGroups:
+      "No group reads this topic yet. A consumer's first pull creates one. Rates and charts count deliveries to groups, so they begin then.",
     owner: "Owner: {owner}",
     stream: "Stream",
     backfilling: "Catching up",
@@ -28,7 +29,11 @@ export const group = area(
     flow: "In / out per second",
     states: "Deliveries by state",
     range: "Time range",
-    dragHint: "Drag across a chart to see the failures in that span.",
+    span: {
+      from: "Start of the span",
+      to: "End of the span",
+      hint: "Move the handles, or drag across a chart, to see the failures in a span.",
+    },
     zoom: "Zoom in",
     clearSpan: "Clear selection",
     charts: {
@@ -78,7 +83,7 @@ export const group = area(
       stream: "流",
     },
     groups: "消费组",
-    noGroups: "还没有消费组读取这个主题。消费者首次拉取时会自动创建。",
+    noGroups: "还没有消费组读取这个主题。消费者首次拉取时会自动创建。速率和图表按投递统计，有了消费组才会出现。",
     owner: "负责人：{owner}",
     stream: "流",
     backfilling: "正在追赶历史消息",
@@ -93,7 +98,7 @@ export const group = area(
     flow: "每秒流入 / 流出",
     states: "各状态的投递数",
     range: "时间范围",
-    dragHint: "在图表上拖选一段时间，即可查看其间的失败。",
+    span: { from: "选区起点", to: "选区终点", hint: "移动滑块或在图表上拖选一段时间，即可查看其间的失败。" },
     zoom: "放大",
     clearSpan: "清除选区",
     charts: {

@@ -5,6 +5,7 @@ export const overview = area(
     attention: "Needs attention",
     calm: "Nothing needs attention.",
     showAll: "Show all {count, number}",
+    showFirst: "Show the first {count, number}",
     moreAttention: "And {count, number} more.",
     critical: "Critical",
     warning: "Warning",
@@ -28,7 +29,6 @@ export const overview = area(
     noMatch: "No topic or group has that in its name",
     noGroups: "No group reads this topic",
     shown: "{shown, number} of {total, number} rows",
-    summary: "{topics, plural, one {# topic} other {# topics}}, {groups, plural, one {# group} other {# groups}}",
     columns: {
       backlog: "Backlog",
       oldestPendingMs: "Oldest wait",
@@ -68,6 +68,7 @@ export const overview = area(
     attention: "需要关注",
     calm: "一切正常，没有需要关注的问题。",
     showAll: "显示全部 {count, number} 项",
+    showFirst: "显示前 {count, number} 项",
     moreAttention: "另有 {count, number} 项。",
     critical: "严重",
     warning: "警告",
@@ -90,7 +91,6 @@ export const overview = area(
     noMatch: "没有名称匹配的主题或消费组",
     noGroups: "没有消费组读取这个主题",
     shown: "已显示 {shown, number} 行，共 {total, number} 行",
-    summary: "{topics, number} 个主题，{groups, number} 个消费组",
     columns: {
       backlog: "积压",
       oldestPendingMs: "最久等待",
