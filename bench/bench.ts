@@ -6,7 +6,6 @@ import type { Peer } from "./systems/peers.ts";
 import type { Tracker } from "./tracker.ts";
 
 const MOST_MEMORY_MB = 500;
-const WARM_UP_SECONDS = 3;
 
 export interface Settings extends BrokerSettings {
   scenarios: string[];
@@ -32,9 +31,9 @@ export class Bench {
     return Math.ceil(count * this.settings.scale);
   }
 
-  /** Lets the JIT compiler and the connection pools settle. */
+  /** A round that is not counted, which lets the JIT compiler and the connection pools settle. */
   async warmUp(open: Open, workload: Workload, tracker: Tracker): Promise<void> {
-    await measure(open, workload, tracker, Math.min(WARM_UP_SECONDS, this.settings.seconds / 2));
+    await measure(open, workload, tracker, this.settings.seconds);
   }
 
   async rounds(open: Open, workload: Workload, tracker: Tracker): Promise<Outcome[]> {

@@ -4,6 +4,7 @@ import { floorTo, TIERS } from "../broker/insight/steps.ts";
 import { DAY_MS } from "../contract/limits.ts";
 import { NEVER_READY } from "../db/queue/delivery-rows.ts";
 import { times } from "./loops.ts";
+import { SHAPES } from "./system.ts";
 import { type Api, groupPath } from "./systems/http.ts";
 import { readNumber } from "./systems/mariadb.ts";
 import { NUMBER_DIGITS, PADDING } from "./tracker.ts";
@@ -23,6 +24,7 @@ export const keyOf = (id: number): string => `order-${String(id).padStart(NUMBER
 
 const body = (number: string): string => `CONCAT(LPAD(${number}, ${NUMBER_DIGITS}, '0'), '${PADDING}')`;
 const MESSAGE = "messages (id,topic_id,published_at,refs,size,weight,message_key,body)";
+const RUN = "fresh_runs (group_id,first_id,last_id,due_at,weight)";
 const DETOUR = `detours (group_id,message_id,state,due_at,changed_at,attempts,turns,events,generation,weight,failures,
   blocked,watched,ready_at,wake_at,dead_reason,fingerprint,attempted_at)`;
 
@@ -69,7 +71,7 @@ export class Seeder {
     await this.charts(count);
   }
 
-  /** Messages that wait in a group: due now, or at a later time. Their bodies are numbered from `firstNumber`. */
+  /** Messages that wait in a group: due now, as batches leave them, or later. Their bodies are numbered from `firstNumber`. */
   async waiting(topic: string, count: number, firstNumber: number, dueAt?: number): Promise<void> {
     await this.createNumbers();
     const [topicId, groupId] = await Promise.all(
@@ -77,12 +79,14 @@ export class Seeder {
         readNumber(this.pool, `SELECT ${column} FROM topic_groups WHERE topic_name = '${topic}'`),
       ),
     );
-    const id = `n + ${1 + (await readNumber(this.pool, "SELECT MAX(id) FROM messages"))}`;
-    const due = `${dueAt} + n`;
+    const last = await readNumber(this.pool, "SELECT MAX(id) FROM messages");
+    const { size } = SHAPES.batch;
+    const [id, due] = [`${last} + n + 1`, `${dueAt} + n`];
+    const run = `${last} + n * ${size} + 1, ${last} + LEAST((n + 1) * ${size}, ${count})`;
     await Promise.all([
       this.fill(MESSAGE, `${id}, ${topicId}, ${this.now}, 1, 256, 512, NULL, ${body(`n + ${firstNumber}`)}`, count),
       dueAt === undefined
-        ? this.fill("fresh (group_id,message_id,due_at,weight)", `${groupId}, ${id}, ${this.now}, 512`, count)
+        ? this.fill(RUN, `${groupId}, ${run}, ${this.now}, 512`, Math.ceil(count / size))
         : this.fill(
             DETOUR,
             `${groupId}, ${id}, 'scheduled', ${due}, ${this.now}, 0,0,0,0, 512, 0,0,0, ${due}, ${due}, NULL, NULL, NULL`,

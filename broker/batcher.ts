@@ -11,6 +11,7 @@ export interface BatcherOptions<Request, Result> {
 interface Queued<Request, Result> {
   request: Request;
   share: number;
+  patient: boolean;
   resolve(result: Result): void;
   reject(error: unknown): void;
 }
@@ -21,10 +22,11 @@ const BUSY_LANES = 3;
 const MAX_LANES = 5;
 /** A transaction that takes longer than this is waiting for something, so the next one need not wait for it. */
 const STALL_MS = 50;
+const PATIENCE_MS = 3;
 
 /**
- * Group commit. Requests that arrive while a transaction is in flight share the next one. There is no gathering
- * timer, so a lone request waits for nothing.
+ * Group commit. Requests that arrive while a transaction is in flight share the next one. Only a
+ * `patient` request ever waits for company.
  */
 export class Batcher<Request, Result> {
   private readonly options: BatcherOptions<Request, Result>;
@@ -32,16 +34,16 @@ export class Batcher<Request, Result> {
   private queuedShare = 0;
   private lanes = 0;
   private starting = false;
-  private stallTimer: NodeJS.Timeout | undefined;
+  private timer: NodeJS.Timeout | undefined;
 
   constructor(options: BatcherOptions<Request, Result>) {
     this.options = options;
   }
 
-  add(request: Request): Promise<Result> {
+  add(request: Request, patient = false): Promise<Result> {
     return new Promise((resolve, reject) => {
       const share = this.options.share(request);
-      this.queue.push({ request, share, resolve, reject });
+      this.queue.push({ request, share, patient, resolve, reject });
       this.queuedShare += share;
       this.schedule();
     });
@@ -50,7 +52,11 @@ export class Batcher<Request, Result> {
   private schedule(): void {
     if (this.queue.length === 0 || this.starting || this.lanes >= MAX_LANES) return;
     if (this.lanes > 0 && (this.queuedShare < WORTH_A_LANE || this.lanes >= BUSY_LANES)) {
-      this.stallTimer ??= setTimeout(() => this.start(), STALL_MS);
+      this.timer ??= setTimeout(() => this.start(), STALL_MS);
+      return;
+    }
+    if (this.queuedShare < WORTH_A_LANE && this.queue.every(({ patient }) => patient)) {
+      this.timer ??= setTimeout(() => this.start(), PATIENCE_MS);
       return;
     }
     // Requests that were read in the same turn of the event loop go together.
@@ -61,9 +67,13 @@ export class Batcher<Request, Result> {
     });
   }
 
+  private stopTimer(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+  }
+
   private start(): void {
-    clearTimeout(this.stallTimer);
-    this.stallTimer = undefined;
+    this.stopTimer();
     let filled = 0;
     const end = this.queue.findIndex(({ share }, index) => {
       filled += share;
@@ -75,6 +85,7 @@ export class Batcher<Request, Result> {
     this.lanes++;
     void this.settle(batch).then(() => {
       this.lanes--;
+      this.stopTimer();
       this.schedule();
     });
     this.schedule();

@@ -16,6 +16,8 @@ import { doubtKeys, type Slot } from "./publish/used-keys.ts";
 const DELIVERIES_PER_TRANSACTION = 2000;
 const BYTES_PER_TRANSACTION = 4 * 1024 * 1024;
 const CLAIMS_PER_TRANSACTION = 100;
+/** This soon after a publish another is likely, and a few acks do better to share its transaction than to delay it. */
+const COMPANY_MS = 15;
 
 interface Request {
   publish?: PublishRequest;
@@ -56,7 +58,8 @@ async function run(broker: Broker, requests: Request[]): Promise<(Result | Probl
       }
       return { stored, answered, granted: await grant(t, claims, candidates) };
     });
-    dispatcher.finishClaims(claims, granted);
+    // Publishers are answered first, so that their next requests are on the way while the pulls' answers are written.
+    process.nextTick(() => dispatcher.finishClaims(claims, granted));
     const [slots, results] = [stored.values(), answered.values()];
     return requests.map(({ publish, answer }) => (publish ? slots.next().value : answer && results.next().value));
   } catch (error) {
@@ -72,17 +75,19 @@ async function run(broker: Broker, requests: Request[]): Promise<(Result | Probl
  */
 class GroupCommit {
   private readonly batcher: Batcher<Request, Result>;
+  private publishedAt = Number.NEGATIVE_INFINITY;
 
   constructor(broker: Broker) {
     this.batcher = new Batcher({ share: shareOf, run: (requests) => run(broker, requests) });
   }
 
   publish(publish: PublishRequest): Promise<Slot[]> {
+    this.publishedAt = performance.now();
     return this.batcher.add({ publish }) as Promise<Slot[]>;
   }
 
   answer(answer: AnswerRequest): Promise<ReceiptResult[]> {
-    return this.batcher.add({ answer }) as Promise<ReceiptResult[]>;
+    return this.batcher.add({ answer }, performance.now() - this.publishedAt < COMPANY_MS) as Promise<ReceiptResult[]>;
   }
 
   /** The line's pulls hear of the outcome, and of any failure. */

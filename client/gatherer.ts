@@ -36,11 +36,11 @@ export class Gatherer<Item extends Part> {
   }
 
   async #drain(): Promise<void> {
-    // The pause after a batch lets the callers that it answered join the next one.
     await setImmediate();
     while (this.#waiting.length > 0) {
       await this.#send(this.#waiting.splice(0, fitting(this.#waiting)));
-      await setImmediate();
+      // Long enough for the callers just answered to join the next batch, which then leaves before other input is read.
+      await new Promise((resolve) => process.nextTick(resolve));
     }
     this.#draining = undefined;
     this.#onEmpty?.();

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Health } from "../../contract/health.ts";
 import { MINUTE_MS } from "../../contract/limits.ts";
 import type { Bench } from "../bench.ts";
 import { Load } from "../load.ts";
@@ -86,6 +87,9 @@ export async function held(bench: Bench): Promise<void> {
     await load.run(glass.open, async () => {
       await report(`A transaction open for ${shown(stepMs / 1000)} s`, 1);
       await report(`A transaction open for ${shown(stepMs / 100)} s`, 9);
+      const { warnings } = await glass.api.call<Health>("GET", "/health");
+      const warned = warnings.filter(({ kind }) => kind === "long_transaction");
+      bench.report.add("held", "Long transactions that the health page warns of", warned.length, "warnings");
       await session.query("COMMIT").finally(() => session.release());
       await report(`${shown((3 * stepMs) / 1000)} s after it ends`, 3);
     });
