@@ -1,6 +1,5 @@
 import { type Readable, Transform } from "node:stream";
 import type { FastifyInstance, FastifyReply } from "fastify";
-import type { Broker } from "../broker/broker.ts";
 import { LIMITS } from "../contract/limits.ts";
 import { Problem } from "../contract/problem.ts";
 import { acceptFirst } from "./admission/accept-first.ts";
@@ -24,7 +23,7 @@ const MIN_WEIGHT = KIB;
 const MAX_REQUESTS = 12_000;
 
 /** Sheds load before it costs memory. Only publishes and large bodies queue, so acks, pulls and pages still pass. */
-export function addAdmission(app: FastifyInstance, _broker: Broker): void {
+export function addAdmission(app: FastifyInstance): void {
   const lane = new Lane(WORK);
   let requests = 0;
   let heldBytes = 0;

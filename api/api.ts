@@ -99,7 +99,7 @@ export function createApi(broker: Broker, fallback?: Fallback): FastifyInstance 
   app.setNotFoundHandler((request, reply) => refuseUnknown(app, request, reply));
   app.addHook("preClose", async () => broker.endLongPolls());
 
-  addAdmission(app, broker);
+  addAdmission(app);
   for (const [name, route] of Object.entries<Route>(routes)) addRoute(app, broker, name as RouteName, route);
   let openApi: object | undefined;
   app.get(`${API_PREFIX}/openapi.json`, async () => (openApi ??= openApiDocument(broker.options.publicUrl)));

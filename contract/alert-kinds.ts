@@ -16,6 +16,26 @@ export const RULE_KINDS = [
 ] as const;
 export type RuleKind = (typeof RULE_KINDS)[number];
 
+/** Notices and the console call a rule the same. */
+export const RULE_NAMES: Record<NoticeLanguage, Record<RuleKind, string>> = {
+  en: {
+    dead_letters: "New dead letters",
+    backlog: "Backlog",
+    oldest_wait: "Long wait",
+    failure_rate: "Failure rate",
+    no_consumer: "No live consumer",
+    release_regressed: "Regressed release",
+  },
+  zh: {
+    dead_letters: "新增死信",
+    backlog: "积压",
+    oldest_wait: "等待过久",
+    failure_rate: "失败率",
+    no_consumer: "无在线消费者",
+    release_regressed: "发版后变差",
+  },
+};
+
 /** Also the rules that the first channel brings with it. A release has a verdict, and so needs no threshold. */
 export const RULE_DEFAULTS: Record<RuleKind, { threshold: number | null; forMs: number }> = {
   dead_letters: { threshold: 1, forMs: 0 },

@@ -1,4 +1,4 @@
-import type { NoticeLanguage, RuleKind } from "../../contract/alert-kinds.ts";
+import { type NoticeLanguage, RULE_NAMES, type RuleKind } from "../../contract/alert-kinds.ts";
 
 /** Figures and names, ready to be put in a sentence. */
 export interface Terms {
@@ -23,14 +23,7 @@ export const PHRASES: Record<NoticeLanguage, Phrases> = {
   en: {
     firing: "Alert",
     cleared: "Cleared",
-    names: {
-      dead_letters: "New dead letters",
-      backlog: "Backlog",
-      oldest_wait: "Long wait",
-      failure_rate: "Failure rate",
-      no_consumer: "No live consumer",
-      release_regressed: "Regressed release",
-    },
+    names: RULE_NAMES.en,
     summaries: {
       dead_letters: ({ value }) => `New dead letters in 5 minutes: ${value}.`,
       backlog: ({ value, threshold }) => `The backlog reached ${value}; the threshold is ${threshold}.`,
@@ -48,14 +41,7 @@ export const PHRASES: Record<NoticeLanguage, Phrases> = {
   zh: {
     firing: "告警",
     cleared: "已恢复",
-    names: {
-      dead_letters: "新增死信",
-      backlog: "积压",
-      oldest_wait: "等待过久",
-      failure_rate: "失败率",
-      no_consumer: "无在线消费者",
-      release_regressed: "发版后变差",
-    },
+    names: RULE_NAMES.zh,
     summaries: {
       dead_letters: ({ value }) => `5 分钟内新增 ${value} 条死信。`,
       backlog: ({ value, threshold }) => `积压达到 ${value} 条，阈值为 ${threshold}。`,

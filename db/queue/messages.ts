@@ -1,5 +1,5 @@
 import type { Queryable, Transaction } from "../session.ts";
-import { inserts, type SqlValue, sql, trusted, wanted } from "../sql.ts";
+import { inserts, type Sql, type SqlValue, sql, trusted, wanted } from "../sql.ts";
 
 /** The optional fields of a message, kept as one JSON column that is NULL when there are none. */
 export interface MessageFields {
@@ -134,25 +134,37 @@ export async function readMessageIdsByKey(
   return rows.map(({ id }) => id);
 }
 
+/** Reaches `m` by primary key alone, so that nothing else is read or locked. */
+export function messagesAt(ids: readonly number[]): Sql {
+  return sql`${wanted(
+    ["id"],
+    ids.map((id) => [id]),
+  )} STRAIGHT_JOIN messages m FORCE INDEX (PRIMARY) ON m.id = wanted.id`;
+}
+
 /** Drops one reference for each time an id is listed, and deletes the messages that have none left. */
 export async function releaseMessages(tx: Transaction, ids: readonly number[]): Promise<void> {
   if (ids.length === 0) return;
   const dropped = new Map<number, number>();
   for (const id of ids.toSorted((a, b) => a - b)) dropped.set(id, (dropped.get(id) ?? 0) + 1);
-  const messagesAt = (rows: [number, number][]): SqlValue =>
-    sql`${wanted(["id", "dropped"], rows)} STRAIGHT_JOIN messages m FORCE INDEX (PRIMARY) ON m.id = wanted.id`;
-  const rows = await tx.query<{ id: number; refs: number; dropped: number; messageKey: string | null }>(
-    sql`SELECT m.id, m.refs, wanted.dropped, m.message_key AS messageKey FROM ${messagesAt([...dropped])} FOR UPDATE`,
+  const rows = await tx.query<{ id: number; refs: number; keyed: number }>(
+    sql`SELECT m.id, m.refs, m.message_key IS NOT NULL AS keyed FROM ${messagesAt([...dropped.keys()])} FOR UPDATE`,
   );
-  const gone = rows.filter((row) => row.refs <= row.dropped);
-  const kept = rows.filter((row) => row.refs > row.dropped);
-  if (kept.length > 0)
-    tx.defer(sql`UPDATE ${messagesAt(kept.map((row) => [row.id, row.dropped]))} SET m.refs = m.refs - wanted.dropped`);
-  if (gone.length === 0) return;
-  const keyed = gone.filter((row) => row.messageKey !== null);
+  const gone: number[] = [];
+  const keyed: number[] = [];
+  const keptByDrop = new Map<number, number[]>();
+  for (const row of rows) {
+    const drop = dropped.get(row.id) ?? 0;
+    if (row.refs <= drop) {
+      gone.push(row.id);
+      if (row.keyed) keyed.push(row.id);
+    } else if (keptByDrop.has(drop)) keptByDrop.get(drop)?.push(row.id);
+    else keptByDrop.set(drop, [row.id]);
+  }
+  for (const [drop, kept] of keptByDrop) tx.defer(sql`UPDATE ${messagesAt(kept)} SET m.refs = m.refs - ${drop}`);
   if (keyed.length > 0) {
-    tx.defer(sql`DELETE k FROM ${messagesAt(keyed.map((row) => [row.id, 0]))}
+    tx.defer(sql`DELETE k FROM ${messagesAt(keyed)}
       STRAIGHT_JOIN message_keys k FORCE INDEX (PRIMARY) ON k.message_key = m.message_key AND k.message_id = m.id`);
   }
-  tx.defer(sql`DELETE m FROM ${messagesAt(gone.map((row) => [row.id, 0]))}`);
+  if (gone.length > 0) tx.defer(sql`DELETE m FROM ${messagesAt(gone)}`);
 }

@@ -1,13 +1,6 @@
 import type { Queryable, Transaction } from "../session.ts";
-import { type Sql, sql, wanted } from "../sql.ts";
-import { MESSAGE_HEAD, type MessageHead, type MessageHeadRow, toMessageHead } from "./messages.ts";
-
-function messagesAt(ids: readonly number[]): Sql {
-  return sql`${wanted(
-    ["id"],
-    ids.map((id) => [id]),
-  )} STRAIGHT_JOIN messages m FORCE INDEX (PRIMARY) ON m.id = wanted.id`;
-}
+import { sql, wanted } from "../sql.ts";
+import { MESSAGE_HEAD, type MessageHead, type MessageHeadRow, messagesAt, toMessageHead } from "./messages.ts";
 
 export async function readLastMessageId(db: Queryable, topicId: number): Promise<number | null> {
   const [row] = await db.query<{ id: number }>(

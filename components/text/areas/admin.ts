@@ -1,3 +1,4 @@
+import { RULE_NAMES } from "../../../contract/alert-kinds.ts";
 import { area } from "../area.ts";
 
 export const admin = area(
@@ -15,14 +16,7 @@ export const admin = area(
       audit: "Audit log",
       health: "Health",
     },
-    kinds: {
-      dead_letters: "New dead letters",
-      backlog: "Backlog",
-      oldest_wait: "Long wait",
-      failure_rate: "Failure rate",
-      no_consumer: "No live consumer",
-      release_regressed: "Regressed release",
-    },
+    kinds: RULE_NAMES.en,
     incidents: {
       title: "Incidents",
       what: "What",
@@ -248,14 +242,7 @@ export const admin = area(
     editNamed: "编辑 {name}",
     deleteNamed: "删除 {name}",
     tabs: { alerts: "告警", notices: "通知记录", users: "用户", tokens: "令牌", audit: "审计日志", health: "健康状况" },
-    kinds: {
-      dead_letters: "新增死信",
-      backlog: "积压",
-      oldest_wait: "等待过久",
-      failure_rate: "失败率",
-      no_consumer: "无在线消费者",
-      release_regressed: "发版后变差",
-    },
+    kinds: RULE_NAMES.zh,
     incidents: {
       title: "告警事件",
       what: "情况",
