@@ -84,6 +84,7 @@ export async function dead(bench: Bench): Promise<void> {
     await new Load(atShareOf(empty, 0.5), tracker).run(glass.open, () =>
       timePages(bench, "dead, under load", glass.api, finished, 300),
     );
-    await redrive(bench, glass);
+    const { rate } = await new Load(atShareOf(empty, 0.5), tracker).run(glass.open, () => redrive(bench, glass));
+    bench.report.add("dead", "Other traffic meanwhile, against what was offered", rate / (empty / 2), "×");
   });
 }
