@@ -28,8 +28,10 @@ export const lookHandlers: Handlers<typeof lookRoutes> = {
     attachment(await getMessageBody(broker, actor, params.id), "application/octet-stream", `message-${params.id}`),
   findMessages: ({ broker, actor }, { query }) => findMessages(broker, actor, query),
   listDeliveries: ({ broker, actor }, { query }) => listDeliveries(broker, actor, query),
-  exportDeliveries: async ({ broker, actor }, { query }) => {
+  exportDeliveries: async ({ broker, actor, onHangUp }, { query }) => {
     const text = Readable.from(await exportDeliveries(broker, actor, query), { highWaterMark: 1 });
+    // A revoked token counts too. The transfer breaks off, so that the part is not taken for the whole.
+    onHangUp(() => text.destroy());
     return attachment(text, EXPORT_TYPES[query.format], `messages.${query.format}`);
   },
   listErrors: ({ broker, actor }, { query }) => listErrors(broker, actor, query),

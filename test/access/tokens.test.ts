@@ -1,9 +1,11 @@
 import { randomBytes } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
 import { authenticate } from "../../broker/access/authenticate.ts";
 import { unavailable } from "../../db/errors.ts";
 import { sql } from "../../db/sql.ts";
 import { eventually, httpApi, type TestBroker, testBroker, unique } from "../support/broker.ts";
+import { publishMany } from "../support/traffic.ts";
 import { tokenWith } from "./support.ts";
 
 let t: TestBroker;
@@ -62,6 +64,21 @@ test("a long poll ends when its token is revoked, and takes nothing", async () =
   let answer: unknown;
   void waiting.then((deliveries) => (answer = deliveries));
   expect(await eventually(() => answer)).toEqual([]);
+});
+
+test("an export breaks off when its token is revoked", async () => {
+  const topic = unique();
+  await t.putGroup(topic, "g");
+  // More than the sockets' buffers hold, so the export waits for its reader.
+  for (let batch = 0; batch < 4; batch++) await publishMany(t, topic, 10, () => ({ data: "x".repeat(1_000_000) }));
+  const { token, id } = await tokenWith(t, ["read"]);
+  const response = await fetch(`${t.url}/api/v1/export?topic=${topic}`, {
+    headers: { authorization: `Bearer ${token}` },
+  });
+  expect(response.status).toBe(200);
+  await t.delete(`/tokens/${id}`);
+  await sleep(1500);
+  await expect(response.text()).rejects.toThrow("terminated");
 });
 
 test("a token stops at its expiry", async () => {
