@@ -2,11 +2,14 @@ import mysql from "mysql2/promise";
 import { expect, onTestFinished, test } from "vitest";
 import { eventually, httpApi, testDatabase } from "../support/broker.ts";
 import { startBrokerProcess } from "../support/process.ts";
+import { sized } from "../support/size.ts";
 import { deadLetters } from "../support/traffic.ts";
 
-const COUNT = 2000;
+const COUNT = sized(100_000, 10_000);
 
-test("a redrive whose broker is killed halfway resumes, and redrives none twice", { timeout: 120_000 }, async () => {
+test(`a redrive of ${COUNT} that is killed halfway resumes, and redrives none twice`, {
+  timeout: 400_000,
+}, async () => {
   const database = await testDatabase();
   let broker = await startBrokerProcess({ databaseUrl: database.url });
   const sql = await mysql.createConnection(database.url);
@@ -25,15 +28,16 @@ test("a redrive whose broker is killed halfway resumes, and redrives none twice"
   await sql.query(
     `SELECT 1 FROM detours WHERE group_id = ${groupId} AND message_id = ${ids[COUNT / 2 + 100]} FOR UPDATE`,
   );
-  const { id } = await api.post("/operations", { action: "redrive", filter: { topic }, start: true });
-  await eventually(async () => (await api.get(`/operations/${id}`)).applied >= COUNT / 2);
+  const { id, state } = await api.post("/operations", { action: "redrive", filter: { topic }, start: true });
+  expect(state).toBe("preparing");
+  await eventually(async () => (await api.get(`/operations/${id}`)).applied >= COUNT / 2, 150_000);
   await broker.stop("SIGKILL");
   await sql.query("ROLLBACK");
   expect(Number((await one("SELECT applied FROM operations")).applied)).toBeLessThan(COUNT);
 
   broker = await startBrokerProcess({ databaseUrl: database.url });
   api = httpApi(broker.url);
-  await eventually(async () => (await api.get(`/operations/${id}`)).state === "done");
+  await eventually(async () => (await api.get(`/operations/${id}`)).state === "done", 150_000);
   expect(await api.get(`/operations/${id}`)).toMatchObject({ total: COUNT, applied: COUNT, skipped: 0 });
   expect(await api.counts(topic, "g")).toMatchObject({ pending: COUNT, dead: 0 });
   const redriven = await one(
