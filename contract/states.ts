@@ -1,4 +1,3 @@
-export const WAITING_STATES = ["scheduled", "pending", "retrying"] as const;
 export const FINISHED_STATES = ["succeeded", "dead", "cancelled"] as const;
 export const STATES = ["scheduled", "pending", "processing", "retrying", ...FINISHED_STATES] as const;
 export type State = (typeof STATES)[number];
