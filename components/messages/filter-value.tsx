@@ -50,10 +50,11 @@ export function FilterValue({ name, filter }: { name: FilterName; filter: Values
   return value;
 }
 
+/** The filter of an operation, whose state is the one that its deliveries had before it. */
 export function FilterFacts({ filter }: { filter: Values }): ReactNode {
-  const t = useTranslations("messages.filters");
+  const t = useTranslations();
   return FILTER_NAMES.filter((name) => filter[name] != null).map((name) => (
-    <Fact key={name} label={t(name)}>
+    <Fact key={name} label={t(name === "state" ? "operations.stateBefore" : `messages.filters.${name}`)}>
       <FilterValue name={name} filter={filter} />
     </Fact>
   ));

@@ -84,6 +84,7 @@ export const operations = area(
     cancelAsk: "Leave the remaining {count, number} untouched?",
     cancelHint: "What has been applied stays applied. The operation cannot be resumed.",
     details: "Details",
+    stateBefore: "State before",
     selected: "Selected by hand",
   },
   {
@@ -160,6 +161,7 @@ export const operations = area(
     cancelAsk: "不再处理剩余的 {count, number} 条？",
     cancelHint: "已生效的部分保持不变，该操作无法再继续。",
     details: "详情",
+    stateBefore: "原状态",
     selected: "手动选择",
   },
 );
