@@ -1,11 +1,13 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { measure, type Outcome, type Workload } from "./load.ts";
-import { Report } from "./report.ts";
+import { type Bound, Report } from "./report.ts";
 import { type Open, SHAPES } from "./system.ts";
 import { type BrokerSettings, Glass } from "./systems/glassmq.ts";
 import type { Peer } from "./systems/peers.ts";
 import type { Tracker } from "./tracker.ts";
 
 const MOST_MEMORY_MB = 500;
+const REST_SHARE = 0.2;
 
 export interface Settings extends BrokerSettings {
   scenarios: string[];
@@ -16,12 +18,19 @@ export interface Settings extends BrokerSettings {
   soakMinutes: number;
 }
 
+/** A workload on one system. */
+export interface Entrant {
+  open: Open;
+  workload: Workload;
+  tracker: Tracker;
+}
+
+export const ratesOf = (outcomes: readonly Outcome[] = []): number[] => outcomes.map(({ rate }) => rate);
+
 /** One run of the benchmark: its settings, its report, and what its scenarios share. */
 export class Bench {
   readonly settings: Settings;
   readonly report = new Report();
-  /** GlassMQ's rate in batches on an empty database, once a scenario has measured it. */
-  batchRate: number | undefined;
 
   constructor(settings: Settings) {
     this.settings = settings;
@@ -31,28 +40,27 @@ export class Bench {
     return Math.ceil(count * this.settings.scale);
   }
 
-  /** A round that is not counted, which lets the JIT compiler and the connection pools settle. */
-  async warmUp(open: Open, workload: Workload, tracker: Tracker): Promise<void> {
-    await measure(open, workload, tracker, this.settings.seconds);
+  /**
+   * Each entrant's rounds, after a warm-up for the JIT compiler and the pools. A shared machine's speed can halve within
+   * minutes, so the entrants take turns, forwards and then backwards. A rest lets each finish its background work.
+   */
+  async inTurns(entrants: readonly Entrant[]): Promise<Outcome[][]> {
+    const { seconds, rounds } = this.settings;
+    for (const { open, workload, tracker } of entrants) await measure(open, workload, tracker, 2 * seconds);
+    const turns = entrants.map((entrant) => ({ ...entrant, outcomes: [] as Outcome[] }));
+    for (let round = 0; round < rounds; round++) {
+      for (const { open, workload, tracker, outcomes } of round % 2 ? turns.toReversed() : turns) {
+        await sleep(seconds * REST_SHARE * 1000);
+        outcomes.push(await measure(open, workload, tracker, seconds));
+      }
+    }
+    return turns.map(({ outcomes }) => outcomes);
   }
 
-  async rounds(open: Open, workload: Workload, tracker: Tracker): Promise<Outcome[]> {
-    await this.warmUp(open, workload, tracker);
-    const outcomes: Outcome[] = [];
-    while (outcomes.length < this.settings.rounds)
-      outcomes.push(await measure(open, workload, tracker, this.settings.seconds));
-    return outcomes;
-  }
-
-  /** Reports and returns the median rate. */
-  async rate(scenario: string, name: string, open: Open, workload: Workload, tracker: Tracker): Promise<number> {
-    const outcomes = await this.rounds(open, workload, tracker);
-    return this.report.add(
-      scenario,
-      name,
-      outcomes.map(({ rate }) => rate),
-      "messages/s",
-    );
+  /** Reports the ratio of each round. */
+  compare(scenario: string, name: string, ours: number[], theirs: number[], bound?: Bound): void {
+    const ratios = ours.map((value, round) => value / (theirs[round] ?? Number.NaN));
+    this.report.add(scenario, name, ratios, "×", bound);
   }
 
   /** Runs work on a new broker and database, and reports the broker's peak memory. */
@@ -73,11 +81,29 @@ export class Bench {
     }
   }
 
-  /** What the other conditions are compared with. Call it before starting a broker. */
-  async baseline(): Promise<number> {
-    this.batchRate ??= await this.withGlass("batch", (glass, tracker) =>
-      this.rate("batch", "GlassMQ", glass.open, SHAPES.batch, tracker),
-    );
-    return this.batchRate;
+  /** Compares an entrant with batches on a new broker and database, and returns the rate of those. */
+  againstEmpty(scenario: string, name: string, entrant: Entrant, bound?: Bound): Promise<number> {
+    return this.withEmpty(scenario, async (empty) => {
+      const [ours = [], theirs = []] = (await this.inTurns([entrant, empty])).map(ratesOf);
+      this.report.add(scenario, name, ours, "messages/s");
+      this.compare(scenario, `${name}, against an empty database`, ours, theirs, bound);
+      return theirs;
+    });
+  }
+
+  /** The rate in batches on an empty database, as the machine is now. */
+  topRate(scenario: string): Promise<number> {
+    return this.withEmpty(scenario, async (empty) => ratesOf((await this.inTurns([empty]))[0]));
+  }
+
+  private async withEmpty(scenario: string, ratesOn: (empty: Entrant) => Promise<number[]>): Promise<number> {
+    const glass = await Glass.start(this.settings);
+    try {
+      const tracker = this.report.track("GlassMQ, empty");
+      const rates = await ratesOn({ open: glass.open, workload: SHAPES.batch, tracker });
+      return this.report.add(scenario, "On an empty database", rates, "messages/s");
+    } finally {
+      await glass.stop();
+    }
   }
 }

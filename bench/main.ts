@@ -2,9 +2,10 @@ import { writeFileSync } from "node:fs";
 import os from "node:os";
 import { Command, InvalidArgumentError } from "commander";
 import { Bench, type Settings } from "./bench.ts";
+import { held } from "./scenarios/held.ts";
 import { groups, idle } from "./scenarios/many.ts";
 import { SIDE_BY_SIDE, sideBySide } from "./scenarios/side-by-side.ts";
-import { held, soak } from "./scenarios/soak.ts";
+import { soak } from "./scenarios/soak.ts";
 import { dead, stored } from "./scenarios/stored.ts";
 import { delay, scheduled, stuck } from "./scenarios/waiting.ts";
 import { PEERS } from "./systems/peers.ts";
@@ -40,8 +41,8 @@ const settings = new Command("npm run bench --")
   .description("Measures GlassMQ and its peers on private servers, with durable commits. See docs/performance.md.")
   .option("--scenarios <list>", `all, or some of ${SCENARIOS.join(",")}`, someOf(SCENARIOS), SIDE_BY_SIDE)
   .option("--peers <list>", "all, none, or some", someOf(PEERS), [...PEERS])
-  .option("--seconds <number>", "the length of a round", positive, 8)
-  .option("--rounds <number>", "figures are medians over this many", positive, 3)
+  .option("--seconds <number>", "the length of a round", positive, 5)
+  .option("--rounds <number>", "figures are medians over this many", positive, 5)
   .option("--scale <number>", "multiplies the numbers of stored, dead, scheduled and stuck messages", positive, 1)
   .option("--soak-minutes <number>", "the length of the soak", positive, 20)
   .option("--console", "serve the console too, which adds to memory; run npm run build first", false)

@@ -54,7 +54,7 @@ export class Report {
   }
 
   track(name: string): Tracker {
-    const tracker = new Tracker();
+    const tracker = this.trackers.get(name) ?? new Tracker();
     this.trackers.set(name, tracker);
     return tracker;
   }

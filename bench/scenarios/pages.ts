@@ -5,7 +5,7 @@ import { quantile } from "../loops.ts";
 import { ERRORS, groupName, keyOf, topicName } from "../seed.ts";
 import { type Api, groupPath } from "../systems/http.ts";
 
-const VISITS_PER_ROUND = 7;
+const VISITS_PER_ROUND = 8;
 
 /** The reads behind each page of the console, which sends them together. `id` is a stored message's. */
 function pagesOf(id: number, releaseId: string): Record<string, string[]> {

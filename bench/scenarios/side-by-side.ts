@@ -1,106 +1,91 @@
-import type { Bench } from "../bench.ts";
+import { type Bench, type Entrant, ratesOf } from "../bench.ts";
+import type { Outcome, Workload } from "../load.ts";
 import { quantile } from "../loops.ts";
 import type { Bound } from "../report.ts";
-import { type Open, SHAPES, Unavailable } from "../system.ts";
-import { throughClient } from "../systems/glassmq.ts";
+import { SHAPES, type System, Unavailable } from "../system.ts";
+import { type Glass, throughClient } from "../systems/glassmq.ts";
 import { readNumber } from "../systems/mariadb.ts";
 import { type Peer, startPeer } from "../systems/peers.ts";
 import type { Tracker } from "../tracker.ts";
 
 export const SIDE_BY_SIDE = ["batch", "single", "client", "latency"];
 
-type Figures = Partial<Record<"batch" | "single" | "client" | "p50" | "p99", number>>;
+type Figure = "batch" | "single" | "client" | "p50" | "p99";
 
-const BOUNDS: Record<Peer, Partial<Record<keyof Figures, Bound>>> = {
+const BOUNDS: Record<Peer, Partial<Record<Figure, Bound>>> = {
   "one-table": { batch: { atLeast: 1.5 }, single: { atLeast: 1.25 }, p50: { atMost: 1.5 }, p99: { atMost: 1.5 } },
   "pg-boss": { batch: { atLeast: 1.5 } },
   bullmq: { batch: { atLeast: 2 }, client: { atLeast: 1 } },
   rabbitmq: {},
 };
 
-async function measureShapes(
-  bench: Bench,
-  name: string,
-  open: Open,
-  shapes: string[],
-  tracker: Tracker,
-): Promise<Figures> {
-  const figures: Figures = {};
-  for (const shape of ["batch", "single"] as const) {
-    if (shapes.includes(shape)) figures[shape] = await bench.rate(shape, name, open, SHAPES[shape], tracker);
+async function startPeers(bench: Bench, into: Map<Peer, System>): Promise<void> {
+  for (const peer of bench.settings.peers) {
+    try {
+      const system = await startPeer(peer);
+      into.set(peer, system);
+      bench.report.notes.add(system.version);
+    } catch (error) {
+      if (!(error instanceof Unavailable)) throw error;
+      bench.report.notes.add(`Skipped ${peer}: ${error.message}`);
+    }
   }
-  if (!shapes.includes("latency")) return figures;
-  const outcomes = await bench.rounds(open, { ...SHAPES.latency, timed: true }, tracker);
-  for (const [figure, share] of [
-    ["p50", 0.5],
-    ["p99", 0.99],
-  ] as const) {
-    const values = outcomes.map(({ delaysMs }) => quantile(delaysMs, share));
-    figures[figure] = bench.report.add("latency", `${name}, ${figure}`, values, "ms");
-  }
-  return figures;
 }
 
-function measureGlass(bench: Bench, chosen: string[]): Promise<Figures> {
-  const { report } = bench;
-  return bench.withGlass(chosen.join(", "), async (glass, tracker) => {
-    const shapes = chosen.includes("client") ? [...chosen, "batch"] : chosen;
-    const figures = await measureShapes(bench, "GlassMQ", glass.open, shapes, tracker);
-    bench.batchRate = figures.batch;
-    if (figures.batch !== undefined && chosen.includes("client")) {
-      const rateOf = (producers: number): Promise<number> =>
-        bench.rate(
-          "client",
-          `GlassMQ, ${producers} concurrent calls`,
-          throughClient(glass.address),
-          { ...SHAPES.single, producers },
-          tracker,
-        );
-      figures.client = await rateOf(32);
-      report.add("client", "256 concurrent calls against batches of 100", (await rateOf(256)) / figures.batch, "×", {
-        atLeast: 0.7,
-      });
+async function race(bench: Bench, glass: Glass, tracker: Tracker, peers: Map<Peer, System>): Promise<void> {
+  const { report, settings } = bench;
+  const chosen = (scenario: string): boolean => settings.scenarios.includes(scenario);
+  const overHttp = (workload: Workload): Entrant => ({ open: glass.open, workload, tracker });
+  const withClient = (producers: number): Entrant => ({
+    open: throughClient(glass.address),
+    workload: { ...SHAPES.single, producers },
+    tracker,
+  });
+  const peersAt = (workload: Workload): Entrant[] =>
+    [...peers].map(([peer, { open }]) => ({ open, workload, tracker: report.track(peer) }));
+
+  /** Takes GlassMQ's rounds, and then each peer's. */
+  const show = (scenario: string, figure: Figure, [ours = [], ...others]: number[][]): void => {
+    const [suffix, unit] = scenario === "latency" ? [`, ${figure}`, "ms"] : ["", "messages/s"];
+    report.add(scenario, `GlassMQ${suffix}`, ours, unit);
+    for (const [index, peer] of [...peers.keys()].entries()) {
+      const theirs = others[index] ?? [];
+      report.add(scenario, `${peer}${suffix}`, theirs, unit);
+      bench.compare(scenario, `GlassMQ against ${peer}${suffix}`, ours, theirs, BOUNDS[peer][figure]);
+    }
+  };
+  const rates = async (entrants: Entrant[]): Promise<number[][]> => (await bench.inTurns(entrants)).map(ratesOf);
+
+  for (const shape of ["batch", "single"] as const) {
+    if (chosen(shape)) show(shape, shape, await rates([overHttp(SHAPES[shape]), ...peersAt(SHAPES[shape])]));
+  }
+  if (chosen("client")) {
+    // A peer is always driven through its own client.
+    show("client", "client", await rates([withClient(32), ...peersAt(SHAPES.single)]));
+    const [many = [], batches = []] = await rates([withClient(256), overHttp(SHAPES.batch)]);
+    bench.compare("client", "256 concurrent calls against batches of 100", many, batches, { atLeast: 0.7 });
+  }
+  if (chosen("latency")) {
+    const workload = { ...SHAPES.latency, timed: true };
+    const outcomes = await bench.inTurns([overHttp(workload), ...peersAt(workload)]);
+    const at = (share: number): number[][] =>
+      outcomes.map((rounds: Outcome[]) => rounds.map(({ delaysMs }) => quantile(delaysMs, share)));
+    show("latency", "p50", at(0.5));
+    show("latency", "p99", at(0.99));
+  }
+}
+
+export function sideBySide(bench: Bench): Promise<void> {
+  return bench.withGlass("side by side", async (glass, tracker) => {
+    const peers = new Map<Peer, System>();
+    try {
+      await startPeers(bench, peers);
+      await race(bench, glass, tracker, peers);
+    } finally {
+      for (const system of peers.values()) await system.stop();
     }
     const stored = await readNumber(glass.database.pool, "SELECT COUNT(*) FROM messages");
-    report.add(
-      "disk",
-      "Table files, for a 256-byte message that one group acknowledged",
-      (await glass.diskBytes()) / stored,
-      "bytes",
-    );
-    return figures;
+    const name = "Table files, for a 256-byte message that one group acknowledged";
+    bench.report.add("disk", name, (await glass.diskBytes()) / stored, "bytes");
   });
-}
-
-async function measurePeer(bench: Bench, peer: Peer, chosen: string[]): Promise<Figures> {
-  const { report } = bench;
-  const system = await startPeer(peer).catch((error: unknown) => {
-    if (!(error instanceof Unavailable)) throw error;
-    report.notes.add(`Skipped ${peer}: ${error.message}`);
-  });
-  if (!system) return {};
-  report.notes.add(system.version);
-  try {
-    // A peer is always driven through its own client, so one measurement serves both comparisons.
-    const shapes = chosen.includes("client") ? [...chosen, "single"] : chosen;
-    const figures = await measureShapes(bench, peer, system.open, shapes, report.track(peer));
-    return { ...figures, client: figures.single };
-  } finally {
-    await system.stop();
-  }
-}
-
-/** One system at a time, so that none pays for another's background work. */
-export async function sideBySide(bench: Bench): Promise<void> {
-  const chosen = bench.settings.scenarios.filter((name) => SIDE_BY_SIDE.includes(name));
-  const ours = await measureGlass(bench, chosen);
-  for (const peer of bench.settings.peers) {
-    const theirs = await measurePeer(bench, peer, chosen);
-    for (const [name, value] of Object.entries(ours) as [keyof Figures, number][]) {
-      const other = theirs[name];
-      const [scenario, suffix] = name === "p50" || name === "p99" ? ["latency", `, ${name}`] : [name, ""];
-      if (other !== undefined)
-        bench.report.add(scenario, `GlassMQ against ${peer}${suffix}`, value / other, "×", BOUNDS[peer][name]);
-    }
-  }
 }

@@ -1,11 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Health } from "../../contract/health.ts";
 import { MINUTE_MS } from "../../contract/limits.ts";
 import type { Bench } from "../bench.ts";
 import { Load } from "../load.ts";
 import { median } from "../loops.ts";
 import { shown } from "../report.ts";
-import { SHAPES } from "../system.ts";
 import type { Glass } from "../systems/glassmq.ts";
 import { readNumber } from "../systems/mariadb.ts";
 import { atShareOf } from "./stored.ts";
@@ -38,7 +36,7 @@ async function sampleAfter(ms: number, glass: Glass, load: Load): Promise<Sample
 
 /** Half the top rate, with each message archived after a twentieth of the run and deleted after another. */
 export async function soak(bench: Bench): Promise<void> {
-  const top = await bench.baseline();
+  const top = await bench.topRate("soak");
   const stepMs = Math.round((bench.settings.soakMinutes * MINUTE_MS) / SAMPLES);
   await bench.withGlass("soak", async (glass, tracker) => {
     await glass.api.call("PUT", `/topics/${TOPIC}`, { archiveAfterMs: stepMs, deleteAfterMs: stepMs });
@@ -66,32 +64,5 @@ export async function soak(bench: Bench): Promise<void> {
         atMost: 1.1,
       });
     }
-  });
-}
-
-/** Full load while another session holds a snapshot for ten times `--seconds`, so that InnoDB can purge nothing. */
-export async function held(bench: Bench): Promise<void> {
-  const top = await bench.baseline();
-  const stepMs = bench.settings.seconds * 1000;
-  await bench.withGlass("held", async (glass, tracker) => {
-    const workload = { ...SHAPES.batch, name: TOPIC };
-    await bench.warmUp(glass.open, workload, tracker);
-    const session = await glass.database.pool.getConnection();
-    await session.query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
-    await session.query("START TRANSACTION WITH CONSISTENT SNAPSHOT");
-    const load = new Load(workload, tracker);
-    const report = async (name: string, steps: number): Promise<void> => {
-      for (let step = 1; step < steps; step++) await sampleAfter(stepMs, glass, load);
-      bench.report.add("held", name, (await sampleAfter(stepMs, glass, load)).rate / top, "× the top rate");
-    };
-    await load.run(glass.open, async () => {
-      await report(`A transaction open for ${shown(stepMs / 1000)} s`, 1);
-      await report(`A transaction open for ${shown(stepMs / 100)} s`, 9);
-      const { warnings } = await glass.api.call<Health>("GET", "/health");
-      const warned = warnings.filter(({ kind }) => kind === "long_transaction");
-      bench.report.add("held", "Long transactions that the health page warns of", warned.length, "warnings");
-      await session.query("COMMIT").finally(() => session.release());
-      await report(`${shown((3 * stepMs) / 1000)} s after it ends`, 3);
-    });
   });
 }

@@ -30,7 +30,7 @@ async function seed(
 
 /** 10,000,000 stored. A tenth of them are a backlog in the very group that is measured. */
 export async function stored(bench: Bench): Promise<void> {
-  const [empty, finished, backlog] = [await bench.baseline(), bench.scaled(9_000_000), bench.scaled(1_000_000)];
+  const [finished, backlog] = [bench.scaled(9_000_000), bench.scaled(1_000_000)];
   await bench.withGlass("stored", async (glass, tracker) => {
     await createCatalog(glass.api);
     await glass.api.call("PUT", groupPath(BACKLOGGED), {});
@@ -42,8 +42,8 @@ export async function stored(bench: Bench): Promise<void> {
     tracker.confirm(first, backlog);
     const queue = { name: BACKLOGGED, backlogged: true };
     const name = `With ${(finished + backlog).toLocaleString("en")} stored and a backlog of ${backlog.toLocaleString("en")}`;
-    const rate = await bench.rate("stored", name, glass.open, { ...SHAPES.batch, ...queue }, tracker);
-    bench.report.add("stored", "Against an empty database", rate / empty, "×", { atLeast: 0.8 });
+    const entrant = { open: glass.open, workload: { ...SHAPES.batch, ...queue }, tracker };
+    const empty = await bench.againstEmpty("stored", name, entrant, { atLeast: 0.8 });
     await new Load({ ...atShareOf(empty, 0.5), ...queue }, tracker).run(glass.open, () =>
       timePages(bench, "stored", glass.api, finished, 300),
     );
@@ -76,11 +76,12 @@ async function redrive(bench: Bench, { api }: Glass): Promise<void> {
 
 /** 1,000,000 stored in 200 groups, 100,000 of them dead. */
 export async function dead(bench: Bench): Promise<void> {
-  const [empty, finished] = [await bench.baseline(), bench.scaled(1_000_000)];
+  const finished = bench.scaled(1_000_000);
   await bench.withGlass("dead", async (glass, tracker) => {
     await createCatalog(glass.api);
     await seed(bench, "dead", glass, (seeder) => seeder.history(finished, bench.scaled(100_000)));
     await timePages(bench, "dead", glass.api, finished, 200);
+    const empty = await bench.topRate("dead");
     await new Load(atShareOf(empty, 0.5), tracker).run(glass.open, () =>
       timePages(bench, "dead, under load", glass.api, finished, 300),
     );

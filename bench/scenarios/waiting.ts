@@ -16,12 +16,11 @@ async function besideCrowd(
   name: string,
   crowd: (glass: Glass) => Promise<void>,
 ): Promise<void> {
-  const empty = await bench.baseline();
   await bench.withGlass(scenario, async (glass, tracker) => {
     await glass.api.call("PUT", groupPath(CROWDED), {});
     await crowd(glass);
-    const rate = await bench.rate(scenario, name, glass.open, { ...SHAPES.batch, name: CROWDED }, tracker);
-    bench.report.add(scenario, "Against an empty database", rate / empty, "×", { atLeast: 0.8 });
+    const workload = { ...SHAPES.batch, name: CROWDED };
+    await bench.againstEmpty(scenario, name, { open: glass.open, workload, tracker }, { atLeast: 0.8 });
   });
 }
 
@@ -71,7 +70,7 @@ export function delay(bench: Bench): Promise<void> {
       };
       return overHttp(glass.address, { fields })({ ...run, handle });
     };
-    await bench.rounds(open, SHAPES.latency, tracker);
+    await bench.inTurns([{ open, workload: SHAPES.latency, tracker }]);
     const measured = rounds.slice(-bench.settings.rounds);
     bench.report.add("delay", "Delivered early", rounds.flat().filter((ms) => ms < 0).length, "messages", {
       atMost: 0,
