@@ -84,6 +84,8 @@ export function sideBySide(bench: Bench): Promise<void> {
     } finally {
       for (const system of peers.values()) await system.stop();
     }
+    // Only batches store enough to outweigh the empty tables.
+    if (!bench.settings.scenarios.includes("batch")) return;
     const stored = await readNumber(glass.database.pool, "SELECT COUNT(*) FROM messages");
     const name = "Table files, for a 256-byte message that one group acknowledged";
     bench.report.add("disk", name, (await glass.diskBytes()) / stored, "bytes");
