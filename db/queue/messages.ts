@@ -135,11 +135,13 @@ export async function readMessageIdsByKey(
 }
 
 /** Reaches `m` by primary key alone, so that nothing else is read or locked. */
+const JOIN_MESSAGES = sql`STRAIGHT_JOIN messages m FORCE INDEX (PRIMARY) ON m.id = wanted.id`;
+
 export function messagesAt(ids: readonly number[]): Sql {
   return sql`${wanted(
     ["id"],
     ids.map((id) => [id]),
-  )} STRAIGHT_JOIN messages m FORCE INDEX (PRIMARY) ON m.id = wanted.id`;
+  )} ${JOIN_MESSAGES}`;
 }
 
 /** Drops one reference for each time an id is listed, and deletes the messages that have none left. */
@@ -147,24 +149,18 @@ export async function releaseMessages(tx: Transaction, ids: readonly number[]): 
   if (ids.length === 0) return;
   const dropped = new Map<number, number>();
   for (const id of ids.toSorted((a, b) => a - b)) dropped.set(id, (dropped.get(id) ?? 0) + 1);
-  const rows = await tx.query<{ id: number; refs: number; keyed: number }>(
-    sql`SELECT m.id, m.refs, m.message_key IS NOT NULL AS keyed FROM ${messagesAt([...dropped.keys()])} FOR UPDATE`,
+  const rows = await tx.query<{ id: number; refs: number; dropped: number; keyed: number }>(
+    sql`SELECT m.id, m.refs, wanted.dropped, m.message_key IS NOT NULL AS keyed
+      FROM ${wanted(["id", "dropped"], [...dropped])} ${JOIN_MESSAGES} FOR UPDATE`,
   );
-  const gone: number[] = [];
-  const keyed: number[] = [];
-  const keptByDrop = new Map<number, number[]>();
-  for (const row of rows) {
-    const drop = dropped.get(row.id) ?? 0;
-    if (row.refs <= drop) {
-      gone.push(row.id);
-      if (row.keyed) keyed.push(row.id);
-    } else if (keptByDrop.has(drop)) keptByDrop.get(drop)?.push(row.id);
-    else keptByDrop.set(drop, [row.id]);
-  }
-  for (const [drop, kept] of keptByDrop) tx.defer(sql`UPDATE ${messagesAt(kept)} SET m.refs = m.refs - ${drop}`);
+  const kept = rows.filter((row) => row.refs > row.dropped).map((row) => [row.id, row.dropped]);
+  if (kept.length > 0)
+    tx.defer(sql`UPDATE ${wanted(["id", "dropped"], kept)} ${JOIN_MESSAGES} SET m.refs = m.refs - wanted.dropped`);
+  const gone = rows.filter((row) => row.refs <= row.dropped);
+  const keyed = gone.filter((row) => row.keyed);
   if (keyed.length > 0) {
-    tx.defer(sql`DELETE k FROM ${messagesAt(keyed)}
+    tx.defer(sql`DELETE k FROM ${messagesAt(keyed.map(({ id }) => id))}
       STRAIGHT_JOIN message_keys k FORCE INDEX (PRIMARY) ON k.message_key = m.message_key AND k.message_id = m.id`);
   }
-  if (gone.length > 0) tx.defer(sql`DELETE m FROM ${messagesAt(gone)}`);
+  if (gone.length > 0) tx.defer(sql`DELETE m FROM ${messagesAt(gone.map(({ id }) => id))}`);
 }

@@ -2,7 +2,7 @@ import type { Delivery, DeliveryRef } from "../queue/delivery.ts";
 import type { RowHome } from "../queue/delivery-rows.ts";
 import { rowsAt } from "../queue/find-deliveries.ts";
 import { deleteHistory } from "../queue/history.ts";
-import { releaseMessages } from "../queue/messages.ts";
+import { messagesAt, releaseMessages } from "../queue/messages.ts";
 import type { Transaction } from "../session.ts";
 import { sql, wanted } from "../sql.ts";
 
@@ -50,7 +50,7 @@ export async function deleteUnrouted(tx: Transaction, topicId: number, cutoff: n
     oldest.map(({ id }) => [id]),
   );
   const unwanted = await tx.query<{ id: number }>(
-    sql`SELECT m.id FROM ${ids} STRAIGHT_JOIN messages m FORCE INDEX (PRIMARY) ON m.id = wanted.id WHERE m.refs = 0 FOR UPDATE`,
+    sql`SELECT m.id FROM ${messagesAt(oldest.map(({ id }) => id))} WHERE m.refs = 0 FOR UPDATE`,
   );
   tx.defer(sql`DELETE u FROM ${ids} STRAIGHT_JOIN unrouted u FORCE INDEX (PRIMARY)
     ON u.topic_id = ${topicId} AND u.message_id = wanted.id`);
