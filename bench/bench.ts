@@ -8,6 +8,7 @@ import type { Tracker } from "./tracker.ts";
 
 const MOST_MEMORY_MB = 500;
 const REST_SHARE = 0.2;
+const ON_EMPTY = "On an empty database";
 
 export interface Settings extends BrokerSettings {
   scenarios: string[];
@@ -24,8 +25,6 @@ export interface Entrant {
   workload: Workload;
   tracker: Tracker;
 }
-
-export const ratesOf = (outcomes: readonly Outcome[] = []): number[] => outcomes.map(({ rate }) => rate);
 
 /** One run of the benchmark: its settings, its report, and what its scenarios share. */
 export class Bench {
@@ -57,6 +56,10 @@ export class Bench {
     return turns.map(({ outcomes }) => outcomes);
   }
 
+  async ratesInTurns(entrants: readonly Entrant[]): Promise<number[][]> {
+    return (await this.inTurns(entrants)).map((outcomes) => outcomes.map(({ rate }) => rate));
+  }
+
   /** Reports the ratio of each round. */
   compare(scenario: string, name: string, ours: number[], theirs: number[], bound?: Bound): void {
     const ratios = ours.map((value, round) => value / (theirs[round] ?? Number.NaN));
@@ -82,28 +85,23 @@ export class Bench {
   }
 
   /** Compares an entrant with batches on a new broker and database, and returns the rate of those. */
-  againstEmpty(scenario: string, name: string, entrant: Entrant, bound?: Bound): Promise<number> {
-    return this.withEmpty(scenario, async (empty) => {
-      const [ours = [], theirs = []] = (await this.inTurns([entrant, empty])).map(ratesOf);
-      this.report.add(scenario, name, ours, "messages/s");
-      this.compare(scenario, `${name}, against an empty database`, ours, theirs, bound);
-      return theirs;
-    });
+  async againstEmpty(scenario: string, name: string, entrant: Entrant, bound?: Bound): Promise<number> {
+    const [ours = [], theirs = []] = await this.ratesWithEmpty([entrant]);
+    this.report.add(scenario, name, ours, "messages/s");
+    this.compare(scenario, `${name}, against an empty database`, ours, theirs, bound);
+    return this.report.add(scenario, ON_EMPTY, theirs, "messages/s");
   }
 
   /** The rate in batches on an empty database, as the machine is now. */
-  topRate(scenario: string): Promise<number> {
-    return this.withEmpty(scenario, async (empty) => ratesOf((await this.inTurns([empty]))[0]));
+  async topRate(scenario: string): Promise<number> {
+    const [rates = []] = await this.ratesWithEmpty([]);
+    return this.report.add(scenario, ON_EMPTY, rates, "messages/s");
   }
 
-  private async withEmpty(scenario: string, ratesOn: (empty: Entrant) => Promise<number[]>): Promise<number> {
+  /** The entrants' rates, and last those of batches on a new broker and database. */
+  private async ratesWithEmpty(entrants: readonly Entrant[]): Promise<number[][]> {
     const glass = await Glass.start(this.settings);
-    try {
-      const tracker = this.report.track("GlassMQ, empty");
-      const rates = await ratesOn({ open: glass.open, workload: SHAPES.batch, tracker });
-      return this.report.add(scenario, "On an empty database", rates, "messages/s");
-    } finally {
-      await glass.stop();
-    }
+    const empty = { open: glass.open, workload: SHAPES.batch, tracker: this.report.track("GlassMQ, empty") };
+    return this.ratesInTurns([...entrants, empty]).finally(() => glass.stop());
   }
 }

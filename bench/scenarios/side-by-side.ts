@@ -1,4 +1,4 @@
-import { type Bench, type Entrant, ratesOf } from "../bench.ts";
+import type { Bench, Entrant } from "../bench.ts";
 import type { Outcome, Workload } from "../load.ts";
 import { quantile } from "../loops.ts";
 import type { Bound } from "../report.ts";
@@ -35,7 +35,7 @@ async function startPeers(bench: Bench, into: Map<Peer, System>): Promise<void> 
 async function race(bench: Bench, glass: Glass, tracker: Tracker, peers: Map<Peer, System>): Promise<void> {
   const { report, settings } = bench;
   const chosen = (scenario: string): boolean => settings.scenarios.includes(scenario);
-  const overHttp = (workload: Workload): Entrant => ({ open: glass.open, workload, tracker });
+  const glassAt = (workload: Workload): Entrant => ({ open: glass.open, workload, tracker });
   const withClient = (producers: number): Entrant => ({
     open: throughClient(glass.address),
     workload: { ...SHAPES.single, producers },
@@ -54,20 +54,20 @@ async function race(bench: Bench, glass: Glass, tracker: Tracker, peers: Map<Pee
       bench.compare(scenario, `GlassMQ against ${peer}${suffix}`, ours, theirs, BOUNDS[peer][figure]);
     }
   };
-  const rates = async (entrants: Entrant[]): Promise<number[][]> => (await bench.inTurns(entrants)).map(ratesOf);
 
   for (const shape of ["batch", "single"] as const) {
-    if (chosen(shape)) show(shape, shape, await rates([overHttp(SHAPES[shape]), ...peersAt(SHAPES[shape])]));
+    if (chosen(shape))
+      show(shape, shape, await bench.ratesInTurns([glassAt(SHAPES[shape]), ...peersAt(SHAPES[shape])]));
   }
   if (chosen("client")) {
     // A peer is always driven through its own client.
-    show("client", "client", await rates([withClient(32), ...peersAt(SHAPES.single)]));
-    const [many = [], batches = []] = await rates([withClient(256), overHttp(SHAPES.batch)]);
+    show("client", "client", await bench.ratesInTurns([withClient(32), ...peersAt(SHAPES.single)]));
+    const [many = [], batches = []] = await bench.ratesInTurns([withClient(256), glassAt(SHAPES.batch)]);
     bench.compare("client", "256 concurrent calls against batches of 100", many, batches, { atLeast: 0.7 });
   }
   if (chosen("latency")) {
     const workload = { ...SHAPES.latency, timed: true };
-    const outcomes = await bench.inTurns([overHttp(workload), ...peersAt(workload)]);
+    const outcomes = await bench.inTurns([glassAt(workload), ...peersAt(workload)]);
     const at = (share: number): number[][] =>
       outcomes.map((rounds: Outcome[]) => rounds.map(({ delaysMs }) => quantile(delaysMs, share)));
     show("latency", "p50", at(0.5));
