@@ -21,6 +21,7 @@ const DISABLED_FEATURES = [
 
 export default defineConfig({
   testDir: "e2e",
+  testIgnore: process.env.GLASSMQ_TEST_LONG ? [] : ["**/*.long.spec.ts"],
   globalSetup: "./test/support/global-setup.ts",
   outputDir: process.env.GLASSMQ_E2E_OUTPUT ?? "test-results",
   forbidOnly: true,

@@ -4,10 +4,13 @@ export default defineConfig({
   resolve: { alias: { "@": import.meta.dirname } },
   test: {
     include: ["test/**/*.test.ts"],
+    exclude: process.env.GLASSMQ_TEST_LONG ? [] : ["**/*.long.test.ts"],
     globalSetup: ["test/support/global-setup.ts"],
     env: { TZ: "America/New_York" },
     // Tests mostly wait for the database, so even two cores keep two files busy.
     maxWorkers: "100%",
+    // Loading the broker anew for each file would take a third of the run.
+    isolate: false,
     // Limits for a test that hangs, far above what any takes on a busy machine.
     testTimeout: 60_000,
     hookTimeout: 60_000,

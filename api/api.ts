@@ -1,8 +1,6 @@
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
 import type { Actor } from "../broker/access/actor.ts";
-import { authenticate } from "../broker/access/authenticate.ts";
-import { whenRevoked } from "../broker/access/revocation.ts";
 import type { Broker } from "../broker/broker.ts";
 import { decodeBody } from "../contract/json.ts";
 import { LIMITS } from "../contract/limits.ts";
@@ -26,7 +24,7 @@ const OURS = /^\/(?:api\/|(?:healthz|readyz|metrics)(?:\?|$)|(?:xxl-mq(?:-admin)
 /** A caller whose token is revoked counts as having hung up. */
 function listenForEnd(broker: Broker, request: FastifyRequest, { raw }: FastifyReply, listener: () => void): void {
   const { token } = credentialsOf(request);
-  const unwatch = token ? whenRevoked(broker, token, listener) : undefined;
+  const unwatch = token ? broker.revocations.watch(token, listener) : undefined;
   raw.once("close", () => {
     unwatch?.();
     if (!raw.writableEnded) listener();
@@ -39,7 +37,7 @@ function addRoute(app: FastifyInstance, broker: Broker, name: RouteName, route: 
     url: API_PREFIX + route.path.replace(/\{(\w+)\}/g, ":$1"),
     // Before the body is read, so that a stranger cannot make the broker hold one.
     async onRequest(request: FastifyRequest): Promise<void> {
-      request.setDecorator("actor", await authenticate(broker, credentialsOf(request)));
+      request.setDecorator("actor", await broker.authenticator.authenticate(credentialsOf(request)));
     },
     async handler(request: FastifyRequest, reply: FastifyReply): Promise<unknown> {
       const call: Call = {

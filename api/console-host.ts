@@ -1,5 +1,4 @@
 import { auditAfterwards } from "../broker/access/audit.ts";
-import { authenticate } from "../broker/access/authenticate.ts";
 import { signIn, signOut } from "../broker/access/sessions.ts";
 import type { Broker } from "../broker/broker.ts";
 import type { ConsoleHost, Outcome } from "../contract/console-host.ts";
@@ -12,7 +11,7 @@ import { toProblem } from "./problems.ts";
 
 /** Anyone can post anything to a server action, so neither the name nor the input is what its type says. */
 async function callRoute(broker: Broker, session: string | undefined, name: string, input: unknown): Promise<unknown> {
-  const actor = await authenticate(broker, { session });
+  const actor = await broker.authenticator.authenticate({ session });
   if (typeof name !== "string" || !Object.hasOwn(routes, name))
     throw new Problem("not_found", "There is no such route.");
   const { params, query, body } = (input ?? {}) as Record<string, unknown>;

@@ -10,10 +10,12 @@ import { lookHandlers } from "./handlers/look.ts";
 import { operationHandlers } from "./handlers/operations.ts";
 import { queueHandlers } from "./handlers/queue.ts";
 import { streamHandlers } from "./handlers/streams.ts";
+import { watchHandlers } from "./handlers/watch.ts";
 
 const handlers: Handlers<typeof routes> = {
   ...queueHandlers,
   ...streamHandlers,
+  ...watchHandlers,
   ...lookHandlers,
   ...operationHandlers,
   ...accessHandlers,

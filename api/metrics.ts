@@ -1,9 +1,8 @@
 import type { FastifyInstance } from "fastify";
 import { collectDefaultMetrics, Gauge, Registry } from "prom-client";
 import { authorize } from "../broker/access/actor.ts";
-import { authenticate } from "../broker/access/authenticate.ts";
 import type { Broker } from "../broker/broker.ts";
-import { type MonitoredGroup, readMonitoredGroups } from "../broker/insight/overview/overview.ts";
+import { type MonitoredGroup, readMonitoredGroups } from "../broker/overview/overview.ts";
 import { SECOND_MS } from "../contract/limits.ts";
 import { STATES } from "../contract/states.ts";
 import { credentialsOf } from "./credentials.ts";
@@ -70,7 +69,7 @@ function nodeMetrics({ upkeep, clock }: Broker): Registry[] {
 
 export function addMetrics(app: FastifyInstance, broker: Broker): void {
   app.get("/metrics", async (request, reply) => {
-    const actor = await authenticate(broker, credentialsOf(request));
+    const actor = await broker.authenticator.authenticate(credentialsOf(request));
     authorize(actor, "read");
     const groups = groupMetrics(await readMonitoredGroups(broker, actor.topics));
     const registry = Registry.merge([groups, ...(actor.topics === null ? nodeMetrics(broker) : [])]);

@@ -1,5 +1,5 @@
 import type { Pool } from "mysql2/promise";
-import { fingerprint } from "../broker/insight/fingerprint.ts";
+import { fingerprint } from "../broker/causes/fingerprint.ts";
 import { floorTo, TIERS } from "../broker/insight/steps.ts";
 import { DAY_MS } from "../contract/limits.ts";
 import { NEVER_READY } from "../db/queue/delivery-rows.ts";

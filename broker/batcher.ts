@@ -1,5 +1,5 @@
 import { Problem } from "../contract/problem.ts";
-import { StaleCatalog } from "./catalog/cache.ts";
+import { StaleCatalog } from "./engine/catalog/cache.ts";
 
 export interface BatcherOptions<Request, Result> {
   /** A request's share of a full batch, where 1 is full. */

@@ -1,26 +1,29 @@
 import { type Logger, stdSerializers } from "pino";
-import { type ConnectionOptions, openConnections } from "../db/connections.ts";
+import { openConnections } from "../db/connections.ts";
 import { Database } from "../db/database.ts";
 import { withoutParameters } from "../db/errors.ts";
 import { migrate } from "../db/migrate.ts";
-import { Clock } from "./clock.ts";
+import { Authenticator } from "./access/authenticate.ts";
+import { Revocations } from "./access/revocation.ts";
+import { accessTasks } from "./access/tasks.ts";
+import { alertTasks } from "./alerts/tasks.ts";
 import { dispatcherOf } from "./consume/dispatcher.ts";
-import { streamWaitersOf } from "./streams/waiters.ts";
-import { Presence } from "./upkeep/presence.ts";
-import { allTasks } from "./upkeep/tasks.ts";
-import { Upkeep } from "./upkeep/upkeep.ts";
-
-export interface BrokerOptions extends ConnectionOptions {
-  autoCreate: boolean;
-  maxBodyBytes: number;
-  publicUrl: string;
-  /** An admin token that works on this node. */
-  token?: string;
-  log: Logger;
-  clock?: Clock;
-  /** With true, upkeep runs only when `upkeep.run` is called. */
-  manualUpkeep?: boolean;
-}
+import { ledgerTask } from "./engine/counts.ts";
+import { Engine } from "./engine/engine.ts";
+import { streamWaitersOf } from "./engine/streams/waiters.ts";
+import { Clock } from "./ground/clock.ts";
+import type { BrokerOptions } from "./ground/ground.ts";
+import { heartbeatTask, Presence } from "./ground/presence.ts";
+import { Upkeep } from "./ground/upkeep.ts";
+import { insightTasks } from "./insight/tasks.ts";
+import { operationTasks } from "./operations/tasks.ts";
+import { releaseTasks } from "./releases/tasks.ts";
+import { retentionTask } from "./retention/tasks.ts";
+import { searchTasks } from "./search/tasks.ts";
+import { backfillTask } from "./topics/backfill.ts";
+import { attendanceTask } from "./upkeep/attendance.ts";
+import { timersTask } from "./upkeep/timers.ts";
+import { watchTask } from "./upkeep/watch.ts";
 
 /** One node. All that it holds in memory is a cache or a request in flight. */
 export class Broker {
@@ -28,8 +31,11 @@ export class Broker {
   readonly log: Logger;
   readonly db: Database;
   readonly clock: Clock;
-  readonly presence = new Presence(this);
-  readonly upkeep = new Upkeep(this, allTasks());
+  readonly presence: Presence;
+  readonly upkeep: Upkeep;
+  readonly authenticator: Authenticator;
+  readonly revocations: Revocations;
+  readonly engine: Engine;
 
   constructor(options: BrokerOptions) {
     this.options = options;
@@ -37,6 +43,26 @@ export class Broker {
     this.log = options.log.child({}, { serializers: { err } });
     this.db = new Database(openConnections(options));
     this.clock = options.clock ?? new Clock();
+    this.presence = new Presence(this.db, this.clock);
+    this.upkeep = new Upkeep(this.log);
+    this.authenticator = new Authenticator(this);
+    this.revocations = new Revocations(this.authenticator);
+    this.engine = new Engine(this);
+    this.upkeep.add(
+      heartbeatTask(this.presence),
+      timersTask(this),
+      watchTask(this),
+      backfillTask(this),
+      attendanceTask(this),
+      ...operationTasks(this),
+      retentionTask(this),
+      ledgerTask(this.db),
+      ...insightTasks(this),
+      ...releaseTasks(this),
+      ...searchTasks(this),
+      ...alertTasks(this),
+      ...accessTasks(this),
+    );
   }
 
   /** Answers every long poll now, and lets no new one wait. The first step of shutting down. */

@@ -1,5 +1,5 @@
 import { LIMITS } from "../contract/limits.ts";
-import type { MessageFields } from "../db/queue/messages.ts";
+import type { MessageFields } from "../domain/message.ts";
 
 /** Two names, a key, and every id, time and field name of a delivery. */
 const ENVELOPE_BYTES = 3072;
@@ -14,10 +14,10 @@ export function weigh(body: string | Buffer, size: number, fields: MessageFields
 }
 
 /** How many of the first items fit in one response. The very first always does. */
-export function countFitting(items: readonly { weight: number }[]): number {
+export function countFitting(items: readonly { responseBytes: number }[]): number {
   let total = 0;
-  const over = items.findIndex(({ weight }) => {
-    total += weight;
+  const over = items.findIndex(({ responseBytes }) => {
+    total += responseBytes;
     return total > LIMITS.responseBytes;
   });
   return over < 0 ? items.length : Math.max(over, 1);

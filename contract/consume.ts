@@ -38,6 +38,7 @@ export const Ack = z.strictObject({
   receipt: Receipt,
   outcome: z.enum(["success", "retry", "dead", "release"]),
   error: z.string().nullish(),
+  cause: Key.nullish().describe("Failures that name the same cause are grouped together, whatever their errors say."),
   delayMs: integer(0, LIMITS.delayMs).nullish(),
 });
 export type Ack = z.output<typeof Ack>;

@@ -20,8 +20,12 @@ export type Routes = Record<string, Route>;
 
 type Part = "params" | "query" | "body";
 
+type OptionalQuery<R extends Route> = Record<never, never> extends z.input<R["query"]> ? "query" : never;
+
 /** What a caller sends. */
-export type RouteInput<R extends Route> = { [P in Part & keyof R]: z.input<R[P]> };
+export type RouteInput<R extends Route> = { [P in Exclude<Part & keyof R, OptionalQuery<R>>]: z.input<R[P]> } & {
+  [P in OptionalQuery<R> & keyof R]?: z.input<R[P]>;
+};
 
 /** The same after validation. */
 export type ParsedInput<R extends Route> = { [P in Part & keyof R]: z.output<R[P]> };

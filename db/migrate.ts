@@ -1,5 +1,6 @@
 import type { Database } from "./database.ts";
 import { MIGRATIONS } from "./migrations/index.ts";
+import type { Step } from "./migrations/migration.ts";
 import { Session } from "./session.ts";
 import { sql, trusted } from "./sql.ts";
 
@@ -13,7 +14,7 @@ const LOCK = sql`CONCAT('glassmq-migrate-', CRC32(DATABASE()))`;
 
 async function refuseForeignTables(session: Session): Promise<void> {
   const ours = MIGRATIONS.flatMap(({ steps }) =>
-    steps.flatMap((step) => /^CREATE .*?(?:EXISTS|VIEW) (\w+)/.exec(step)?.[1] ?? []),
+    steps.flatMap((step) => /^CREATE .*?(?:EXISTS|VIEW) (\w+)/.exec(String(step))?.[1] ?? []),
   );
   const rows = await session.query<{ name: string }>(
     sql`SELECT table_name AS name FROM information_schema.tables WHERE table_schema = DATABASE()`,
@@ -27,6 +28,11 @@ async function refuseForeignTables(session: Session): Promise<void> {
   }
 }
 
+async function apply(session: Session, step: Step): Promise<void> {
+  if (typeof step === "string") await session.run(trusted(step));
+  else if ((await session.query(trusted(step.unless))).length === 0) await session.run(trusted(step.run));
+}
+
 async function applyMissing(session: Session): Promise<void> {
   await refuseForeignTables(session);
   await session.run(sql`CREATE TABLE IF NOT EXISTS glassmq_migrations (name VARCHAR(64) PRIMARY KEY) ENGINE=InnoDB`);
@@ -37,7 +43,7 @@ async function applyMissing(session: Session): Promise<void> {
   if (unknown) throw new SchemaError(`A newer GlassMQ has migrated this database (${unknown}). Upgrade this node.`);
   for (const { name, steps } of MIGRATIONS) {
     if (applied.includes(name)) continue;
-    for (const step of steps) await session.run(trusted(step));
+    for (const step of steps) await apply(session, step);
     await session.run(sql`INSERT INTO glassmq_migrations VALUES (${name})`);
   }
 }

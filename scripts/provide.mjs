@@ -7,7 +7,20 @@ import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));
 
-const SOURCE_FOLDERS = ["api", "app", "broker", "cli", "client", "components", "contract", "db", "public", "server"];
+const SOURCE_FOLDERS = [
+  "amqp",
+  "api",
+  "app",
+  "broker",
+  "cli",
+  "client",
+  "components",
+  "contract",
+  "db",
+  "domain",
+  "public",
+  "server",
+];
 const BUILD_STAMP = path.join(ROOT, "dist/.sources");
 
 /** Installs the dependencies, unless those of the lock file are there. */

@@ -49,7 +49,12 @@ if (unknown !== undefined) {
 }
 
 // Settings meant for a developer's own broker must not point the tests at it.
-const TEST_SETTINGS = ["GLASSMQ_TEST_DATABASE_URL", "GLASSMQ_DATABASE_PROGRAM", "GLASSMQ_CHROMIUM"];
+const TEST_SETTINGS = [
+  "GLASSMQ_TEST_DATABASE_URL",
+  "GLASSMQ_DATABASE_PROGRAM",
+  "GLASSMQ_CHROMIUM",
+  "GLASSMQ_TEST_LONG",
+];
 for (const name of Object.keys(process.env)) {
   if (name.startsWith("GLASSMQ_") && !TEST_SETTINGS.includes(name)) delete process.env[name];
 }

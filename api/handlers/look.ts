@@ -1,12 +1,9 @@
 import { Readable } from "node:stream";
-import { listErrors, putErrorNote } from "../../broker/insight/errors.ts";
-import { exportDeliveries } from "../../broker/insight/messages/export.ts";
-import { listDeliveries } from "../../broker/insight/messages/list.ts";
-import { findMessages, search } from "../../broker/insight/messages/search.ts";
-import { getMessage, getMessageBody } from "../../broker/insight/messages/trace.ts";
-import { getOverview } from "../../broker/insight/overview/overview.ts";
-import { deleteRelease, getRelease, listReleases, markRelease } from "../../broker/insight/releases/releases.ts";
-import { getSeries, listConsumers } from "../../broker/insight/series.ts";
+import { listErrors, putErrorNote } from "../../broker/causes/errors.ts";
+import { exportDeliveries } from "../../broker/search/export.ts";
+import { listDeliveries } from "../../broker/search/list.ts";
+import { findMessages, search } from "../../broker/search/search.ts";
+import { getMessage, getMessageBody } from "../../broker/search/trace.ts";
 import type { lookRoutes } from "../../contract/routes/look.ts";
 import { Download, type Handlers } from "../handler.ts";
 
@@ -17,10 +14,6 @@ function attachment(content: Readable | Buffer, type: string, name: string): Dow
 }
 
 export const lookHandlers: Handlers<typeof lookRoutes> = {
-  getOverview: ({ broker, actor }, { query }) => getOverview(broker, actor, query),
-  getTopicSeries: ({ broker, actor }, { params, query }) => getSeries(broker, actor, params, query),
-  getGroupSeries: ({ broker, actor }, { params, query }) => getSeries(broker, actor, params, query),
-  listConsumers: ({ broker, actor }, { params, query }) => listConsumers(broker, actor, params, query),
   search: ({ broker, actor }, { query }) => search(broker, actor, query.q),
   getMessage: ({ broker, actor }, { params, query }) => getMessage(broker, actor, params.id, query.maxBodyBytes),
   // Never under the publisher's content type: a browser would run HTML as the console's own page.
@@ -36,11 +29,4 @@ export const lookHandlers: Handlers<typeof lookRoutes> = {
   },
   listErrors: ({ broker, actor }, { query }) => listErrors(broker, actor, query),
   putErrorNote: ({ broker, actor }, { params, body }) => putErrorNote(broker, actor, params, body),
-  listReleases: ({ broker, actor }, { query }) => listReleases(broker, actor, query),
-  markRelease: ({ broker, actor }, { body }) => markRelease(broker, actor, body),
-  getRelease: ({ broker, actor }, { params }) => getRelease(broker, actor, params.id),
-  deleteRelease: async ({ broker, actor }, { params }) => {
-    await deleteRelease(broker, actor, params.id);
-    return { deleted: true };
-  },
 };

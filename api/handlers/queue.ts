@@ -1,13 +1,13 @@
-import { deleteGroup, deleteTopic } from "../../broker/catalog/delete.ts";
-import { listBlockedKeys, testRouting } from "../../broker/catalog/inspect.ts";
-import { putGroup } from "../../broker/catalog/put-group.ts";
-import { putTopic } from "../../broker/catalog/put-topic.ts";
-import { getGroup, getTopic, listGroups, listTopics } from "../../broker/catalog/read.ts";
 import { ack, extend } from "../../broker/consume/ack.ts";
 import { pull } from "../../broker/consume/pull.ts";
-import { actOnMessage } from "../../broker/deliveries/act-on-message.ts";
-import { cancelByKey } from "../../broker/deliveries/cancel-by-key.ts";
+import { cancelByKey } from "../../broker/engine/deliveries/cancel-by-key.ts";
+import { actOnMessage } from "../../broker/operations/act-on-message.ts";
 import { publish } from "../../broker/publish/publish.ts";
+import { deleteGroup, deleteTopic } from "../../broker/topics/delete.ts";
+import { listBlockedKeys, testRouting } from "../../broker/topics/inspect.ts";
+import { putGroup } from "../../broker/topics/put-group.ts";
+import { putTopic } from "../../broker/topics/put-topic.ts";
+import { getGroup, getTopic, listGroups, listTopics } from "../../broker/topics/read.ts";
 import type { queueRoutes } from "../../contract/routes/queue.ts";
 import type { Handlers } from "../handler.ts";
 
@@ -29,12 +29,13 @@ export const queueHandlers: Handlers<typeof queueRoutes> = {
   }),
   listTopics: ({ broker, actor }, { query }) => listTopics(broker, actor, query),
   getTopic: ({ broker, actor }, { params }) => getTopic(broker, actor, params.topic),
-  putTopic: ({ broker, actor }, { params, body }) => putTopic(broker, actor, params.topic, body),
+  putTopic: ({ broker, actor }, { params, query, body }) => putTopic(broker, actor, params.topic, body, query.create),
   deleteTopic: ({ broker, actor }, { params, query }) =>
     deleteTopic(broker, actor, params.topic, query.force).then(() => ({ deleted: true })),
   listGroups: ({ broker, actor }, { params, query }) => listGroups(broker, actor, params.topic, query),
   getGroup: ({ broker, actor }, { params }) => getGroup(broker, actor, params.topic, params.group),
-  putGroup: ({ broker, actor }, { params, body }) => putGroup(broker, actor, params.topic, params.group, body),
+  putGroup: ({ broker, actor }, { params, query, body }) =>
+    putGroup(broker, actor, params.topic, params.group, body, query.create),
   deleteGroup: ({ broker, actor }, { params, query }) =>
     deleteGroup(broker, actor, params.topic, params.group, query.force).then(() => ({ deleted: true })),
   testRouting: ({ broker, actor }, { params, query }) => testRouting(broker, actor, params.topic, query),

@@ -1,6 +1,5 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import type { Actor } from "../../broker/access/actor.ts";
-import { authenticate } from "../../broker/access/authenticate.ts";
 import type { Broker } from "../../broker/broker.ts";
 import { NothingToPull } from "../../broker/xxl/pull.ts";
 import { decodeBody } from "../../contract/json.ts";
@@ -33,7 +32,7 @@ export function addXxlRoutes(app: FastifyInstance, broker: Broker): void {
   };
   async function onRequest(request: FastifyRequest): Promise<void> {
     const token = request.headers["xxl-mq-access-token"] ?? request.headers.xxl_mq_access_token;
-    request.setDecorator("actor", await authenticate(broker, { token: token?.toString() }));
+    request.setDecorator("actor", await broker.authenticator.authenticate({ token: token?.toString() }));
   }
 
   for (const prefix of PREFIXES) {

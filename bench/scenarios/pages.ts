@@ -1,4 +1,4 @@
-import { fingerprint } from "../../broker/insight/fingerprint.ts";
+import { fingerprint } from "../../broker/causes/fingerprint.ts";
 import { DAY_MS, MINUTE_MS } from "../../contract/limits.ts";
 import type { Bench } from "../bench.ts";
 import { quantile } from "../loops.ts";

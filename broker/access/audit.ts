@@ -3,7 +3,7 @@ import type { AuditQuery } from "../../contract/routes/access.ts";
 import { isoTime } from "../../contract/values.ts";
 import { deferAuditRow, readAuditRows } from "../../db/access/audit-log.ts";
 import type { Transaction } from "../../db/session.ts";
-import type { Broker } from "../broker.ts";
+import type { Ground } from "../ground/ground.ts";
 import { type Actor, authorize } from "./actor.ts";
 import { cutPage } from "./page.ts";
 
@@ -18,9 +18,9 @@ export interface AuditEntry {
 }
 
 /** Records a manual change in the transaction that makes it. */
-export function audit(broker: Broker, tx: Transaction, actor: Pick<Actor, "name">, entry: AuditEntry): void {
+export function audit(ground: Ground, tx: Transaction, actor: Pick<Actor, "name">, entry: AuditEntry): void {
   deferAuditRow(tx, {
-    at: broker.clock.now(),
+    at: ground.clock.now(),
     actor: actor.name,
     action: entry.action,
     topic: entry.topic ?? null,
@@ -30,18 +30,18 @@ export function audit(broker: Broker, tx: Transaction, actor: Pick<Actor, "name"
 }
 
 /** For a change that shares its transaction with others'. It has happened, so a failure here is only logged. */
-export async function auditAfterwards(broker: Broker, actor: Actor, entry: AuditEntry): Promise<void> {
-  await broker.db
-    .transaction(async (tx) => audit(broker, tx, actor, entry))
-    .catch((err: unknown) => broker.log.error({ err, actor: actor.name, entry }, "a change is not in the audit log"));
+export async function auditAfterwards(ground: Ground, actor: Actor, entry: AuditEntry): Promise<void> {
+  await ground.db
+    .transaction(async (tx) => audit(ground, tx, actor, entry))
+    .catch((err: unknown) => ground.log.error({ err, actor: actor.name, entry }, "a change is not in the audit log"));
 }
 
 export async function listAudit(
-  broker: Broker,
+  ground: Ground,
   actor: Actor,
   query: AuditQuery,
 ): Promise<{ entries: AuditRecord[]; nextCursor: string | null }> {
   authorize(actor, "admin", query.topic);
-  const { rows, nextCursor } = cutPage(await readAuditRows(broker.db, query, actor.topics), query.limit);
+  const { rows, nextCursor } = cutPage(await readAuditRows(ground.db, query, actor.topics), query.limit);
   return { entries: rows.map((row) => ({ ...row, id: String(row.id), at: isoTime(row.at) })), nextCursor };
 }

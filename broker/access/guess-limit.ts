@@ -9,7 +9,7 @@ import {
   readGuesses,
 } from "../../db/access/guesses.ts";
 import { findUser, type UserRow } from "../../db/access/users.ts";
-import type { Broker } from "../broker.ts";
+import type { Ground } from "../ground/ground.ts";
 import { matchesHash } from "./password-hash.ts";
 import { digestOf } from "./secrets.ts";
 
@@ -35,7 +35,7 @@ function refusal(earlier: GuessRow[], guesser: Guesser, now: number): Problem | 
 }
 
 /** Counts the guess before it is checked, so that guesses made at once, on any nodes, cannot all slip under a limit. */
-async function countGuess({ db, clock }: Broker, guesser: Guesser): Promise<void> {
+async function countGuess({ db, clock }: Ground, guesser: Guesser): Promise<void> {
   const now = clock.now();
   const before = refusal(await readGuesses(db, guesser, now - GUESS_WINDOW_MS), guesser, now);
   if (before) throw before;
@@ -49,18 +49,18 @@ async function countGuess({ db, clock }: Broker, guesser: Guesser): Promise<void
 
 /** The user, if the password is right. Throws after too many wrong ones. */
 export async function tryPassword(
-  broker: Broker,
+  ground: Ground,
   name: string,
   password: string,
   address: string,
 ): Promise<UserRow | undefined> {
   const guesser = { nameDigest: digestOf(name), address };
-  await countGuess(broker, guesser);
-  const user = await findUser(broker.db, name);
+  await countGuess(ground, guesser);
+  const user = await findUser(ground.db, name);
   if (!(await matchesHash(password, user?.passwordHash))) {
-    broker.log.warn({ user: user?.name, address }, "a wrong name or password was tried");
+    ground.log.warn({ user: user?.name, address }, "a wrong name or password was tried");
     return undefined;
   }
-  await deleteGuessesAt(broker.db, guesser.nameDigest, address);
+  await deleteGuessesAt(ground.db, guesser.nameDigest, address);
   return user;
 }

@@ -4,9 +4,8 @@ import { Problem } from "../../contract/problem.ts";
 import { isoTime } from "../../contract/values.ts";
 import { deleteSession, insertSession } from "../../db/access/sessions.ts";
 import { updateUser } from "../../db/access/users.ts";
-import type { Broker } from "../broker.ts";
 import { audit } from "./audit.ts";
-import { recheckActors } from "./authenticate.ts";
+import type { AccessContext } from "./authenticate.ts";
 import { tryPassword } from "./guess-limit.ts";
 import { digestOf, newSecret } from "./secrets.ts";
 
@@ -15,7 +14,7 @@ const SESSION_MS = 14 * DAY_MS;
 const ADDRESS_LENGTH = 64;
 
 export async function signIn(
-  broker: Broker,
+  access: AccessContext,
   name: string,
   password: string,
   clientAddress: string,
@@ -23,18 +22,18 @@ export async function signIn(
   const wrong = new Problem("unauthenticated", "The name or the password is wrong.");
   if (name.length > LIMITS.keyBytes || password.length > ACCESS_LIMITS.passwordBytes) throw wrong;
   const address = clientAddress.slice(0, ADDRESS_LENGTH);
-  const user = await tryPassword(broker, normalUserName(name), password, address);
+  const user = await tryPassword(access, normalUserName(name), password, address);
   if (!user) throw wrong;
   const session = newSecret("session");
-  const now = broker.clock.now();
-  await broker.db.transaction(async (tx) => {
+  const now = access.clock.now();
+  await access.db.transaction(async (tx) => {
     if (!(await updateUser(tx, user, { signedInAt: now }))) throw wrong;
     await insertSession(tx, { digest: digestOf(session), userId: user.id, expiresAt: now + SESSION_MS });
-    audit(broker, tx, user, { action: "user.sign-in", target: user.name, detail: { address } });
+    audit(access, tx, user, { action: "user.sign-in", target: user.name, detail: { address } });
   });
   return { session, expiresAt: isoTime(now + SESSION_MS) };
 }
 
-export async function signOut(broker: Broker, session: string): Promise<void> {
-  if (await deleteSession(broker.db, digestOf(session))) recheckActors(broker);
+export async function signOut(access: AccessContext, session: string): Promise<void> {
+  if (await deleteSession(access.db, digestOf(session))) access.authenticator.recheck();
 }

@@ -2,25 +2,27 @@ import { DAY_MS, MINUTE_MS } from "../../contract/limits.ts";
 import { deleteAuditRowsBefore } from "../../db/access/audit-log.ts";
 import { deleteGuessesBefore } from "../../db/access/guesses.ts";
 import { deleteSessionsExpiredBy } from "../../db/access/sessions.ts";
-import type { Broker } from "../broker.ts";
-import type { UpkeepTask } from "../upkeep/upkeep.ts";
+import type { Ground } from "../ground/ground.ts";
+import type { UpkeepTask } from "../ground/upkeep.ts";
 import { GUESS_WINDOW_MS } from "./guess-limit.ts";
 
 const AUDIT_KEPT_MS = 400 * DAY_MS;
 const STEP_ROWS = 1000;
 
-export const accessTasks: UpkeepTask[] = [
-  {
-    name: "access-retention",
-    everyMs: 10 * MINUTE_MS,
-    async step({ db, clock }: Broker): Promise<boolean> {
-      const now = clock.now();
-      const deleted = [
-        await deleteAuditRowsBefore(db, now - AUDIT_KEPT_MS, STEP_ROWS),
-        await deleteSessionsExpiredBy(db, now, STEP_ROWS),
-        await deleteGuessesBefore(db, now - GUESS_WINDOW_MS, STEP_ROWS),
-      ];
-      return deleted.includes(STEP_ROWS);
+export function accessTasks({ db, clock }: Ground): UpkeepTask[] {
+  return [
+    {
+      name: "access-retention",
+      everyMs: 10 * MINUTE_MS,
+      async step(): Promise<boolean> {
+        const now = clock.now();
+        const deleted = [
+          await deleteAuditRowsBefore(db, now - AUDIT_KEPT_MS, STEP_ROWS),
+          await deleteSessionsExpiredBy(db, now, STEP_ROWS),
+          await deleteGuessesBefore(db, now - GUESS_WINDOW_MS, STEP_ROWS),
+        ];
+        return deleted.includes(STEP_ROWS);
+      },
     },
-  },
-];
+  ];
+}

@@ -4,10 +4,9 @@ import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
 import { lockAccess } from "../../db/access/state.ts";
 import { deleteToken, insertToken, readTokens, type TokenRow } from "../../db/access/tokens.ts";
 import type { Transaction } from "../../db/session.ts";
-import type { Broker } from "../broker.ts";
 import { type Actor, authorize } from "./actor.ts";
 import { audit } from "./audit.ts";
-import { recheckActors } from "./authenticate.ts";
+import type { AccessContext } from "./authenticate.ts";
 import { checkGrant, isWithin } from "./grants.ts";
 import { type IdPage, pageOfAll } from "./page.ts";
 import { digestOf, newSecret } from "./secrets.ts";
@@ -27,7 +26,7 @@ function present({ digest: _, ...row }: TokenRow): Token {
 }
 
 export async function issueToken(
-  broker: Broker,
+  access: AccessContext,
   tx: Transaction,
   by: Pick<Actor, "name">,
   { name, ...grant }: TokenSettings,
@@ -39,15 +38,19 @@ export async function issueToken(
     digest: digestOf(token),
     hint: token.slice(0, HINT_LENGTH),
     createdBy: by.name,
-    createdAt: broker.clock.now(),
+    createdAt: access.clock.now(),
     usedAt: null,
   });
   const detail = { ...grant, expiresAt: isoTimeOrNull(grant.expiresAt) };
-  audit(broker, tx, by, { action: "token.create", target: name, detail });
+  audit(access, tx, by, { action: "token.create", target: name, detail });
   return { ...present(row), token };
 }
 
-export async function createToken(broker: Broker, actor: Actor, input: NewToken): Promise<Token & { token: string }> {
+export async function createToken(
+  access: AccessContext,
+  actor: Actor,
+  input: NewToken,
+): Promise<Token & { token: string }> {
   authorize(actor, "admin");
   const settings: TokenSettings = {
     name: input.name,
@@ -57,10 +60,10 @@ export async function createToken(broker: Broker, actor: Actor, input: NewToken)
     expiresAt: input.expiresAt ?? null,
   };
   checkGrant(actor, settings, settings.scopes);
-  if (settings.expiresAt !== null && settings.expiresAt <= broker.clock.now()) {
+  if (settings.expiresAt !== null && settings.expiresAt <= access.clock.now()) {
     throw new Problem("invalid_request", '"expiresAt" is in the past. Give a later time, or leave it out.');
   }
-  return broker.db.transaction(async (tx) => {
+  return access.db.transaction(async (tx) => {
     await lockAccess(tx);
     const all = await readTokens(tx);
     if (all.some(({ name }) => name === input.name)) {
@@ -69,30 +72,30 @@ export async function createToken(broker: Broker, actor: Actor, input: NewToken)
     if (all.length >= ACCESS_LIMITS.tokens) {
       throw new Problem("limit_exceeded", `The limit of ${ACCESS_LIMITS.tokens} tokens is reached. Revoke one first.`);
     }
-    return issueToken(broker, tx, actor, settings);
+    return issueToken(access, tx, actor, settings);
   });
 }
 
 export async function listTokens(
-  broker: Broker,
+  access: AccessContext,
   actor: Actor,
   page: IdPage,
 ): Promise<{ tokens: Token[]; nextCursor: string | null }> {
   authorize(actor, "admin");
-  const visible = (await readTokens(broker.db)).filter((token) => isWithin(actor, token));
+  const visible = (await readTokens(access.db)).filter((token) => isWithin(actor, token));
   const { rows, nextCursor } = pageOfAll(visible, page);
   return { tokens: rows.map(present), nextCursor };
 }
 
-export async function revokeToken(broker: Broker, actor: Actor, id: string): Promise<{ revoked: true }> {
+export async function revokeToken(access: AccessContext, actor: Actor, id: string): Promise<{ revoked: true }> {
   authorize(actor, "admin");
-  await broker.db.transaction(async (tx) => {
+  await access.db.transaction(async (tx) => {
     await lockAccess(tx);
     const token = (await readTokens(tx)).find((row) => row.id === Number(id) && isWithin(actor, row));
     if (!token) throw new Problem("not_found", `There is no token with the id ${id}. It may be revoked already.`);
     await deleteToken(tx, token.id);
-    audit(broker, tx, actor, { action: "token.revoke", target: token.name });
+    audit(access, tx, actor, { action: "token.revoke", target: token.name });
   });
-  recheckActors(broker);
+  access.authenticator.recheck();
   return { revoked: true };
 }

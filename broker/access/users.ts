@@ -6,10 +6,10 @@ import { deleteSessionsOf } from "../../db/access/sessions.ts";
 import { lockAccess } from "../../db/access/state.ts";
 import { deleteUserRow, insertUser, readUsers, type UserRow, updateUser } from "../../db/access/users.ts";
 import type { Transaction } from "../../db/session.ts";
-import type { Broker } from "../broker.ts";
 import { type Actor, authorize } from "./actor.ts";
 import { audit } from "./audit.ts";
-import { recheckActors, START_TOKEN_ACTOR } from "./authenticate.ts";
+import type { AccessContext } from "./authenticate.ts";
+import { START_TOKEN_ACTOR } from "./authenticate.ts";
 import { checkGrant, isWithin } from "./grants.ts";
 import { type IdPage, pageOfAll } from "./page.ts";
 import { hashPassword } from "./password-hash.ts";
@@ -45,29 +45,29 @@ function keepAnAdmin(all: UserRow[], leaving: UserRow): void {
 
 /** Runs a change with every user at hand, while no other such change runs. */
 async function changeUsers<Result>(
-  broker: Broker,
+  access: AccessContext,
   work: (tx: Transaction, all: UserRow[]) => Promise<Result>,
 ): Promise<Result> {
-  const result = await broker.db.transaction(async (tx) => {
+  const result = await access.db.transaction(async (tx) => {
     await lockAccess(tx);
     return work(tx, await readUsers(tx));
   });
-  recheckActors(broker);
+  access.authenticator.recheck();
   return result;
 }
 
 export async function addUser(
-  broker: Broker,
+  access: AccessContext,
   tx: Transaction,
   by: Pick<Actor, "name">,
   { name, passwordHash, ...settings }: UserSettings & Pick<UserRow, "name" | "passwordHash">,
 ): Promise<UserRow> {
-  audit(broker, tx, by, { action: "user.create", target: name, detail: settings });
-  return insertUser(tx, { name, passwordHash, ...settings, createdAt: broker.clock.now(), signedInAt: null });
+  audit(access, tx, by, { action: "user.create", target: name, detail: settings });
+  return insertUser(tx, { name, passwordHash, ...settings, createdAt: access.clock.now(), signedInAt: null });
 }
 
 async function saveUser(
-  broker: Broker,
+  access: AccessContext,
   actor: Actor,
   name: string,
   change: UserChange,
@@ -75,7 +75,7 @@ async function saveUser(
 ): Promise<User> {
   authorize(actor, "admin");
   const passwordHash = change.password && (await hashPassword(change.password));
-  return changeUsers(broker, async (tx, all) => {
+  return changeUsers(access, async (tx, all) => {
     const user = all.find((row) => row.name === name);
     if (user ? !mayExist || !isWithin(actor, user) : name === START_TOKEN_ACTOR.name) {
       throw new Problem("conflict", `The name "${name}" is taken. Choose another.`);
@@ -86,44 +86,44 @@ async function saveUser(
       if (all.length >= ACCESS_LIMITS.users) {
         throw new Problem("limit_exceeded", `The limit of ${ACCESS_LIMITS.users} users is reached. Delete one first.`);
       }
-      return present(await addUser(broker, tx, actor, { name, passwordHash, ...settings }));
+      return present(await addUser(access, tx, actor, { name, passwordHash, ...settings }));
     }
     if (!isFullAdmin(settings)) keepAnAdmin(all, user);
     await updateUser(tx, user, settings);
-    audit(broker, tx, actor, { action: "user.update", target: name, detail: settings });
-    if (passwordHash) await replacePassword(broker, tx, actor, user, passwordHash);
+    audit(access, tx, actor, { action: "user.update", target: name, detail: settings });
+    if (passwordHash) await replacePassword(access, tx, actor, user, passwordHash);
     return present({ ...user, ...settings });
   });
 }
 
-export function createUser(broker: Broker, actor: Actor, { name, ...change }: NewUser): Promise<User> {
-  return saveUser(broker, actor, name, change, false);
+export function createUser(access: AccessContext, actor: Actor, { name, ...change }: NewUser): Promise<User> {
+  return saveUser(access, actor, name, change, false);
 }
 
-export function putUser(broker: Broker, actor: Actor, name: string, change: UserChange): Promise<User> {
-  return saveUser(broker, actor, name, change, true);
+export function putUser(access: AccessContext, actor: Actor, name: string, change: UserChange): Promise<User> {
+  return saveUser(access, actor, name, change, true);
 }
 
-export async function deleteUser(broker: Broker, actor: Actor, name: string): Promise<{ deleted: true }> {
+export async function deleteUser(access: AccessContext, actor: Actor, name: string): Promise<{ deleted: true }> {
   authorize(actor, "admin");
-  return changeUsers(broker, async (tx, all) => {
+  return changeUsers(access, async (tx, all) => {
     const user = all.find((row) => row.name === name && isWithin(actor, row));
     if (!user) throw new Problem("not_found", `There is no user "${name}".`);
     keepAnAdmin(all, user);
     await deleteUserRow(tx, user.id);
     await deleteSessionsOf(tx, user.id);
-    audit(broker, tx, actor, { action: "user.delete", target: name });
+    audit(access, tx, actor, { action: "user.delete", target: name });
     return { deleted: true };
   });
 }
 
 export async function listUsers(
-  broker: Broker,
+  access: AccessContext,
   actor: Actor,
   page: IdPage,
 ): Promise<{ users: User[]; nextCursor: string | null }> {
   authorize(actor, "admin");
-  const visible = (await readUsers(broker.db)).filter((user) => isWithin(actor, user));
+  const visible = (await readUsers(access.db)).filter((user) => isWithin(actor, user));
   const { rows, nextCursor } = pageOfAll(visible, page);
   return { users: rows.map(present), nextCursor };
 }

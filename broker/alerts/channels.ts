@@ -14,7 +14,7 @@ import type { Queryable, Transaction } from "../../db/session.ts";
 import { type Actor, authorizeEverywhere } from "../access/actor.ts";
 import { audit } from "../access/audit.ts";
 import { type IdPage, pageOfAll } from "../access/page.ts";
-import type { Broker } from "../broker.ts";
+import type { Ground } from "../ground/ground.ts";
 import { changeAlerts } from "./change.ts";
 import { holdChannel, releaseChannel } from "./deliver.ts";
 import { addDefaultRules } from "./rules.ts";
@@ -56,17 +56,17 @@ async function alterChannel(tx: Transaction, row: ChannelRow, change: ChannelCha
 }
 
 export async function listChannels(
-  broker: Broker,
+  ground: Ground,
   actor: Actor,
   page: IdPage,
 ): Promise<{ channels: Channel[]; nextCursor: string | null }> {
   authorizeEverywhere(actor, "admin");
-  const { rows, nextCursor } = pageOfAll(await readChannels(broker.db), page);
+  const { rows, nextCursor } = pageOfAll(await readChannels(ground.db), page);
   return { channels: rows.map(present), nextCursor };
 }
 
-export function putChannel(broker: Broker, actor: Actor, name: string, change: ChannelChange): Promise<Channel> {
-  return changeAlerts(broker, actor, async (tx, { defaultsMade }) => {
+export function putChannel(ground: Ground, actor: Actor, name: string, change: ChannelChange): Promise<Channel> {
+  return changeAlerts(ground, actor, async (tx, { defaultsMade }) => {
     const all = await readChannels(tx);
     const before = all.find((row) => row.name === name);
     if (!before && all.length >= ALERT_LIMITS.channels) {
@@ -75,42 +75,42 @@ export function putChannel(broker: Broker, actor: Actor, name: string, change: C
         `The limit of ${ALERT_LIMITS.channels} channels is reached. Delete one first.`,
       );
     }
-    const now = broker.clock.now();
+    const now = ground.clock.now();
     const channel = present(await (before ? alterChannel(tx, before, change, now) : addChannel(tx, name, change, now)));
     if (!defaultsMade) await addDefaultRules(tx);
     const { kind, address, language, enabled } = channel;
     const detail = { language, enabled, ...(change.target && { kind, address }) };
-    audit(broker, tx, actor, { action: `alert-channel.${before ? "update" : "create"}`, target: name, detail });
+    audit(ground, tx, actor, { action: `alert-channel.${before ? "update" : "create"}`, target: name, detail });
     return channel;
   });
 }
 
-export function deleteChannel(broker: Broker, actor: Actor, name: string): Promise<{ deleted: true }> {
-  return changeAlerts(broker, actor, async (tx) => {
+export function deleteChannel(ground: Ground, actor: Actor, name: string): Promise<{ deleted: true }> {
+  return changeAlerts(ground, actor, async (tx) => {
     const channel = await requireChannel(tx, name);
     const rule = (await readRules(tx)).find(({ channels }) => channels?.includes(name));
     if (rule) throw new Problem("conflict", `A ${rule.kind} rule (id ${rule.id}) names "${name}". Change it first.`);
     await deleteChannelAndNotices(tx, channel.id);
-    audit(broker, tx, actor, { action: "alert-channel.delete", target: name });
+    audit(ground, tx, actor, { action: "alert-channel.delete", target: name });
     return { deleted: true };
   });
 }
 
 export async function testChannel(
-  broker: Broker,
+  ground: Ground,
   actor: Actor,
   name: string,
 ): Promise<{ sent: boolean; error: string | null }> {
   authorizeEverywhere(actor, "admin");
-  const channel = await requireChannel(broker.db, name);
-  if (!(await holdChannel(broker, channel))) {
+  const channel = await requireChannel(ground.db, name);
+  if (!(await holdChannel(ground, channel))) {
     throw new Problem("rate_limited", `"${name}" is sending, or resting to keep its rate limit. Try again shortly.`);
   }
-  const result = await sendMessage(channel.target, [wordTest(channel, broker.options.publicUrl)], broker.clock.now());
+  const result = await sendMessage(channel.target, [wordTest(channel, ground.options.publicUrl)], ground.clock.now());
   const { sent, error } = result;
-  await broker.db.transaction(async (tx) => {
-    await releaseChannel(tx, channel, result, broker.clock.now());
-    audit(broker, tx, actor, { action: "alert-channel.test", target: name, detail: { sent } });
+  await ground.db.transaction(async (tx) => {
+    await releaseChannel(tx, channel, result, ground.clock.now());
+    audit(ground, tx, actor, { action: "alert-channel.test", target: name, detail: { sent } });
   });
   return { sent, error };
 }

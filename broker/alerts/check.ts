@@ -11,7 +11,7 @@ import { insertNotices } from "../../db/alerts/notices.ts";
 import { readRules } from "../../db/alerts/rules.ts";
 import { claimCheck, lockAlerts } from "../../db/alerts/state.ts";
 import type { Transaction } from "../../db/session.ts";
-import type { Broker } from "../broker.ts";
+import type { Ground } from "../ground/ground.ts";
 import { DELIVER_TASK } from "./deliver.ts";
 import { type Judgement, judgeGroups } from "./judge.ts";
 import { subjectOf } from "./subject.ts";
@@ -61,11 +61,11 @@ async function noteCalm({ tx, now, channels }: Round, incident: IncidentRow, cal
 }
 
 /** An incident and its notices are written together under one lock, so however many nodes check, it is told once. */
-export async function checkRules(broker: Broker): Promise<boolean> {
-  const { db, clock } = broker;
+export async function checkRules(ground: Ground): Promise<boolean> {
+  const { db, clock } = ground;
   if (!(await claimCheck(db, clock.now(), CHECK_EVERY_MS))) return false;
   const [rules, seen] = [await readRules(db), await readOpenIncidents(db)];
-  const judgements = await judgeGroups(broker, rules, seen);
+  const judgements = await judgeGroups(ground, rules, seen);
   if (seen.length === 0 && ![...judgements.values()].some(({ evidence }) => evidence)) return false;
   await db.transaction(async (tx) => {
     await lockAlerts(tx);
@@ -77,6 +77,6 @@ export async function checkRules(broker: Broker): Promise<boolean> {
       if (!judgement?.evidence) await noteCalm(round, incident, Math.min(judgement?.rule.forMs ?? 0, CALM_MS));
     }
   });
-  broker.upkeep.wake(DELIVER_TASK);
+  ground.upkeep.wake(DELIVER_TASK);
   return false;
 }

@@ -2,7 +2,7 @@ import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
 import { type ChannelRow, claimChannel, readChannelsWithDueNotices, updateChannel } from "../../db/alerts/channels.ts";
 import { type NoticeRow, readWaitingNotices, updateUnsentNotice } from "../../db/alerts/notices.ts";
 import type { Queryable } from "../../db/session.ts";
-import type { Broker } from "../broker.ts";
+import type { Ground } from "../ground/ground.ts";
 import { MOST_NOTICES_A_MESSAGE, type SendResult, sendMessage } from "./senders/send.ts";
 import { subjectOf } from "./subject.ts";
 import { wordNotice } from "./wording.ts";
@@ -15,7 +15,7 @@ const LEASE_MS = 2 * MINUTE_MS;
 const NOTICES_READ = 200;
 const STEP_MS = 2 * SECOND_MS;
 
-export function holdChannel({ db, clock }: Broker, channel: ChannelRow): Promise<boolean> {
+export function holdChannel({ db, clock }: Ground, channel: ChannelRow): Promise<boolean> {
   const now = clock.now();
   return claimChannel(db, channel.id, now, now + LEASE_MS);
 }
@@ -42,9 +42,9 @@ function afterAttempt(notice: NoticeRow, { sent, error, restMs }: SendResult, no
 }
 
 /** Sends one message. Resolves to true if the channel could take another at once. */
-async function deliverTo(broker: Broker, channel: ChannelRow): Promise<boolean> {
-  const { db, clock, log, options } = broker;
-  if (!(await holdChannel(broker, channel))) return false;
+async function deliverTo(ground: Ground, channel: ChannelRow): Promise<boolean> {
+  const { db, clock, log, options } = ground;
+  if (!(await holdChannel(ground, channel))) return false;
   const due = sendable(await readWaitingNotices(db, channel.id, NOTICES_READ), clock.now());
   const [first, ...rest] = due
     .slice(0, MOST_NOTICES_A_MESSAGE)
@@ -66,13 +66,13 @@ async function deliverTo(broker: Broker, channel: ChannelRow): Promise<boolean> 
 }
 
 /** Goes on by itself, so that a quick channel does not wait for a slow one after every message. */
-async function drainTo(broker: Broker, channel: ChannelRow): Promise<boolean> {
+async function drainTo(ground: Ground, channel: ChannelRow): Promise<boolean> {
   const until = performance.now() + STEP_MS;
-  while (await deliverTo(broker, channel)) if (performance.now() > until) return true;
+  while (await deliverTo(ground, channel)) if (performance.now() > until) return true;
   return false;
 }
 
-export async function deliverNotices(broker: Broker): Promise<boolean> {
-  const channels = await readChannelsWithDueNotices(broker.db, broker.clock.now());
-  return (await Promise.all(channels.map((channel) => drainTo(broker, channel)))).includes(true);
+export async function deliverNotices(ground: Ground): Promise<boolean> {
+  const channels = await readChannelsWithDueNotices(ground.db, ground.clock.now());
+  return (await Promise.all(channels.map((channel) => drainTo(ground, channel)))).includes(true);
 }

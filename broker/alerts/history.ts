@@ -8,33 +8,33 @@ import { readNotices, updateUnsentNotice } from "../../db/alerts/notices.ts";
 import { type Actor, authorize, authorizeEverywhere } from "../access/actor.ts";
 import { audit } from "../access/audit.ts";
 import { cutPage } from "../access/page.ts";
-import type { Broker } from "../broker.ts";
+import type { Ground } from "../ground/ground.ts";
 import { changeAlerts } from "./change.ts";
 import { DELIVER_TASK } from "./deliver.ts";
 import { presentIncident } from "./wording.ts";
 
 export async function listIncidents(
-  broker: Broker,
+  ground: Ground,
   actor: Actor,
   query: IncidentQuery,
 ): Promise<{ incidents: Incident[]; nextCursor: string | null }> {
   authorize(actor, "read");
-  const { rows, nextCursor } = cutPage(await readIncidents(broker.db, query, actor.topics), query.limit);
-  return { incidents: rows.map((row) => presentIncident(row, query.language, broker.options.publicUrl)), nextCursor };
+  const { rows, nextCursor } = cutPage(await readIncidents(ground.db, query, actor.topics), query.limit);
+  return { incidents: rows.map((row) => presentIncident(row, query.language, ground.options.publicUrl)), nextCursor };
 }
 
 export async function listNotices(
-  broker: Broker,
+  ground: Ground,
   actor: Actor,
   query: NoticeQuery,
 ): Promise<{ notices: Notice[]; nextCursor: string | null }> {
   authorizeEverywhere(actor, "admin");
-  const names = new Map((await readChannels(broker.db)).map(({ id, name }) => [id, name]));
-  const { rows, nextCursor } = cutPage(await readNotices(broker.db, query), query.limit);
+  const names = new Map((await readChannels(ground.db)).map(({ id, name }) => [id, name]));
+  const { rows, nextCursor } = cutPage(await readNotices(ground.db, query), query.limit);
   const notices = rows.map((row) => ({
     id: String(row.id),
     channel: names.get(row.channelId) ?? "",
-    incident: presentIncident(row.incident, query.language, broker.options.publicUrl),
+    incident: presentIncident(row.incident, query.language, ground.options.publicUrl),
     state: row.state,
     attempts: row.attempts,
     error: row.error,
@@ -45,13 +45,13 @@ export async function listNotices(
   return { notices, nextCursor };
 }
 
-export async function resendNotice(broker: Broker, actor: Actor, id: string): Promise<{ waiting: true }> {
-  await changeAlerts(broker, actor, async (tx) => {
-    if (!(await updateUnsentNotice(tx, Number(id), { state: "waiting", dueAt: broker.clock.now() }))) {
+export async function resendNotice(ground: Ground, actor: Actor, id: string): Promise<{ waiting: true }> {
+  await changeAlerts(ground, actor, async (tx) => {
+    if (!(await updateUnsentNotice(tx, Number(id), { state: "waiting", dueAt: ground.clock.now() }))) {
       throw new Problem("not_found", `There is no unsent notice with the id ${id}.`);
     }
-    audit(broker, tx, actor, { action: "alert-notice.resend", target: id });
+    audit(ground, tx, actor, { action: "alert-notice.resend", target: id });
   });
-  broker.upkeep.wake(DELIVER_TASK);
+  ground.upkeep.wake(DELIVER_TASK);
   return { waiting: true };
 }

@@ -1,9 +1,9 @@
 import type { Evidence } from "../../contract/alerts.ts";
 import type { Actor } from "../access/actor.ts";
-import type { Broker } from "../broker.ts";
-import { type MonitoredGroup, readMonitoredGroups } from "../insight/overview/overview.ts";
-import { getRelease, listReleases } from "../insight/releases/releases.ts";
+import type { Ground } from "../ground/ground.ts";
 import { scopeOfTopics } from "../insight/scope.ts";
+import { type MonitoredGroup, readMonitoredGroups } from "../overview/overview.ts";
+import { getRelease, listReleases } from "../releases/releases.ts";
 
 const WATCHER: Actor = { name: "glassmq:alerts", rights: ["read"], topics: null, seesBodies: false };
 const RELEASES_WATCHED = 50;
@@ -16,12 +16,12 @@ export interface Reading extends MonitoredGroup {
   regression: Evidence | undefined;
 }
 
-async function readRegressions(broker: Broker): Promise<Map<string, Evidence>> {
-  const { releases } = await listReleases(broker, WATCHER, { limit: RELEASES_WATCHED });
+async function readRegressions(ground: Ground): Promise<Map<string, Evidence>> {
+  const { releases } = await listReleases(ground, WATCHER, { limit: RELEASES_WATCHED });
   const regressions = new Map<string, Evidence>();
   for (const { id, name, verdict, settled } of releases.toReversed()) {
     if (settled || verdict !== "regressed") continue;
-    const { groups } = await getRelease(broker, WATCHER, id);
+    const { groups } = await getRelease(ground, WATCHER, id);
     for (const { topic, group, before, after, newErrors } of groups.filter((one) => one.verdict === "regressed")) {
       regressions.set(`${topic} ${group}`, {
         value: after.failureRate,
@@ -34,10 +34,10 @@ async function readRegressions(broker: Broker): Promise<Map<string, Evidence>> {
   return regressions;
 }
 
-export async function takeReadings(broker: Broker): Promise<Reading[]> {
-  const monitored = await readMonitoredGroups(broker, null);
-  const { groups } = await scopeOfTopics(broker, null);
-  const regressions = await readRegressions(broker);
+export async function takeReadings(ground: Ground): Promise<Reading[]> {
+  const monitored = await readMonitoredGroups(ground, null);
+  const { groups } = await scopeOfTopics(ground, null);
+  const regressions = await readRegressions(ground);
   return monitored.map((group) => ({
     ...group,
     unattended: group.paused || (group.consumers === 0 && groups.get(group.groupId)?.settings.expiresAfterMs != null),

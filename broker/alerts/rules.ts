@@ -8,7 +8,7 @@ import type { Transaction } from "../../db/session.ts";
 import { type Actor, authorizeEverywhere } from "../access/actor.ts";
 import { audit } from "../access/audit.ts";
 import { type IdPage, pageOfAll } from "../access/page.ts";
-import type { Broker } from "../broker.ts";
+import type { Ground } from "../ground/ground.ts";
 import { changeAlerts } from "./change.ts";
 import { subjectOf } from "./subject.ts";
 
@@ -50,8 +50,8 @@ async function requireRule(tx: Transaction, id: string): Promise<RuleRow> {
   return rule;
 }
 
-function auditRule(broker: Broker, tx: Transaction, actor: Actor, verb: string, { id: _, ...rule }: RuleRow): void {
-  audit(broker, tx, actor, {
+function auditRule(ground: Ground, tx: Transaction, actor: Actor, verb: string, { id: _, ...rule }: RuleRow): void {
+  audit(ground, tx, actor, {
     action: `alert-rule.${verb}`,
     topic: rule.topic ?? undefined,
     target: rule.kind,
@@ -70,17 +70,17 @@ export async function addDefaultRules(tx: Transaction): Promise<void> {
 }
 
 export async function listRules(
-  broker: Broker,
+  ground: Ground,
   actor: Actor,
   page: IdPage,
 ): Promise<{ rules: Rule[]; nextCursor: string | null }> {
   authorizeEverywhere(actor, "admin");
-  const { rows, nextCursor } = pageOfAll(await readRules(broker.db), page);
+  const { rows, nextCursor } = pageOfAll(await readRules(ground.db), page);
   return { rules: rows.map(present), nextCursor };
 }
 
-export function createRule(broker: Broker, actor: Actor, input: NewRule): Promise<Rule> {
-  return changeAlerts(broker, actor, async (tx) => {
+export function createRule(ground: Ground, actor: Actor, input: NewRule): Promise<Rule> {
+  return changeAlerts(ground, actor, async (tx) => {
     const all = await readRules(tx);
     const twin = all.find((rule) => subjectOf(rule) === subjectOf(input));
     if (twin) throw new Problem("conflict", `Rule ${twin.id} has the same kind, topic and group. Change that one.`);
@@ -89,27 +89,27 @@ export function createRule(broker: Broker, actor: Actor, input: NewRule): Promis
     }
     const { kind, topic = null, group = null } = input;
     const rule = await insertRule(tx, { kind, topic, group, ...(await checkedSettings(tx, kind, input)) });
-    auditRule(broker, tx, actor, "create", rule);
+    auditRule(ground, tx, actor, "create", rule);
     return present(rule);
   });
 }
 
-export function putRule(broker: Broker, actor: Actor, id: string, change: RuleChange): Promise<Rule> {
-  return changeAlerts(broker, actor, async (tx) => {
+export function putRule(ground: Ground, actor: Actor, id: string, change: RuleChange): Promise<Rule> {
+  return changeAlerts(ground, actor, async (tx) => {
     const rule = await requireRule(tx, id);
     const { threshold = rule.threshold, forMs = rule.forMs, channels = rule.channels, enabled = rule.enabled } = change;
     const settings = await checkedSettings(tx, rule.kind, { threshold, forMs, channels, enabled });
     await updateRule(tx, rule.id, settings);
-    auditRule(broker, tx, actor, "update", { ...rule, ...settings });
+    auditRule(ground, tx, actor, "update", { ...rule, ...settings });
     return present({ ...rule, ...settings });
   });
 }
 
-export function deleteRule(broker: Broker, actor: Actor, id: string): Promise<{ deleted: true }> {
-  return changeAlerts(broker, actor, async (tx) => {
+export function deleteRule(ground: Ground, actor: Actor, id: string): Promise<{ deleted: true }> {
+  return changeAlerts(ground, actor, async (tx) => {
     const rule = await requireRule(tx, id);
     await deleteRuleRow(tx, rule.id);
-    auditRule(broker, tx, actor, "delete", rule);
+    auditRule(ground, tx, actor, "delete", rule);
     return { deleted: true };
   });
 }

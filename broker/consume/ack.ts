@@ -1,8 +1,8 @@
 import type { Ack, Extend, ReceiptResult } from "../../contract/consume.ts";
 import { type Actor, authorize } from "../access/actor.ts";
 import type { Broker } from "../broker.ts";
-import { untilCurrent } from "../catalog/cache.ts";
-import { cachedGroup } from "../catalog/lookup.ts";
+import { untilCurrent } from "../engine/catalog/cache.ts";
+import { cachedGroup } from "../engine/catalog/lookup.ts";
 import { groupCommitOf } from "../group-commit.ts";
 import { attendanceOf } from "../upkeep/attendance.ts";
 import type { Word } from "./answer.ts";

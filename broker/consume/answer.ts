@@ -1,11 +1,11 @@
 import type { Ack, ReceiptResult } from "../../contract/consume.ts";
 import { isoTime } from "../../contract/values.ts";
-import { type Delivery, type DeliveryRef, refKey } from "../../db/queue/delivery.ts";
 import { readDeliveries } from "../../db/queue/find-deliveries.ts";
 import { deleteIfWhole, type Lease, type LeaseRef, lockLease } from "../../db/queue/leases.ts";
-import type { CachedGroup } from "../catalog/lookup.ts";
-import { fail, release, succeed } from "../deliveries/attempts.ts";
-import type { Transition } from "../deliveries/transition.ts";
+import { type Delivery, type DeliveryRef, refKey } from "../../domain/delivery.ts";
+import type { CachedGroup } from "../engine/catalog/lookup.ts";
+import { fail, release, succeed } from "../engine/deliveries/attempts.ts";
+import type { Transition } from "../engine/deliveries/transition.ts";
 import { wakeTimers } from "../upkeep/timers.ts";
 import { knownLeasesOf } from "./known-leases.ts";
 import { readReceipt } from "./receipt.ts";
@@ -47,7 +47,7 @@ function apply(t: Transition, lease: Lease, held: Delivery, { word, result }: It
   if (word.outcome === "success") succeed(t, held, now);
   else if (word.outcome === "release") release(t, held, now, word.delayMs);
   else if (word.outcome !== "extend")
-    fail(t, held, now, { kind: word.outcome, error: word.error, delayMs: word.delayMs });
+    fail(t, held, now, { kind: word.outcome, error: word.error, cause: word.cause, delayMs: word.delayMs });
   else {
     const expiresAt = now + (word.leaseMs ?? t.group(held.groupId).settings.leaseMs);
     held.leaseExpiresAt = expiresAt;

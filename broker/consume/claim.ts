@@ -1,14 +1,15 @@
 import { LIMITS } from "../../contract/limits.ts";
-import type { GroupRow } from "../../db/queue/catalog.ts";
 import { lockFresh, lockReadyDetours, readNextReadyAt } from "../../db/queue/claim.ts";
-import { type Delivery, homeOf } from "../../db/queue/delivery.ts";
-import { readMessages, type StoredMessage } from "../../db/queue/messages.ts";
-import type { Move } from "../../db/queue/write-moves.ts";
-import type { CachedTopic } from "../catalog/cache.ts";
-import { leased, succeed } from "../deliveries/attempts.ts";
-import { dieWaiting, hasExpired } from "../deliveries/death.ts";
-import { oldestFirst } from "../deliveries/oldest-first.ts";
-import type { Transition } from "../deliveries/transition.ts";
+import { homeOf } from "../../db/queue/delivery.ts";
+import { readMessages } from "../../db/queue/messages.ts";
+import type { StoredGroup } from "../../domain/catalog.ts";
+import type { Delivery, Move } from "../../domain/delivery.ts";
+import type { StoredMessage } from "../../domain/message.ts";
+import type { CachedTopic } from "../engine/catalog/cache.ts";
+import { leased, succeed } from "../engine/deliveries/attempts.ts";
+import { dieWaiting, hasExpired } from "../engine/deliveries/death.ts";
+import { oldestFirst } from "../engine/deliveries/oldest-first.ts";
+import type { Transition } from "../engine/deliveries/transition.ts";
 import { recentMessagesOf } from "../publish/recent.ts";
 import { countFitting } from "../weight.ts";
 import { type Allowance, openGate } from "./gate.ts";
@@ -25,7 +26,7 @@ export interface PullTerms {
 /** The pulls of one group that a transaction serves, first come first. */
 export interface Claim {
   topic: CachedTopic;
-  group: GroupRow;
+  group: StoredGroup;
   pulls: readonly PullTerms[];
   /** False for a hand-off, which takes only what this transaction publishes. */
   look: boolean;
@@ -67,7 +68,7 @@ interface Candidates {
 /** What one transaction may hand out, which bounds the bodies in memory. */
 const WEIGHT_PER_TRANSACTION = LIMITS.responseBytes;
 
-export function isHeld({ settings, backfill }: GroupRow): boolean {
+export function isHeld({ settings, backfill }: StoredGroup): boolean {
   return settings.paused || backfill !== null;
 }
 
@@ -95,7 +96,7 @@ export async function lockCandidates(
 
 function handOut(
   t: Transition,
-  group: GroupRow,
+  group: StoredGroup,
   pull: PullTerms,
   waiting: readonly Delivery[],
   unwritten: Set<Delivery>,
@@ -127,7 +128,7 @@ function share(
   claim: Claim,
   { deliveries, sawDetours, limit, allowance, nextReadyAt }: Candidates,
   unwritten: Set<Delivery>,
-  budget: { weight: number },
+  budget: { responseBytes: number },
 ): Shared {
   const { now } = t;
   const alive: Delivery[] = [];
@@ -139,10 +140,10 @@ function share(
   if (deliveries.length < limit) for (const delivery of unwritten) if (alive.length < limit) alive.push(delivery);
   let taken = 0;
   const held = claim.pulls.map((pull) => {
-    const wanted = budget.weight > 0 ? alive.slice(taken, taken + pull.max) : [];
+    const wanted = budget.responseBytes > 0 ? alive.slice(taken, taken + pull.max) : [];
     const fitting = wanted.slice(0, countFitting(wanted));
     taken += fitting.length;
-    for (const { weight } of fitting) budget.weight -= weight;
+    for (const { responseBytes } of fitting) budget.responseBytes -= responseBytes;
     return handOut(t, claim.group, pull, fitting, unwritten);
   });
   for (const delivery of unwritten) t.move(null, delivery);
@@ -197,7 +198,7 @@ export async function grant(
 ): Promise<ClaimResult[]> {
   if (claims.length === 0) return [];
   const unwritten = intercept(t, claims);
-  const budget = { weight: WEIGHT_PER_TRANSACTION };
+  const budget = { responseBytes: WEIGHT_PER_TRANSACTION };
   const shared = claims.map((claim, index) =>
     share(t, claim, candidates[index] as Candidates, unwritten.get(claim.group.id) ?? new Set(), budget),
   );

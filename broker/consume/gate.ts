@@ -1,7 +1,7 @@
 import { SECOND_MS } from "../../contract/limits.ts";
-import type { GroupRow } from "../../db/queue/catalog.ts";
 import { lockGate, saveTokens } from "../../db/queue/gates.ts";
-import type { Transition } from "../deliveries/transition.ts";
+import type { StoredGroup } from "../../domain/catalog.ts";
+import type { Transition } from "../engine/deliveries/transition.ts";
 
 export interface Allowance {
   /** How many deliveries the group may hand out now. */
@@ -15,7 +15,7 @@ const UNLIMITED: Allowance = { count: Number.POSITIVE_INFINITY, spend: () => nul
 /** Applies `maxInFlight`, and `ratePerSecond` as a token bucket that holds one second's worth. */
 export async function openGate(
   t: Transition,
-  { id, settings: { ratePerSecond, maxInFlight } }: GroupRow,
+  { id, settings: { ratePerSecond, maxInFlight } }: StoredGroup,
 ): Promise<Allowance> {
   if (ratePerSecond === null && maxInFlight === null) return UNLIMITED;
   const gate = await lockGate(t.tx, id);

@@ -1,8 +1,8 @@
 import { LIMITS, MINUTE_MS } from "../../contract/limits.ts";
-import type { GroupRow } from "../../db/queue/catalog.ts";
+import type { StoredGroup } from "../../domain/catalog.ts";
 import type { Broker } from "../broker.ts";
-import type { CachedTopic } from "../catalog/cache.ts";
-import type { CachedGroup } from "../catalog/lookup.ts";
+import type { CachedTopic } from "../engine/catalog/cache.ts";
+import type { CachedGroup } from "../engine/catalog/lookup.ts";
 import { type Claim, type ClaimResult, isHeld } from "./claim.ts";
 import type { PullLine, WaitingPull } from "./waiting-pull.ts";
 
@@ -20,7 +20,7 @@ export interface News {
 /** The pulls that wait on one group on this node, and what the node knows about the group's work. */
 export class Line implements PullLine {
   topic: CachedTopic;
-  group: GroupRow;
+  group: StoredGroup;
   readonly pulls = new Set<WaitingPull>();
   /** The pulls of the claim in flight. */
   claiming: WaitingPull[] | undefined;

@@ -9,14 +9,14 @@ import {
   readTransactionsOlderThan,
 } from "../../db/health/server-state.ts";
 import { type Actor, authorizeEverywhere } from "../access/actor.ts";
-import type { Broker } from "../broker.ts";
-import { NODE_SILENCE_MS } from "../upkeep/presence.ts";
+import type { Ground } from "../ground/ground.ts";
+import { NODE_SILENCE_MS } from "../ground/presence.ts";
 import { warningsOf } from "./warnings.ts";
 
 /** The server counts in whole seconds, so one that is just begun can look a second old. */
 const LISTED_AFTER_MS = 2 * SECOND_MS;
 
-async function describeNodes({ db, clock, presence }: Broker): Promise<Health["nodes"]> {
+async function describeNodes({ db, clock, presence }: Ground): Promise<Health["nodes"]> {
   const rows = await readNodes(db);
   return rows
     .map(({ seenAt, startedAt, ...node }) => {
@@ -33,16 +33,16 @@ async function describeNodes({ db, clock, presence }: Broker): Promise<Health["n
     .filter(({ live, silentMs }) => live || silentMs < HOUR_MS);
 }
 
-export async function getHealth(broker: Broker, actor: Actor): Promise<Health> {
+export async function getHealth(ground: Ground, actor: Actor): Promise<Health> {
   authorizeEverywhere(actor, "admin");
-  const { db } = broker;
+  const { db } = ground;
   const facts = {
-    nodes: await describeNodes(broker),
+    nodes: await describeNodes(ground),
     settings: await readSettings(db),
     oldestTransactions: await readTransactionsOlderThan(db, LISTED_AFTER_MS),
     historyLength: await readHistoryLength(db),
     tables: await readTableSizes(db),
-    upkeep: broker.upkeep.status(),
+    upkeep: ground.upkeep.status(),
   };
   return { warnings: warningsOf(facts), ...facts };
 }

@@ -2,7 +2,7 @@ import type { VersionFigures } from "../../contract/look/figures.ts";
 import { isoTime } from "../../contract/values.ts";
 import type { Bucket } from "../../db/insight/series.ts";
 import { sumOf, type Tally } from "../../db/insight/tally.ts";
-import { bucketDuration } from "../../db/queue/ledger.ts";
+import { bucketDuration } from "../../domain/activity.ts";
 
 export type Outcomes = Pick<Tally, "succeeded" | "failed">;
 
@@ -60,4 +60,10 @@ export function versionFigures({ versions }: Tally): VersionFigures[] {
       firstSeenAt: isoTime(firstAt),
       lastSeenAt: isoTime(lastAt),
     }));
+}
+
+export function entryIn<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value): Value {
+  const value = map.get(key) ?? create();
+  map.set(key, value);
+  return value;
 }

@@ -1,18 +1,19 @@
 import { Problem } from "../../contract/problem.ts";
-import { type GroupRow, readGroups, readTopics, type TopicRow } from "../../db/queue/catalog.ts";
+import { readGroups, readTopics } from "../../db/queue/catalog.ts";
+import type { StoredGroup, StoredTopic } from "../../domain/catalog.ts";
 import { type Actor, authorize, coversTopic } from "../access/actor.ts";
-import type { Broker } from "../broker.ts";
-import { requireGroup, requireTopic } from "../catalog/lookup.ts";
+import { requireGroup, requireTopic } from "../engine/catalog/lookup.ts";
+import type { Ground } from "../ground/ground.ts";
 
 /** The live topics and groups that a question is about and that the asker may see. Readers look at nothing else. */
 export class Scope {
-  readonly topics: Map<number, TopicRow>;
-  readonly groups: Map<number, GroupRow>;
+  readonly topics: Map<number, StoredTopic>;
+  readonly groups: Map<number, StoredGroup>;
   readonly topicIds: number[];
   readonly groupIds: number[];
-  private readonly byTopic = new Map<number, GroupRow[]>();
+  private readonly byTopic = new Map<number, StoredGroup[]>();
 
-  constructor(topics: readonly TopicRow[], groups: readonly GroupRow[]) {
+  constructor(topics: readonly StoredTopic[], groups: readonly StoredGroup[]) {
     this.topics = new Map(topics.map((topic) => [topic.id, topic]));
     this.groups = new Map(groups.map((group) => [group.id, group]));
     this.topicIds = [...this.topics.keys()];
@@ -21,7 +22,7 @@ export class Scope {
     for (const group of groups) this.byTopic.get(group.topicId)?.push(group);
   }
 
-  groupsOf(topicId: number): GroupRow[] {
+  groupsOf(topicId: number): StoredGroup[] {
     return this.byTopic.get(topicId) ?? [];
   }
 
@@ -37,15 +38,15 @@ export interface About {
 }
 
 /** These topics, or all if null, with their groups. */
-export async function scopeOfTopics(broker: Broker, names: readonly string[] | null): Promise<Scope> {
-  const topics = await readTopics(broker.db, names);
-  return new Scope(topics, await readGroups(broker.db, names ? topics.map(({ id }) => id) : undefined));
+export async function scopeOfTopics(ground: Ground, names: readonly string[] | null): Promise<Scope> {
+  const topics = await readTopics(ground.db, names);
+  return new Scope(topics, await readGroups(ground.db, names ? topics.map(({ id }) => id) : undefined));
 }
 
 /** A group without a topic means every group of that name. Checks the actor's topics, but no right. */
-export async function scopeOf(broker: Broker, actor: Actor, { topic, group }: About = {}): Promise<Scope> {
+export async function scopeOf(ground: Ground, actor: Actor, { topic, group }: About = {}): Promise<Scope> {
   if (topic === undefined) {
-    const all = await scopeOfTopics(broker, actor.topics);
+    const all = await scopeOfTopics(ground, actor.topics);
     if (group === undefined) return all;
     const groups = [...all.groups.values()].filter(({ name }) => name === group);
     return new Scope(
@@ -54,16 +55,16 @@ export async function scopeOf(broker: Broker, actor: Actor, { topic, group }: Ab
     );
   }
   if (!coversTopic(actor, topic)) authorize(actor, "read", topic);
-  const row = await requireTopic(broker, topic);
+  const row = await requireTopic(ground, topic);
   const groups =
-    group === undefined ? await readGroups(broker.db, [row.id]) : [await requireGroup(broker, topic, group)];
+    group === undefined ? await readGroups(ground.db, [row.id]) : [await requireGroup(ground, topic, group)];
   return new Scope([row], groups);
 }
 
 /** The scope of a question that needs the right to read. */
-export function readableScope(broker: Broker, actor: Actor, about: About = {}): Promise<Scope> {
+export function readableScope(ground: Ground, actor: Actor, about: About = {}): Promise<Scope> {
   authorize(actor, "read", about.topic);
-  return scopeOf(broker, actor, about);
+  return scopeOf(ground, actor, about);
 }
 
 export function requireBodies(actor: Actor): void {

@@ -1,16 +1,16 @@
 import { HOUR_MS, SECOND_MS } from "../../contract/limits.ts";
 import type { Consumer, Point, Series, VersionFigures } from "../../contract/look/figures.ts";
-import type { Range } from "../../contract/routes/look.ts";
+import type { Range } from "../../contract/routes/range.ts";
 import { isoTime } from "../../contract/values.ts";
 import { type ConsumerRow, readConsumers } from "../../db/insight/consumers.ts";
 import { readReleasesBetween } from "../../db/insight/releases.ts";
 import { readBacklogs, readBuckets } from "../../db/insight/series.ts";
 import { sumOf, type Tally } from "../../db/insight/tally.ts";
 import type { Actor } from "../access/actor.ts";
-import type { Broker } from "../broker.ts";
+import type { Ground } from "../ground/ground.ts";
+import { markerOf, touches } from "../releases/markers.ts";
 import { catchUp } from "./fold.ts";
 import { attemptsOf, groupedBy, percentileMs, shareOf, versionFigures } from "./rates.ts";
-import { markerOf, touches } from "./releases/markers.ts";
 import { type About, readableScope } from "./scope.ts";
 import { floorTo, gridOf, rangeOf, spansSince } from "./steps.ts";
 
@@ -42,17 +42,17 @@ function figuresOf(tally: Tally, backlog: number): Omit<Point, "at"> {
 
 /** The points of a group, or the sums over a topic's groups. */
 export async function getSeries(
-  broker: Broker,
+  ground: Ground,
   actor: Actor,
   about: About & { topic: string },
   range: Range,
 ): Promise<Series> {
-  const { groupIds } = await readableScope(broker, actor, about);
-  const now = broker.clock.now();
+  const { groupIds } = await readableScope(ground, actor, about);
+  const now = ground.clock.now();
   const { from, to } = rangeOf(range, now, HOUR_MS);
   const grid = gridOf(from, to, now, MOST_POINTS);
-  await catchUp(broker);
-  const [buckets, lastBacklogs, releases] = await broker.db.snapshot((view) =>
+  await catchUp(ground);
+  const [buckets, lastBacklogs, releases] = await ground.db.snapshot((view) =>
     Promise.all([
       readBuckets(view, groupIds, [grid], true),
       readBacklogs(view, groupIds, spansSince(grid.to, grid.step)),
@@ -80,18 +80,18 @@ export async function getSeries(
 }
 
 export async function listConsumers(
-  broker: Broker,
+  ground: Ground,
   actor: Actor,
   about: Required<About>,
   range: Range,
 ): Promise<{ consumers: Consumer[]; versions: VersionFigures[] }> {
-  const { groupIds } = await readableScope(broker, actor, about);
-  const now = broker.clock.now();
+  const { groupIds } = await readableScope(ground, actor, about);
+  const now = ground.clock.now();
   const { from, to } = rangeOf(range, now, HOUR_MS);
-  await catchUp(broker);
+  await catchUp(ground);
   const [rows, buckets] = await Promise.all([
-    readConsumers(broker.db, groupIds, Math.min(from, now - LIVE_MS)),
-    readBuckets(broker.db, groupIds, [gridOf(from, to, now, 2 * MOST_POINTS)], true),
+    readConsumers(ground.db, groupIds, Math.min(from, now - LIVE_MS)),
+    readBuckets(ground.db, groupIds, [gridOf(from, to, now, 2 * MOST_POINTS)], true),
   ]);
   const consumers = rows
     .sort((a, b) => Number(isLive(b, now)) - Number(isLive(a, now)) || a.name.localeCompare(b.name))

@@ -1,6 +1,6 @@
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
 import { Problem } from "../../contract/problem.ts";
-import type { Range } from "../../contract/routes/look.ts";
+import type { Range } from "../../contract/routes/range.ts";
 import type { Span } from "../../db/insight/series.ts";
 
 export const FINEST_STEP_MS = 10 * SECOND_MS;
@@ -65,4 +65,9 @@ export function rangeOf({ from, to, lastMs }: Range, now: number, defaultMs: num
   const end = Math.min(to ?? END_OF_TIME, now + 1);
   const start = from ?? end - (lastMs ?? defaultMs);
   return { from: start, to: Math.max(end, start + 1) };
+}
+
+/** The finest step keeps the cuts that releases made. */
+export function startIn(step: number, bucketAt: number): number {
+  return step === FINEST_STEP_MS ? bucketAt : floorTo(bucketAt, step);
 }

@@ -2,11 +2,10 @@ import { SECOND_MS } from "../../contract/limits.ts";
 import type { Action } from "../../contract/states.ts";
 import { type Item, markItems, readItemsAfter } from "../../db/operations/items.ts";
 import { type OperationRow, saveOperation, tryLockOperation } from "../../db/operations/operations.ts";
-import { type Delivery, refKey } from "../../db/queue/delivery.ts";
 import { lockDeliveries } from "../../db/queue/find-deliveries.ts";
-import type { Broker } from "../broker.ts";
-import { applyAction } from "../deliveries/actions.ts";
-import { transact } from "../deliveries/transact.ts";
+import { type Delivery, refKey } from "../../domain/delivery.ts";
+import { applyAction } from "../engine/deliveries/actions.ts";
+import type { QueueContext } from "../engine/engine.ts";
 import { appliesTo, ended, hasOutcomes, settled } from "./lifecycle.ts";
 
 /** Few enough that a pull or an ack which meets the step's locks waits for milliseconds. */
@@ -22,7 +21,9 @@ function allowance({ ratePerSecond, pauseAt, applied }: OperationRow, elapsedMs:
 
 function stillApplies(action: Action, item: Item, delivery: Delivery): boolean {
   const untouched =
-    delivery.turns === item.turns && delivery.events === item.events && delivery.archivedBy === item.archivedBy;
+    delivery.leaseCount === item.leaseCount &&
+    delivery.events === item.events &&
+    delivery.archivedBy === item.archivedBy;
   // Whether a finished state had to be named was settled when the set was frozen.
   return untouched && appliesTo(action, delivery, delivery.state);
 }
@@ -31,8 +32,8 @@ function stillApplies(action: Action, item: Item, delivery: Delivery): boolean {
  * Applies the next few items, and returns whether more were due than one step takes. The items, the deliveries and the operation's place and
  * rate change in one transaction, so neither a crash nor a second node can apply an item twice or exceed the rate.
  */
-export function applyMore(broker: Broker, id: number): Promise<boolean> {
-  return transact(broker, async (t) => {
+export function applyMore(queue: QueueContext, id: number): Promise<boolean> {
+  return queue.engine.transact(async (t) => {
     const operation = await tryLockOperation(t.tx, id);
     const { now } = t;
     if (operation?.state !== "running" || operation.scan || operation.dueAt === null || operation.dueAt > now)

@@ -5,7 +5,7 @@ import { insertOperation, lockOperation, type OperationRow, saveOperation } from
 import type { Transaction } from "../../db/session.ts";
 import { type Actor, authorize } from "../access/actor.ts";
 import { audit } from "../access/audit.ts";
-import type { Broker } from "../broker.ts";
+import type { QueueContext } from "../engine/engine.ts";
 import { freezeFilter, freezeList, narrowFilter } from "./freeze.ts";
 import { DRAFT_KEPT_MS, ended, paused, STEPS_TASK, started, stateOf } from "./lifecycle.ts";
 import { getOperation, presentFilter, requireVisible } from "./receipts.ts";
@@ -13,7 +13,7 @@ import { getOperation, presentFilter, requireVisible } from "./receipts.ts";
 type Verb = "start" | "pause" | "cancel";
 
 async function saveAudited(
-  broker: Broker,
+  queue: QueueContext,
   tx: Transaction,
   actor: Actor,
   verb: Verb,
@@ -21,7 +21,7 @@ async function saveAudited(
 ): Promise<void> {
   await saveOperation(tx, row);
   const { action, topics, ratePerSecond, tryFirst, total, applied } = row;
-  audit(broker, tx, actor, {
+  audit(queue, tx, actor, {
     action: `operation.${verb}`,
     topic: topics.length === 1 ? topics[0] : undefined,
     target: String(row.id),
@@ -30,42 +30,42 @@ async function saveAudited(
 }
 
 /** Freezes the set, or begins to if it is large. Nothing in the queue changes until the operation is started. */
-export async function createOperation(broker: Broker, actor: Actor, request: NewOperation): Promise<Receipt> {
+export async function createOperation(queue: QueueContext, actor: Actor, request: NewOperation): Promise<Receipt> {
   authorize(actor, "operate");
   const { action, ratePerSecond = null, tryFirst = null } = request;
   const filter = request.filter ? narrowFilter(action, request.filter) : null;
   const { topics, items, skipped, scan } = filter
-    ? await freezeFilter(broker, actor, action, filter)
-    : await freezeList(broker, actor, action, request.deliveries ?? []);
-  const now = broker.clock.now();
+    ? await freezeFilter(queue, actor, action, filter)
+    : await freezeList(queue, actor, action, request.deliveries ?? []);
+  const now = queue.clock.now();
   const draft: Omit<OperationRow, "id"> = {
     ...{ action, state: "draft", topics, filter, scan, ratePerSecond, tryFirst, pauseAt: tryFirst },
     ...{ total: items.length + skipped, applied: 0, skipped, succeeded: 0, dead: 0, cancelled: 0 },
     ...{ lastMessageId: 0, lastGroupId: 0, dueAt: scan ? now : null, expiresAt: now + DRAFT_KEPT_MS },
     ...{ createdBy: actor.name, startedBy: null, createdAt: now, startedAt: null, finishedAt: null },
   };
-  const created = await broker.db.transaction(async (tx) => {
+  const created = await queue.db.transaction(async (tx) => {
     const id = await insertOperation(tx, draft);
     insertItems(tx, id, items);
-    if (request.start) await saveAudited(broker, tx, actor, "start", started({ ...draft, id }, actor.name, {}, now));
+    if (request.start) await saveAudited(queue, tx, actor, "start", started({ ...draft, id }, actor.name, {}, now));
     return id;
   });
-  broker.upkeep.wake(STEPS_TASK);
-  return getOperation(broker, actor, String(created));
+  queue.upkeep.wake(STEPS_TASK);
+  return getOperation(queue, actor, String(created));
 }
 
 /** `change` returns its argument to say that nothing needs doing, and nothing if the state does not allow it. */
 async function control(
-  broker: Broker,
+  queue: QueueContext,
   actor: Actor,
   id: string,
   verb: Verb,
   change: (operation: OperationRow, now: number) => OperationRow | undefined,
 ): Promise<Receipt> {
   authorize(actor, "operate");
-  await broker.db.transaction(async (tx) => {
+  await queue.db.transaction(async (tx) => {
     const row = await lockOperation(tx, Number(id));
-    const now = broker.clock.now();
+    const now = queue.clock.now();
     const before = requireVisible(actor, id, row, now);
     const after = change(before, now);
     if (!after) {
@@ -74,28 +74,28 @@ async function control(
         state: stateOf(before),
       });
     }
-    if (after !== before) await saveAudited(broker, tx, actor, verb, after);
+    if (after !== before) await saveAudited(queue, tx, actor, verb, after);
   });
-  broker.upkeep.wake(STEPS_TASK);
-  return getOperation(broker, actor, id);
+  queue.upkeep.wake(STEPS_TASK);
+  return getOperation(queue, actor, id);
 }
 
-export function startOperation(broker: Broker, actor: Actor, id: string, pace: Pace): Promise<Receipt> {
-  return control(broker, actor, id, "start", (operation, now) =>
+export function startOperation(queue: QueueContext, actor: Actor, id: string, pace: Pace): Promise<Receipt> {
+  return control(queue, actor, id, "start", (operation, now) =>
     operation.finishedAt === null ? started(operation, actor.name, pace, now) : undefined,
   );
 }
 
 /** It waits for the step in flight, so nothing more is applied once it has answered. */
-export function pauseOperation(broker: Broker, actor: Actor, id: string): Promise<Receipt> {
-  return control(broker, actor, id, "pause", (operation) => {
+export function pauseOperation(queue: QueueContext, actor: Actor, id: string): Promise<Receipt> {
+  return control(queue, actor, id, "pause", (operation) => {
     if (operation.state === "paused") return operation;
     return operation.state === "running" ? paused(operation) : undefined;
   });
 }
 
-export function cancelOperation(broker: Broker, actor: Actor, id: string): Promise<Receipt> {
-  return control(broker, actor, id, "cancel", (operation, now) => {
+export function cancelOperation(queue: QueueContext, actor: Actor, id: string): Promise<Receipt> {
+  return control(queue, actor, id, "cancel", (operation, now) => {
     if (operation.state === "cancelled") return operation;
     return operation.state === "done" ? undefined : ended(operation, "cancelled", now);
   });

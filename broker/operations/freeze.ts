@@ -5,14 +5,15 @@ import { Problem } from "../../contract/problem.ts";
 import type { Action } from "../../contract/states.ts";
 import { type Item, insertItems } from "../../db/operations/items.ts";
 import { lockOperation, type OperationRow, saveOperation } from "../../db/operations/operations.ts";
-import { type GroupRow, readGroups } from "../../db/queue/catalog.ts";
-import { type Delivery, refKey } from "../../db/queue/delivery.ts";
+import { readGroups } from "../../db/queue/catalog.ts";
 import { readDeliveries } from "../../db/queue/find-deliveries.ts";
 import { readMessageHeads } from "../../db/queue/messages.ts";
 import type { Scan } from "../../db/schema/operations.ts";
+import type { StoredGroup } from "../../domain/catalog.ts";
+import { type Delivery, refKey } from "../../domain/delivery.ts";
 import { type Actor, authorize, coversTopic } from "../access/actor.ts";
-import type { Broker } from "../broker.ts";
-import { scanDeliveries } from "../insight/scan.ts";
+import type { QueueContext } from "../engine/engine.ts";
+import { scanDeliveries } from "../search/scan/scan.ts";
 import { appliesTo, settled } from "./lifecycle.ts";
 
 const PAGE = 1000;
@@ -36,12 +37,12 @@ export function narrowFilter(action: Action, filter: DeliveryFilter): DeliveryFi
 }
 
 async function scanPage(
-  broker: Broker,
+  queue: QueueContext,
   actor: Actor,
   { action, filter }: { action: Action; filter: DeliveryFilter },
   cursor: string | null,
 ): Promise<{ items: Delivery[]; cursor: string | null }> {
-  const page = await scanDeliveries(broker, actor, filter, { limit: PAGE, cursor: cursor ?? undefined });
+  const page = await scanDeliveries(queue, actor, filter, { limit: PAGE, cursor: cursor ?? undefined });
   return {
     items: page.deliveries.filter((delivery) => appliesTo(action, delivery, filter.state)),
     cursor: page.nextCursor,
@@ -49,7 +50,7 @@ async function scanPage(
 }
 
 export async function freezeFilter(
-  broker: Broker,
+  queue: QueueContext,
   actor: Actor,
   action: Action,
   filter: DeliveryFilter,
@@ -60,7 +61,7 @@ export async function freezeFilter(
   const items: Item[] = [];
   let cursor: string | null = null;
   do {
-    const page = await scanPage(broker, actor, { action, filter }, cursor);
+    const page = await scanPage(queue, actor, { action, filter }, cursor);
     items.push(...page.items);
     cursor = page.cursor;
   } while (cursor !== null && items.length < REQUEST_ITEMS && performance.now() < stopAt);
@@ -68,26 +69,26 @@ export async function freezeFilter(
     topics: [topic],
     items,
     skipped: 0,
-    scan: cursor === null ? null : { cursor, frozenAt: broker.clock.now() },
+    scan: cursor === null ? null : { cursor, frozenAt: queue.clock.now() },
   };
 }
 
 /** Adds the next page to a set that is preparing. Where two nodes scan the same page, the first to write it wins. */
-export async function freezeMore(broker: Broker, seen: OperationRow, { cursor, frozenAt }: Scan): Promise<void> {
+export async function freezeMore(queue: QueueContext, seen: OperationRow, { cursor, frozenAt }: Scan): Promise<void> {
   // The creator's rights were checked on the first page.
   const creator: Actor = { name: seen.createdBy, rights: ["operate"], topics: seen.topics, seesBodies: true };
-  const page = await scanPage(broker, creator, { action: seen.action, filter: seen.filter ?? {} }, cursor).catch(
+  const page = await scanPage(queue, creator, { action: seen.action, filter: seen.filter ?? {} }, cursor).catch(
     (error: unknown) => {
       if (error instanceof Problem && error.status === 404) return { items: [], cursor: null };
       throw error;
     },
   );
   const items = page.items.filter(({ changedAt }) => changedAt <= frozenAt);
-  await broker.db.transaction(async (tx) => {
+  await queue.db.transaction(async (tx) => {
     const operation = await lockOperation(tx, seen.id);
     if (operation?.scan?.cursor !== cursor) return;
     insertItems(tx, operation.id, items);
-    const now = broker.clock.now();
+    const now = queue.clock.now();
     const scan = page.cursor === null ? null : { cursor: page.cursor, frozenAt };
     const dueAt = operation.dueAt === null ? null : now;
     await saveOperation(tx, settled({ ...operation, scan, dueAt, total: operation.total + items.length }, now));
@@ -95,12 +96,16 @@ export async function freezeMore(broker: Broker, seen: OperationRow, { cursor, f
 }
 
 /** For each entry, the live groups of its message's topic that it names. */
-async function groupsNamed(broker: Broker, actor: Actor, named: readonly NamedDelivery[]): Promise<GroupRow[][]> {
+async function groupsNamed(
+  queue: QueueContext,
+  actor: Actor,
+  named: readonly NamedDelivery[],
+): Promise<StoredGroup[][]> {
   const messages = await readMessageHeads(
-    broker.db,
+    queue.db,
     named.map(({ id }) => Number(id)),
   );
-  const groups = await readGroups(broker.db, [...new Set([...messages.values()].map(({ topicId }) => topicId))]);
+  const groups = await readGroups(queue.db, [...new Set([...messages.values()].map(({ topicId }) => topicId))]);
   if (groups.some(({ topicName }) => !coversTopic(actor, topicName))) {
     throw new Problem(
       "forbidden",
@@ -119,16 +124,16 @@ async function groupsNamed(broker: Broker, actor: Actor, named: readonly NamedDe
 }
 
 export async function freezeList(
-  broker: Broker,
+  queue: QueueContext,
   actor: Actor,
   action: Action,
   named: readonly NamedDelivery[],
 ): Promise<FrozenSet> {
-  const groups = await groupsNamed(broker, actor, named);
+  const groups = await groupsNamed(queue, actor, named);
   const refs = named.map(({ id }, index) =>
     (groups[index] ?? []).map((row) => ({ groupId: row.id, messageId: Number(id) })),
   );
-  const found = await broker.db.snapshot((view) => readDeliveries(view, refs.flat()));
+  const found = await queue.db.snapshot((view) => readDeliveries(view, refs.flat()));
   const deliveries = new Map(found.map((delivery) => [refKey(delivery), delivery]));
   const items = new Map<string, Delivery>();
   const skipped = new Set<string>();

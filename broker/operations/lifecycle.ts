@@ -2,7 +2,7 @@ import { DAY_MS } from "../../contract/limits.ts";
 import type { OperationState, Pace } from "../../contract/operations.ts";
 import { type Action, actionApplies, type State } from "../../contract/states.ts";
 import type { OperationRow } from "../../db/operations/operations.ts";
-import type { Delivery } from "../../db/queue/delivery.ts";
+import type { Delivery } from "../../domain/delivery.ts";
 
 export const STEPS_TASK = "operations";
 

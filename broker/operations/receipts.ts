@@ -4,9 +4,9 @@ import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
 import { readSample, type SampleRow } from "../../db/operations/items.ts";
 import { type OperationRow, readOperation, readOperations } from "../../db/operations/operations.ts";
 import { readTallies, type Tally } from "../../db/operations/tallies.ts";
-import type { MessageFields } from "../../db/queue/messages.ts";
+import type { MessageFields } from "../../domain/message.ts";
 import { type Actor, authorize, coversTopic } from "../access/actor.ts";
-import type { Broker } from "../broker.ts";
+import type { QueueContext } from "../engine/engine.ts";
 import { hasOutcomes, stateOf } from "./lifecycle.ts";
 
 const SAMPLE_SIZE = 5;
@@ -63,24 +63,24 @@ function presentSampled(actor: Actor, { id, topic, group, key, fields, start }: 
   return { id: String(id), topic, group, key, preview };
 }
 
-export function getOperation(broker: Broker, actor: Actor, id: string): Promise<Receipt> {
+export function getOperation(queue: QueueContext, actor: Actor, id: string): Promise<Receipt> {
   authorize(actor, ["read", "operate"]);
-  return broker.db.snapshot(async (view) => {
-    const row = requireVisible(actor, id, await readOperation(view, Number(id)), broker.clock.now());
+  return queue.db.snapshot(async (view) => {
+    const row = requireVisible(actor, id, await readOperation(view, Number(id)), queue.clock.now());
     const [tallies, sample] = await Promise.all([readTallies(view, [row.id]), readSample(view, row.id, SAMPLE_SIZE)]);
     return { ...present(actor, row, tallies.get(row.id)), sample: sample.map((one) => presentSampled(actor, one)) };
   });
 }
 
 export function listOperations(
-  broker: Broker,
+  queue: QueueContext,
   actor: Actor,
   { topic, state, limit, cursor }: { topic?: string; state?: OperationState; limit: number; cursor?: string },
 ): Promise<{ operations: Operation[]; nextCursor: string | null }> {
   authorize(actor, ["read", "operate"], topic);
   const beforeId = cursor === undefined ? undefined : Number(cursor);
-  const query = { now: broker.clock.now(), within: actor.topics, topic, state, beforeId, limit: limit + 1 };
-  return broker.db.snapshot(async (view) => {
+  const query = { now: queue.clock.now(), within: actor.topics, topic, state, beforeId, limit: limit + 1 };
+  return queue.db.snapshot(async (view) => {
     const rows = await readOperations(view, query);
     const tallies = await readTallies(
       view,

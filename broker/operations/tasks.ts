@@ -7,8 +7,8 @@ import {
   readBusyOperations,
 } from "../../db/operations/operations.ts";
 import { foldTallies } from "../../db/operations/tallies.ts";
-import type { Broker } from "../broker.ts";
-import type { UpkeepTask } from "../upkeep/upkeep.ts";
+import type { QueueContext } from "../engine/engine.ts";
+import type { UpkeepTask } from "../ground/upkeep.ts";
 import { applyMore } from "./apply.ts";
 import { freezeMore } from "./freeze.ts";
 import { STEPS_TASK } from "./lifecycle.ts";
@@ -20,24 +20,24 @@ const ROWS_PER_CLEAN_UP = 1000;
 const SHORTEST_REST_MS = 50;
 
 /** Returns whether its next step may follow at once. */
-async function advance(broker: Broker, operation: OperationRow): Promise<boolean> {
+async function advance(queue: QueueContext, operation: OperationRow): Promise<boolean> {
   if (operation.scan) {
-    await freezeMore(broker, operation, operation.scan);
+    await freezeMore(queue, operation, operation.scan);
     return true;
   }
-  const dueInMs = (operation.dueAt ?? 0) - broker.clock.now();
-  const more = dueInMs <= 0 && (await applyMore(broker, operation.id));
-  if (!more) broker.upkeep.wake(STEPS_TASK, Math.max(dueInMs, SHORTEST_REST_MS));
+  const dueInMs = (operation.dueAt ?? 0) - queue.clock.now();
+  const more = dueInMs <= 0 && (await applyMore(queue, operation.id));
+  if (!more) queue.upkeep.wake(STEPS_TASK, Math.max(dueInMs, SHORTEST_REST_MS));
   return more;
 }
 
 /** One step of each, so that neither a large operation nor a failing one holds up the others. */
-async function takeSteps(broker: Broker): Promise<boolean> {
+async function takeSteps(queue: QueueContext): Promise<boolean> {
   let more = false;
   const errors: unknown[] = [];
-  for (const operation of await readBusyOperations(broker.db, OPERATIONS_PER_ROUND)) {
+  for (const operation of await readBusyOperations(queue.db, OPERATIONS_PER_ROUND)) {
     try {
-      more = (await advance(broker, operation)) || more;
+      more = (await advance(queue, operation)) || more;
     } catch (error) {
       errors.push(error);
     }
@@ -46,13 +46,13 @@ async function takeSteps(broker: Broker): Promise<boolean> {
   return more;
 }
 
-async function fold(broker: Broker): Promise<boolean> {
-  return (await broker.db.transaction((tx) => foldTallies(tx, ROWS_PER_CLEAN_UP))) === ROWS_PER_CLEAN_UP;
+async function fold(queue: QueueContext): Promise<boolean> {
+  return (await queue.db.transaction((tx) => foldTallies(tx, ROWS_PER_CLEAN_UP))) === ROWS_PER_CLEAN_UP;
 }
 
-function deleteExpired(broker: Broker): Promise<boolean> {
-  return broker.db.transaction(async (tx) => {
-    const operation = await lockExpiredOperation(tx, broker.clock.now());
+function deleteExpired(queue: QueueContext): Promise<boolean> {
+  return queue.db.transaction(async (tx) => {
+    const operation = await lockExpiredOperation(tx, queue.clock.now());
     if (!operation) return false;
     if ((await deleteItems(tx, operation.id, ROWS_PER_CLEAN_UP)) < ROWS_PER_CLEAN_UP)
       await deleteOperation(tx, operation.id);
@@ -60,8 +60,10 @@ function deleteExpired(broker: Broker): Promise<boolean> {
   });
 }
 
-export const operationTasks: UpkeepTask[] = [
-  { name: STEPS_TASK, everyMs: SECOND_MS, step: takeSteps },
-  { name: "operation-outcomes", everyMs: 5 * SECOND_MS, step: fold },
-  { name: "operation-expiry", everyMs: 60 * SECOND_MS, step: deleteExpired },
-];
+export function operationTasks(queue: QueueContext): UpkeepTask[] {
+  return [
+    { name: STEPS_TASK, everyMs: SECOND_MS, step: () => takeSteps(queue) },
+    { name: "operation-outcomes", everyMs: 5 * SECOND_MS, step: () => fold(queue) },
+    { name: "operation-expiry", everyMs: 60 * SECOND_MS, step: () => deleteExpired(queue) },
+  ];
+}

@@ -1,10 +1,10 @@
 import { LIMITS } from "../../contract/limits.ts";
 import { Problem } from "../../contract/problem.ts";
-import type { GroupRow } from "../../db/queue/catalog.ts";
 import { readCounts } from "../../db/queue/ledger.ts";
 import { DEDUP_KEY, IDEMPOTENCY_KEY } from "../../db/queue/publish-keys.ts";
-import type { CachedTopic } from "../catalog/cache.ts";
-import type { Transition } from "../deliveries/transition.ts";
+import type { StoredGroup } from "../../domain/catalog.ts";
+import type { CachedTopic } from "../engine/catalog/cache.ts";
+import type { Transition } from "../engine/deliveries/transition.ts";
 import type { Draft } from "./draft.ts";
 import { reachedGroups } from "./routing.ts";
 import { dueAtOf, type Routed, storeMessages } from "./store.ts";
@@ -33,7 +33,7 @@ async function readRoom(t: Transition, topics: ReadonlySet<CachedTopic>): Promis
 /** Takes the room that the messages need, or none. */
 function takeRoom(room: Room, routed: readonly Routed[], now: number): Problem | undefined {
   if (room.size === 0) return undefined;
-  const needed = new Map<GroupRow, number>();
+  const needed = new Map<StoredGroup, number>();
   for (const { draft, groups } of routed) {
     if (dueAtOf(draft, now) > now) continue;
     for (const group of groups) if (room.has(group.id)) needed.set(group, (needed.get(group) ?? 0) + 1);

@@ -1,7 +1,7 @@
 import { DELAY_LEVELS_MS, LIMITS } from "../../contract/limits.ts";
 import type { NewMessage } from "../../contract/messages.ts";
 import { Problem } from "../../contract/problem.ts";
-import type { MessageFields } from "../../db/queue/messages.ts";
+import type { MessageFields } from "../../domain/message.ts";
 import type { Broker } from "../broker.ts";
 
 /** A message that has passed every check that needs no database. */

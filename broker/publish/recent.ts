@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { StoredMessage } from "../../db/queue/messages.ts";
+import type { StoredMessage } from "../../domain/message.ts";
 import type { Broker } from "../broker.ts";
 import { perBroker } from "../per-broker.ts";
 
@@ -11,19 +11,19 @@ export interface Recent {
   pullsLeft: number;
 }
 
-export function isWorthKeeping({ weight, fields }: StoredMessage): boolean {
-  return weight <= LARGEST_WEIGHT && fields?.deliverAt === undefined;
+export function isWorthKeeping({ responseBytes, fields }: StoredMessage): boolean {
+  return responseBytes <= LARGEST_WEIGHT && fields?.deliverAt === undefined;
 }
 
 /**
  * Messages that this node has just stored, kept until each of their groups has pulled them, which saves the pull a
- * query. What a pull returns of a message never changes, so a copy cannot go stale. A weight is several times the
+ * query. What a pull returns of a message never changes, so a copy cannot go stale. A responseBytes is several times the
  * memory of a typical message.
  */
 class RecentMessages {
   private readonly cache = new LRUCache<number, Recent>({
     maxSize: CACHE_WEIGHT,
-    sizeCalculation: ({ message }) => message.weight + 2 * message.size,
+    sizeCalculation: ({ message }) => message.responseBytes + 2 * message.size,
   });
 
   constructor(broker: Broker) {

@@ -1,16 +1,16 @@
 import { missedBy } from "../../contract/routing.ts";
-import type { GroupRow } from "../../db/queue/catalog.ts";
-import type { MessageFields } from "../../db/queue/messages.ts";
-import type { CachedTopic } from "../catalog/cache.ts";
+import type { StoredGroup } from "../../domain/catalog.ts";
+import type { MessageFields } from "../../domain/message.ts";
+import type { CachedTopic } from "../engine/catalog/cache.ts";
 
-function hasStarted({ startsFrom }: GroupRow, now: number): boolean {
+function hasStarted({ startsFrom }: StoredGroup, now: number): boolean {
   return startsFrom === "earliest" || startsFrom === "latest" || Date.parse(startsFrom) <= now;
 }
 
 /** The groups that get a message published now. Naming them in `onlyGroups` overrides their filters. */
-export function reachedGroups(topic: CachedTopic, fields: MessageFields | null, now: number): GroupRow[] {
+export function reachedGroups(topic: CachedTopic, fields: MessageFields | null, now: number): StoredGroup[] {
   if (fields?.onlyGroups) return fields.onlyGroups.flatMap((name) => topic.groups.get(name) ?? []);
-  const reached: GroupRow[] = [];
+  const reached: StoredGroup[] = [];
   for (const group of topic.groups.values()) {
     const { filter } = group.settings;
     if (hasStarted(group, now) && (!filter || missedBy(filter, fields?.routingKey, fields?.headers) === null))

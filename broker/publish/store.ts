@@ -1,10 +1,11 @@
-import { recordCopies } from "../../db/insight/copies.ts";
-import type { GroupRow } from "../../db/queue/catalog.ts";
-import { insertMessages, type StoredMessage } from "../../db/queue/messages.ts";
-import type { CachedTopic } from "../catalog/cache.ts";
-import { firstDelivery } from "../deliveries/first-delivery.ts";
-import type { Transition } from "../deliveries/transition.ts";
-import { assignOffsets } from "../streams/append.ts";
+import { insertMessages } from "../../db/queue/messages.ts";
+import type { StoredGroup } from "../../domain/catalog.ts";
+import type { StoredMessage } from "../../domain/message.ts";
+import type { CachedTopic } from "../engine/catalog/cache.ts";
+import { firstDelivery } from "../engine/deliveries/first-delivery.ts";
+import type { Transition } from "../engine/deliveries/transition.ts";
+import { assignOffsets } from "../engine/streams/append.ts";
+import { indexMessages } from "../search/index-messages.ts";
 import { weigh } from "../weight.ts";
 import type { Draft } from "./draft.ts";
 import { keyAtPath } from "./key-path.ts";
@@ -22,7 +23,7 @@ export interface Routed {
   /** Held by the transaction. */
   topic: CachedTopic;
   draft: Draft;
-  groups: GroupRow[];
+  groups: StoredGroup[];
   /** Filled in by `storeMessages`. */
   placed: Placement;
 }
@@ -39,7 +40,16 @@ function toMessage({ topic, draft }: Routed, now: number): StoredMessage {
   const delayed = dueAt > now || draft.fields?.deliverAt !== undefined;
   const fields = delayed ? { ...draft.fields, deliverAt: dueAt > now ? dueAt : undefined } : draft.fields;
   const key = draft.key ?? (keyPath !== null && typeof body === "string" ? keyAtPath(body, keyPath) : null);
-  return { id: 0, topicId: topic.id, publishedAt: now, key, fields, size, weight: weigh(body, size, fields), body };
+  return {
+    id: 0,
+    topicId: topic.id,
+    publishedAt: now,
+    key,
+    fields,
+    size,
+    responseBytes: weigh(body, size, fields),
+    body,
+  };
 }
 
 /** Stores messages with their deliveries and stream offsets. */
@@ -57,9 +67,9 @@ export async function storeMessages(t: Transition, routed: readonly Routed[]): P
   const appendToStreams = streamed.length > 0 ? await assignOffsets(t, streamed) : undefined;
   await insertMessages(t.tx, entries);
   appendToStreams?.();
-  recordCopies(
+  indexMessages(
     t.tx,
-    entries.map(({ message }) => message),
+    entries.map(({ item, message }) => ({ topic: item.topic, message })),
   );
 
   for (const { item, message } of entries) {

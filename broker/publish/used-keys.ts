@@ -7,8 +7,8 @@ import {
   type PublishKeyRef,
   savePublishKeys,
 } from "../../db/queue/publish-keys.ts";
-import type { CachedTopic } from "../catalog/cache.ts";
-import type { Transition } from "../deliveries/transition.ts";
+import type { CachedTopic } from "../engine/catalog/cache.ts";
+import type { Transition } from "../engine/deliveries/transition.ts";
 import type { PublishRequest } from "./admit.ts";
 import type { Placement } from "./store.ts";
 

@@ -1,4 +1,3 @@
-import type { TopicRow } from "../../db/queue/catalog.ts";
 import { lockDeliveries } from "../../db/queue/find-deliveries.ts";
 import { ID_ORDER_SLACK_MS } from "../../db/queue/id-at-time.ts";
 import {
@@ -9,9 +8,9 @@ import {
   readStretch,
   type Shelf,
 } from "../../db/retention/archive.ts";
+import type { StoredTopic } from "../../domain/catalog.ts";
 import type { Broker } from "../broker.ts";
-import { applyAction } from "../deliveries/actions.ts";
-import { transact } from "../deliveries/transact.ts";
+import { applyAction } from "../engine/deliveries/actions.ts";
 import { holdTopic, STEP, type Sweep } from "./sweep.ts";
 
 /** The rest after a pass, for each row that it read and left. It keeps rereading to a few percent of a core. */
@@ -25,8 +24,8 @@ export interface Outlook {
 }
 
 /** Returns false if the topic has changed. */
-function archiveRange(broker: Broker, topic: TopicRow, shelf: Shelf, range: DueRange): Promise<boolean> {
-  return transact(broker, async (t) => {
+function archiveRange(broker: Broker, topic: StoredTopic, shelf: Shelf, range: DueRange): Promise<boolean> {
+  return broker.engine.transact(async (t) => {
     if (!(await holdTopic(t.tx, topic))) return false;
     if (shelf === "plainSuccess") {
       await archivePlainSuccesses(t.tx, range, t.now);
@@ -46,7 +45,7 @@ function archiveRange(broker: Broker, topic: TopicRow, shelf: Shelf, range: DueR
  */
 export function archivePass(
   broker: Broker,
-  topic: TopicRow,
+  topic: StoredTopic,
   { groupId, shelf }: { groupId: number; shelf: Shelf },
   onEnd: (outlook: Outlook) => void,
 ): Sweep {

@@ -1,11 +1,12 @@
 import { LIMITS } from "../../contract/limits.ts";
-import { readTopics, type TopicRow } from "../../db/queue/catalog.ts";
+import { readTopics } from "../../db/queue/catalog.ts";
 import { DEDUP_KEY, IDEMPOTENCY_KEY } from "../../db/queue/publish-keys.ts";
 import { SHELVES } from "../../db/retention/archive.ts";
 import { deleteArchived, deletePublishKeys, deleteUnrouted } from "../../db/retention/delete.ts";
 import { purgeGroup, purgeTopic } from "../../db/retention/purge.ts";
 import { type GroupAges, type PartitionAge, readSurvey, type TopicAges } from "../../db/retention/survey.ts";
 import { trimPartition } from "../../db/retention/trim-partition.ts";
+import type { StoredTopic } from "../../domain/catalog.ts";
 import type { Broker } from "../broker.ts";
 import { perBroker } from "../per-broker.ts";
 import { archivePass, type Outlook } from "./archive-pass.ts";
@@ -15,7 +16,7 @@ type Planned = Generator<[name: string, sweep: Sweep]>;
 
 interface Setting {
   broker: Broker;
-  topic: TopicRow;
+  topic: StoredTopic;
   now: number;
   /** False while a new group is catching up: it is owed the messages that were there when it was made. */
   mayDelete: boolean;

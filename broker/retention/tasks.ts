@@ -1,14 +1,13 @@
 import { SECOND_MS } from "../../contract/limits.ts";
 import type { Broker } from "../broker.ts";
-import { perBroker } from "../per-broker.ts";
-import type { UpkeepTask } from "../upkeep/upkeep.ts";
+import type { UpkeepTask } from "../ground/upkeep.ts";
 import { planSweeps } from "./plan.ts";
 import type { Sweep } from "./sweep.ts";
 
 const PLAN_EVERY_MS = 2 * SECOND_MS;
 
 /** Sweeps take turns, a step each, so that neither a long one nor a failing one starves the others. */
-class Rota {
+class SweepRunner {
   private readonly broker: Broker;
   private readonly sweeps = new Map<string, Sweep>();
   private plannedAt = 0;
@@ -44,8 +43,7 @@ class Rota {
   }
 }
 
-const rotaOf = perBroker((broker) => new Rota(broker));
-
-export const retentionTasks: UpkeepTask[] = [
-  { name: "retention", everyMs: PLAN_EVERY_MS, step: (broker: Broker): Promise<boolean> => rotaOf(broker).step() },
-];
+export function retentionTask(broker: Broker): UpkeepTask {
+  const runner = new SweepRunner(broker);
+  return { name: "retention", everyMs: PLAN_EVERY_MS, step: () => runner.step() };
+}

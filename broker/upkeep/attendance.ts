@@ -1,14 +1,15 @@
 import { LRUCache } from "lru-cache";
 import { Problem } from "../../contract/problem.ts";
-import { type GroupRow, readGroupsById } from "../../db/queue/catalog.ts";
+import { readGroupsById } from "../../db/queue/catalog.ts";
 import { readAbandonedGroupIds, type Sighting, saveActivity, saveSightings } from "../../db/queue/gates.ts";
+import type { StoredGroup } from "../../domain/catalog.ts";
 import type { Broker } from "../broker.ts";
-import { changeTopic } from "../catalog/change.ts";
-import { markGroupsDeleted } from "../catalog/delete.ts";
 import type { PullTerms } from "../consume/claim.ts";
 import { dispatcherOf } from "../consume/dispatcher.ts";
+import type { UpkeepTask } from "../ground/upkeep.ts";
 import { perBroker } from "../per-broker.ts";
-import type { UpkeepTask } from "./upkeep.ts";
+import { changeTopic } from "../topics/change.ts";
+import { markGroupsDeleted } from "../topics/delete.ts";
 
 const SIGHTING_EVERY_MS = 5000;
 const MOST_SIGHTINGS = 5000;
@@ -26,11 +27,11 @@ class Attendance {
     this.broker = broker;
   }
 
-  noteActivity({ id, settings }: GroupRow): void {
+  noteActivity({ id, settings }: StoredGroup): void {
     if (settings.expiresAfterMs !== null) this.activeAt.set(id, this.broker.clock.now());
   }
 
-  notePull(group: GroupRow, { consumer, version }: PullTerms): void {
+  notePull(group: StoredGroup, { consumer, version }: PullTerms): void {
     this.noteActivity(group);
     const seenAt = this.broker.clock.now();
     const key = `${group.id}:${consumer}:${version}`;
@@ -58,7 +59,7 @@ class Attendance {
 
 export const attendanceOf: (broker: Broker) => Attendance = perBroker((broker) => new Attendance(broker));
 
-async function expireGroup(broker: Broker, group: GroupRow, at: number): Promise<void> {
+async function expireGroup(broker: Broker, group: StoredGroup, at: number): Promise<void> {
   try {
     await changeTopic(broker, { id: group.topicId, name: group.topicName }, async (tx) => {
       if ((await readAbandonedGroupIds(tx, at)).includes(group.id))
@@ -70,14 +71,14 @@ async function expireGroup(broker: Broker, group: GroupRow, at: number): Promise
 }
 
 /** Reports who pulls, and deletes the groups with `expiresAfterMs` that nobody does. */
-export const attendanceTask: UpkeepTask = {
+export const attendanceTask = (broker: Broker): UpkeepTask => ({
   name: "attendance",
   everyMs: 500,
-  async step(broker: Broker): Promise<boolean> {
+  async step(): Promise<boolean> {
     const at = broker.clock.now() - (broker.presence.hasPeers ? PEER_REPORT_MS : 0);
     await attendanceOf(broker).report();
     const ids = await readAbandonedGroupIds(broker.db, at);
     if (ids.length > 0) for (const group of await readGroupsById(broker.db, ids)) await expireGroup(broker, group, at);
     return false;
   },
-};
+});

@@ -1,13 +1,13 @@
 import { lockWoken, readNextTimers } from "../../db/queue/claim.ts";
 import { lockExpiredLeases } from "../../db/queue/leases.ts";
 import type { Broker } from "../broker.ts";
-import { fail } from "../deliveries/attempts.ts";
-import { dieWaiting, hasExpired } from "../deliveries/death.ts";
-import { transact } from "../deliveries/transact.ts";
-import type { Transition } from "../deliveries/transition.ts";
+import { fail } from "../engine/deliveries/attempts.ts";
+import { dieWaiting, hasExpired } from "../engine/deliveries/death.ts";
+import { transact } from "../engine/deliveries/transact.ts";
+import type { Transition } from "../engine/deliveries/transition.ts";
+import type { UpkeepTask } from "../ground/upkeep.ts";
 import { perBroker } from "../per-broker.ts";
 import { attendanceOf } from "./attendance.ts";
-import type { UpkeepTask } from "./upkeep.ts";
 
 const DELIVERIES_PER_STEP = 500;
 const LEASES_PER_STEP = 100;
@@ -64,10 +64,10 @@ async function runStep(broker: Broker, work: (t: Transition) => Promise<boolean>
 }
 
 /** Delays, TTLs and leases. Local writes wake it on time; its own pace finds those of other nodes. */
-export const timersTask: UpkeepTask = {
+export const timersTask = (broker: Broker): UpkeepTask => ({
   name: "timers",
   everyMs: 250,
-  async step(broker: Broker): Promise<boolean> {
+  async step(): Promise<boolean> {
     const { wakeAt, leaseExpiresAt } = await readNextTimers(broker.db);
     const isDue = (at: number | null): boolean => at !== null && at <= broker.clock.now();
     const reclaimed = isDue(leaseExpiresAt);
@@ -77,4 +77,4 @@ export const timersTask: UpkeepTask = {
     for (const at of [wakeAt, leaseExpiresAt]) if (at !== null) wakeTimers(broker, at);
     return moreLeases || moreDeliveries;
   },
-};
+});

@@ -1,17 +1,17 @@
 import type { Broker } from "../broker.ts";
 import { dispatcherOf } from "../consume/dispatcher.ts";
-import { streamWaitersOf } from "../streams/waiters.ts";
-import type { UpkeepTask } from "./upkeep.ts";
+import { streamWaitersOf } from "../engine/streams/waiters.ts";
+import type { UpkeepTask } from "../ground/upkeep.ts";
 
 const WITH_PEERS_MS = 60;
 
 /** Finds, for all of this node's long polls at once, what was published through other nodes. */
-export const watchTask: UpkeepTask = {
+export const watchTask = (broker: Broker): UpkeepTask => ({
   name: "watch",
   everyMs: 250,
-  async step(broker: Broker): Promise<boolean> {
+  async step(): Promise<boolean> {
     if (broker.presence.hasPeers) broker.upkeep.wake("watch", WITH_PEERS_MS);
     await Promise.all([dispatcherOf(broker).watch(), streamWaitersOf(broker).watch()]);
     return false;
   },
-};
+});

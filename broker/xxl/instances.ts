@@ -4,8 +4,8 @@ import { Name } from "../../contract/values.ts";
 import { deleteDeparture, deleteDeparturesBefore, type Instance, saveDeparture } from "../../db/xxl/departures.ts";
 import { type Actor, authorize } from "../access/actor.ts";
 import type { Broker } from "../broker.ts";
-import { type CachedGroup, cachedGroup } from "../catalog/lookup.ts";
-import { createGroupIfAbsent } from "../catalog/put-group.ts";
+import { type CachedGroup, cachedGroup } from "../engine/catalog/lookup.ts";
+import { createGroupIfAbsent } from "../topics/put-group.ts";
 import { attendanceOf } from "../upkeep/attendance.ts";
 
 export interface Registration extends Instance {

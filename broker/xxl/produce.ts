@@ -1,7 +1,7 @@
 import type { NewMessage } from "../../contract/messages.ts";
 import { type Actor, authorize } from "../access/actor.ts";
 import type { Broker } from "../broker.ts";
-import { cachedTopic } from "../catalog/lookup.ts";
+import { cachedTopic } from "../engine/catalog/lookup.ts";
 import { toDrafts } from "../publish/draft.ts";
 import { publish } from "../publish/publish.ts";
 

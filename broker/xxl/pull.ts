@@ -3,9 +3,9 @@ import { hasDeparted } from "../../db/xxl/departures.ts";
 import { countHeld } from "../../db/xxl/instance-leases.ts";
 import type { Actor } from "../access/actor.ts";
 import type { Broker } from "../broker.ts";
-import type { CachedGroup } from "../catalog/lookup.ts";
 import { ack } from "../consume/ack.ts";
 import { pull } from "../consume/pull.ts";
+import type { CachedGroup } from "../engine/catalog/lookup.ts";
 import { groupsOf, noteInstance, type Registration } from "./instances.ts";
 import { xxlLeaseMs } from "./lease.ts";
 

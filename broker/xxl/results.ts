@@ -1,12 +1,12 @@
 import type { Ack } from "../../contract/consume.ts";
-import type { GroupRow } from "../../db/queue/catalog.ts";
-import type { Delivery } from "../../db/queue/delivery.ts";
 import { readLeasesOf } from "../../db/xxl/instance-leases.ts";
+import type { StoredGroup } from "../../domain/catalog.ts";
+import type { Delivery } from "../../domain/delivery.ts";
 import { type Actor, authorize } from "../access/actor.ts";
 import type { Broker } from "../broker.ts";
-import { catalogOf } from "../catalog/cache.ts";
 import { ack, extend } from "../consume/ack.ts";
 import { receiptOf } from "../consume/receipt.ts";
+import { catalogOf } from "../engine/catalog/cache.ts";
 import { xxlLeaseMs } from "./lease.ts";
 
 export interface Result extends Omit<Ack, "receipt"> {
@@ -48,7 +48,7 @@ async function takeBatch(broker: Broker, actor: Actor, results: Map<number, Resu
 async function answer(
   broker: Broker,
   actor: Actor,
-  { topicName, name, settings }: GroupRow,
+  { topicName, name, settings }: StoredGroup,
   held: Delivery[],
   results: Map<number, Result>,
 ): Promise<void> {

@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { pause } from "../../client/outage.ts";
 import type { Release, ReleaseSide, Verdict } from "../../contract/look/releases.ts";
-import { lookRoutes } from "../../contract/routes/look.ts";
+import { watchRoutes } from "../../contract/routes/watch.ts";
 import { durationMs, pastTime, repeated } from "../arguments.ts";
 import { BrokerApi, type BrokerFlags, brokerCommand } from "../broker-api.ts";
 import { count, counted, oneLine, Progress, report, table } from "../output.ts";
@@ -26,7 +26,7 @@ export function releaseCommand(): Command {
     .option("--at <time>", "a time with its zone, or a duration ago such as 5m (default now)", pastTime)
     .action(async (name: string, flags: BrokerFlags & { topic?: string[]; at?: string }) => {
       const body = { name, at: flags.at, topics: flags.topic };
-      const release = await new BrokerApi(flags).call(lookRoutes.markRelease, { body });
+      const release = await new BrokerApi(flags).call(watchRoutes.markRelease, { body });
       report(flags, release, `Marked "${release.name}" at ${release.at}, as release ${release.id}.`);
     });
   const check = brokerCommand("check")
@@ -45,11 +45,11 @@ async function checkRelease(term: string | undefined, flags: CheckFlags): Promis
   const params = { id: flags.id ?? (await findId(api, flags.name ?? term, flags.name === undefined)) };
   const until = performance.now() + (flags.wait ?? 0);
   const progress = new Progress();
-  let release = await api.call(lookRoutes.getRelease, { params });
+  let release = await api.call(watchRoutes.getRelease, { params });
   while (release.verdict !== "regressed" && !release.settled && performance.now() < until) {
     progress.show(`So far ${release.verdict}; watching for ${Math.ceil((until - performance.now()) / 1000)} s more`);
     await pause(Math.min(POLL_MS, until - performance.now()));
-    release = await api.call(lookRoutes.getRelease, { params });
+    release = await api.call(watchRoutes.getRelease, { params });
   }
   progress.clear();
   report(flags, release, describe(release));
@@ -58,7 +58,7 @@ async function checkRelease(term: string | undefined, flags: CheckFlags): Promis
 
 async function findId(api: BrokerApi, term: string | undefined, mayBeId: boolean): Promise<string> {
   const limit = term === undefined ? 1 : LATEST_SEARCHED;
-  const { releases } = await api.call(lookRoutes.listReleases, { query: { limit } });
+  const { releases } = await api.call(watchRoutes.listReleases, { query: { limit } });
   const named = releases.find(({ name }) => term === undefined || name === term);
   // A build number makes a common name, and looks just like an id.
   if (named && mayBeId && named.id !== term && releases.some(({ id }) => id === term)) {

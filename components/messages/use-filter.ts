@@ -24,7 +24,7 @@ const PARSERS = {
 export type FilterName = keyof typeof PARSERS;
 export const FILTER_NAMES = Object.keys(PARSERS) as FilterName[];
 type FilterChange = Partial<inferParserType<typeof PARSERS>>;
-export type Filter = Omit<Input<"listDeliveries">["query"], "limit" | "cursor">;
+export type Filter = Omit<NonNullable<Input<"listDeliveries">["query"]>, "limit" | "cursor">;
 
 /** The list's filter, kept in the URL. Changing it goes back to the first page. */
 export function useFilter(): [Filter, (change: FilterChange) => void] {

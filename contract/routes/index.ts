@@ -4,10 +4,12 @@ import { lookRoutes } from "./look.ts";
 import { operationRoutes } from "./operations.ts";
 import { queueRoutes } from "./queue.ts";
 import { streamRoutes } from "./streams.ts";
+import { watchRoutes } from "./watch.ts";
 
 export const routes = {
   ...queueRoutes,
   ...streamRoutes,
+  ...watchRoutes,
   ...lookRoutes,
   ...operationRoutes,
   ...accessRoutes,

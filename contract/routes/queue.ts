@@ -24,6 +24,10 @@ const HeadersInQuery = text(65_536).transform((json, context): unknown => {
   }
 });
 
+const PutQuery = z.strictObject({
+  create: QueryBoolean.optional().describe("With false, one that does not exist is a 404 and is not created."),
+});
+
 export const queueRoutes = {
   publish: {
     method: "POST",
@@ -71,6 +75,7 @@ export const queueRoutes = {
     path: TOPIC_PATH,
     summary: "Create a topic, or change the fields given.",
     params: TopicParams,
+    query: PutQuery,
     body: TopicChange,
     response: Topic,
   },
@@ -102,6 +107,7 @@ export const queueRoutes = {
     path: GROUP_PATH,
     summary: "Create a group, or change the fields given.",
     params: GroupParams,
+    query: PutQuery,
     body: GroupChange,
     response: Group,
   },

@@ -1,4 +1,4 @@
-import type { DeliveryRef } from "../queue/delivery.ts";
+import type { DeliveryRef } from "../../domain/delivery.ts";
 import type { Queryable } from "../session.ts";
 import { sql } from "../sql.ts";
 

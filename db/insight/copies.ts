@@ -1,5 +1,5 @@
 import { ORIGIN_HEADERS } from "../../contract/messages.ts";
-import type { MessageHead } from "../queue/messages.ts";
+import type { MessageHead } from "../../domain/message.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { sql } from "../sql.ts";
 

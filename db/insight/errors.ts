@@ -1,5 +1,5 @@
 import { and, eq, inArray } from "drizzle-orm";
-import type { DeliveryRef } from "../queue/delivery.ts";
+import type { DeliveryRef } from "../../domain/delivery.ts";
 import { errorNotes } from "../schema/insight.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { joined, type Sql, sql, wanted } from "../sql.ts";

@@ -1,9 +1,10 @@
-import type { DeliveryRef } from "../queue/delivery.ts";
+import type { DeliveryRef } from "../../domain/delivery.ts";
+import type { MessageHead } from "../../domain/message.ts";
 import { ID_ORDER_SLACK_MS, idAtTime } from "../queue/id-at-time.ts";
-import { MESSAGE_HEAD, type MessageHead, type MessageHeadRow, toMessageHead } from "../queue/messages.ts";
+import { MESSAGE_HEAD, type MessageHeadRow, toMessageHead } from "../queue/messages.ts";
+import type { IdRange } from "../queue/windows.ts";
 import type { Queryable } from "../session.ts";
 import { type Sql, sql } from "../sql.ts";
-import type { IdRange } from "./windows.ts";
 
 export interface MessageRef {
   id: number;

@@ -5,6 +5,24 @@ import { access } from "./0004-access.ts";
 import { alerts } from "./0005-alerts.ts";
 import { xxl } from "./0006-xxl.ts";
 import { runs } from "./0007-runs.ts";
+import { engine } from "./0008-engine.ts";
+import { episodes } from "./0009-episodes.ts";
+import { search } from "./0010-search.ts";
+import { health } from "./0011-health.ts";
+import { amqp } from "./0012-amqp.ts";
 import type { Migration } from "./migration.ts";
 
-export const MIGRATIONS: readonly Migration[] = [queue, insight, operations, access, alerts, xxl, runs];
+export const MIGRATIONS: readonly Migration[] = [
+  queue,
+  insight,
+  operations,
+  access,
+  alerts,
+  xxl,
+  runs,
+  engine,
+  episodes,
+  search,
+  health,
+  amqp,
+];

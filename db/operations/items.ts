@@ -1,9 +1,9 @@
-import type { Delivery, DeliveryRef } from "../queue/delivery.ts";
+import type { Delivery, DeliveryRef } from "../../domain/delivery.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { sql, wanted } from "../sql.ts";
 
 /** A member of a frozen set, with what tells whether it has been leased or acted on since. */
-export type Item = Pick<Delivery, "groupId" | "messageId" | "turns" | "events" | "archivedBy">;
+export type Item = Pick<Delivery, "groupId" | "messageId" | "leaseCount" | "events" | "archivedBy">;
 
 export interface SampleRow {
   id: number;
@@ -21,7 +21,7 @@ export function insertItems(tx: Transaction, operationId: number, items: readonl
       operationId,
       item.messageId,
       item.groupId,
-      item.turns,
+      item.leaseCount,
       item.events,
       item.archivedBy,
       "waiting",
@@ -31,7 +31,7 @@ export function insertItems(tx: Transaction, operationId: number, items: readonl
 
 /** Oldest message first, so that those which share an order key rejoin its line in order. */
 export function readItemsAfter(db: Queryable, operationId: number, after: DeliveryRef, limit: number): Promise<Item[]> {
-  return db.query<Item>(sql`SELECT message_id AS messageId, group_id AS groupId, turns, events, archived_by AS archivedBy
+  return db.query<Item>(sql`SELECT message_id AS messageId, group_id AS groupId, turns AS leaseCount, events, archived_by AS archivedBy
     FROM operation_items FORCE INDEX (PRIMARY) WHERE operation_id = ${operationId} AND message_id >= ${after.messageId}
     AND (message_id > ${after.messageId} OR group_id > ${after.groupId}) ORDER BY message_id, group_id LIMIT ${limit}`);
 }

@@ -1,5 +1,5 @@
 import { FINISHED_STATES } from "../../contract/states.ts";
-import type { Delivery } from "../queue/delivery.ts";
+import type { Delivery } from "../../domain/delivery.ts";
 import type { Transaction } from "../session.ts";
 import { sql, trusted, wanted } from "../sql.ts";
 

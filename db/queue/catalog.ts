@@ -1,18 +1,16 @@
 import { and, asc, eq, gt, inArray, isNotNull } from "drizzle-orm";
 import { GROUP_DEFAULTS } from "../../contract/groups.ts";
 import { TOPIC_DEFAULTS } from "../../contract/topics.ts";
+import type { StoredGroup, StoredTopic } from "../../domain/catalog.ts";
 import { groups, topics } from "../schema/queue.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { sql, trusted } from "../sql.ts";
 
-export type TopicRow = typeof topics.$inferSelect;
-export type GroupRow = typeof groups.$inferSelect;
-
 // A setting that a later release adds is missing from older rows.
-const completeTopic = (row: TopicRow): TopicRow => ({ ...row, settings: { ...TOPIC_DEFAULTS, ...row.settings } });
-const completeGroup = (row: GroupRow): GroupRow => ({ ...row, settings: { ...GROUP_DEFAULTS, ...row.settings } });
+const completeTopic = (row: StoredTopic): StoredTopic => ({ ...row, settings: { ...TOPIC_DEFAULTS, ...row.settings } });
+const completeGroup = (row: StoredGroup): StoredGroup => ({ ...row, settings: { ...GROUP_DEFAULTS, ...row.settings } });
 
-export async function readTopic(db: Queryable, name: string): Promise<TopicRow | undefined> {
+export async function readTopic(db: Queryable, name: string): Promise<StoredTopic | undefined> {
   const [row] = await db.orm
     .select()
     .from(topics)
@@ -21,7 +19,7 @@ export async function readTopic(db: Queryable, name: string): Promise<TopicRow |
 }
 
 /** Deleted ones too. */
-export async function readTopicsById(db: Queryable, ids: readonly number[]): Promise<TopicRow[]> {
+export async function readTopicsById(db: Queryable, ids: readonly number[]): Promise<StoredTopic[]> {
   return (
     await db.orm
       .select()
@@ -36,7 +34,7 @@ export async function readTopics(
   names: readonly string[] | null = null,
   after = "",
   limit = Number.MAX_SAFE_INTEGER,
-): Promise<TopicRow[]> {
+): Promise<StoredTopic[]> {
   const rows = await db.orm
     .select()
     .from(topics)
@@ -47,7 +45,7 @@ export async function readTopics(
 }
 
 /** Live groups of these topics, or of all, by topic and name. */
-export async function readGroups(db: Queryable, topicIds?: readonly number[]): Promise<GroupRow[]> {
+export async function readGroups(db: Queryable, topicIds?: readonly number[]): Promise<StoredGroup[]> {
   const rows = await db.orm
     .select()
     .from(groups)
@@ -56,7 +54,7 @@ export async function readGroups(db: Queryable, topicIds?: readonly number[]): P
   return rows.map(completeGroup);
 }
 
-export async function readGroup(db: Queryable, topicId: number, name: string): Promise<GroupRow | undefined> {
+export async function readGroup(db: Queryable, topicId: number, name: string): Promise<StoredGroup | undefined> {
   const [row] = await db.orm
     .select()
     .from(groups)
@@ -65,7 +63,7 @@ export async function readGroup(db: Queryable, topicId: number, name: string): P
 }
 
 /** Deleted ones too. */
-export async function readGroupsById(db: Queryable, ids: readonly number[]): Promise<GroupRow[]> {
+export async function readGroupsById(db: Queryable, ids: readonly number[]): Promise<StoredGroup[]> {
   return (
     await db.orm
       .select()
@@ -110,17 +108,17 @@ export async function insertTopic(db: Queryable, name: string, now: number): Pro
  * Begins a change to a topic or its groups. It waits for the publishes in flight, holds off new ones until the
  * commit, and makes every node's cached copy stale. Returns nothing if the topic is gone.
  */
-export async function lockTopicForChange(tx: Transaction, id: number): Promise<TopicRow | undefined> {
+export async function lockTopicForChange(tx: Transaction, id: number): Promise<StoredTopic | undefined> {
   tx.defer(sql`UPDATE topics SET version = version + 1 WHERE id = ${id}`);
   const [topic] = await readTopicsById(tx, [id]);
   return topic?.live ? topic : undefined;
 }
 
-export async function updateTopic(tx: Transaction, id: number, change: Partial<TopicRow>): Promise<void> {
+export async function updateTopic(tx: Transaction, id: number, change: Partial<StoredTopic>): Promise<void> {
   await tx.orm.update(topics).set(change).where(eq(topics.id, id));
 }
 
-export async function insertGroup(tx: Transaction, group: Omit<GroupRow, "id">): Promise<GroupRow> {
+export async function insertGroup(tx: Transaction, group: Omit<StoredGroup, "id">): Promise<StoredGroup> {
   const [{ insertId: id }] = await tx.orm.insert(groups).values(group);
   tx.defer(
     sql`INSERT INTO group_gates (group_id, tokens, refilled_at, active_at) VALUES (${id}, 0, 0, ${group.createdAt})`,
@@ -128,7 +126,11 @@ export async function insertGroup(tx: Transaction, group: Omit<GroupRow, "id">):
   return { ...group, id };
 }
 
-export async function updateGroups(tx: Transaction, ids: readonly number[], change: Partial<GroupRow>): Promise<void> {
+export async function updateGroups(
+  tx: Transaction,
+  ids: readonly number[],
+  change: Partial<StoredGroup>,
+): Promise<void> {
   await tx.orm
     .update(groups)
     .set(change)
@@ -136,7 +138,7 @@ export async function updateGroups(tx: Transaction, ids: readonly number[], chan
 }
 
 /** Returns nothing if another transaction holds the group. */
-export async function tryLockGroup(tx: Transaction, id: number): Promise<GroupRow | undefined> {
+export async function tryLockGroup(tx: Transaction, id: number): Promise<StoredGroup | undefined> {
   const [row] = await tx.orm.select().from(groups).where(eq(groups.id, id)).for("update", { skipLocked: true });
   return row && completeGroup(row);
 }

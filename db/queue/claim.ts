@@ -1,9 +1,8 @@
+import type { Delivery, Run } from "../../domain/delivery.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { sql } from "../sql.ts";
-import type { Delivery } from "./delivery.ts";
 import { NEVER_READY, selectDeliveries } from "./delivery-rows.ts";
-
-import { deliveryIn, type Run, selectRuns } from "./runs.ts";
+import { deliveryIn, selectRuns } from "./runs.ts";
 
 /** A first guess, which spares a claim from locking far more runs than it needs. */
 const USUAL_RUN = 32;

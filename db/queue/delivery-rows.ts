@@ -1,7 +1,8 @@
 import { isWaiting } from "../../contract/states.ts";
+import { type Delivery, newDelivery } from "../../domain/delivery.ts";
 import type { Queryable } from "../session.ts";
 import { type Sql, type SqlValue, sql, trusted } from "../sql.ts";
-import { type Delivery, type Home, newDelivery } from "./delivery.ts";
+import type { Home } from "./delivery.ts";
 
 /** The tables that have a row per delivery. Each has the primary key (group_id, message_id). */
 export type RowHome = Exclude<Home, "leases">;
@@ -28,7 +29,7 @@ const LASTING = [
   "dueAt",
   "changedAt",
   "attempts",
-  "turns",
+  "leaseCount",
   "events",
   "generation",
   "deadReason",
@@ -41,13 +42,25 @@ const LASTING = [
 ] as const;
 
 const FIELDS: Record<RowHome, readonly Exclude<keyof Delivery, "run">[]> = {
-  fresh: ["groupId", "messageId", "dueAt", "weight", "maxRetries"],
+  fresh: ["groupId", "messageId", "dueAt", "responseBytes", "maxRetries"],
   succeeded: ["groupId", "messageId", "dueAt", "leasedAt", "changedAt", "leaseId", "consumer", "version"],
-  detours: [...LASTING, "weight", "failures", "maxRetries", "expiresAt", "orderKey", "orderSeq", "blocked", "watched"],
+  detours: [
+    ...LASTING,
+    "responseBytes",
+    "failures",
+    "maxRetries",
+    "expiresAt",
+    "orderKey",
+    "orderSeq",
+    "blocked",
+    "watched",
+  ],
   archive: [...LASTING, "archivedAt", "archivedBy"],
 };
 
 function columnOf(field: string): string {
+  if (field === "responseBytes") return "weight";
+  if (field === "leaseCount") return "turns";
   return field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 }
 
@@ -72,14 +85,14 @@ export function toRow(home: RowHome, delivery: Delivery): SqlValue[] {
 }
 
 function fromRow(home: RowHome, row: Delivery): Delivery {
-  const delivery = newDelivery(row.groupId, row.messageId, row.dueAt, row.weight ?? 0);
+  const delivery = newDelivery(row.groupId, row.messageId, row.dueAt, row.responseBytes ?? 0);
   if (home === "fresh") {
     delivery.maxRetries = row.maxRetries;
     return delivery;
   }
   Object.assign(delivery, row, { blocked: Boolean(row.blocked), watched: Boolean(row.watched) });
   if (home === "succeeded")
-    Object.assign(delivery, { state: "succeeded", attempts: 1, turns: 1, attemptedAt: row.changedAt });
+    Object.assign(delivery, { state: "succeeded", attempts: 1, leaseCount: 1, attemptedAt: row.changedAt });
   return delivery;
 }
 

@@ -1,6 +1,6 @@
+import { type Delivery, type DeliveryRef, refKey } from "../../domain/delivery.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { type Sql, sql, trusted, wanted } from "../sql.ts";
-import { type Delivery, type DeliveryRef, refKey } from "./delivery.ts";
 import { ROW_HOMES, type RowHome, selectDeliveries } from "./delivery-rows.ts";
 import { selectLeases } from "./leases.ts";
 import { readInRuns, unpackAround } from "./runs.ts";

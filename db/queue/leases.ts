@@ -1,6 +1,6 @@
+import { type Delivery, newDelivery } from "../../domain/delivery.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { type Sql, type SqlValue, sql } from "../sql.ts";
-import { type Delivery, newDelivery } from "./delivery.ts";
 
 export interface LeaseRef {
   groupId: number;
@@ -23,24 +23,30 @@ interface LeaseRow extends LeaseRef {
 }
 
 /** `extraMs` is how much later than the row it expires. `rest` holds what differs from a first attempt. */
-type Item = [messageId: number, dueAt: number, weight: number, extraMs: number, rest?: Partial<Delivery>];
+type Item = [
+  messageId: number,
+  dueAt: number,
+  weight: number,
+  extraMs: number,
+  rest?: Partial<Delivery> & { turns: number },
+];
 
 function toItem(delivery: Delivery, rowExpiresAt: number): Item {
   const item: Item = [
     delivery.messageId,
     delivery.dueAt,
-    delivery.weight,
+    delivery.responseBytes,
     (delivery.leaseExpiresAt ?? rowExpiresAt) - rowExpiresAt,
   ];
   const { expiresAt, maxRetries, orderKey, events } = delivery;
   if (events > 0 || expiresAt !== null || maxRetries !== null || orderKey !== null) {
-    const { attempts, failures, turns, generation, orderSeq, watched, fingerprint } = delivery;
+    const { attempts, failures, leaseCount, generation, orderSeq, watched, fingerprint } = delivery;
     item[4] = {
       expiresAt,
       maxRetries,
       attempts,
       failures,
-      turns,
+      turns: leaseCount,
       events,
       generation,
       orderKey,
@@ -52,16 +58,16 @@ function toItem(delivery: Delivery, rowExpiresAt: number): Item {
   return item;
 }
 
-function fromItem(row: LeaseRow, [messageId, dueAt, weight, extraMs, rest]: Item): Delivery {
-  const delivery = newDelivery(row.groupId, messageId, dueAt, weight);
+function fromItem(row: LeaseRow, [messageId, dueAt, responseBytes, extraMs, rest]: Item): Delivery {
+  const delivery = newDelivery(row.groupId, messageId, dueAt, responseBytes);
   delivery.state = "processing";
-  delivery.attempts = delivery.turns = 1;
+  delivery.attempts = delivery.leaseCount = 1;
   delivery.leaseId = row.id;
   delivery.changedAt = delivery.leasedAt = delivery.attemptedAt = row.leasedAt;
   delivery.leaseExpiresAt = row.expiresAt + extraMs;
   delivery.consumer = row.consumer;
   delivery.version = row.version;
-  return rest ? Object.assign(delivery, rest) : delivery;
+  return rest ? Object.assign(delivery, rest, { leaseCount: rest.turns }) : delivery;
 }
 
 /** `from` is all that follows FROM, and calls the table `l`. */

@@ -1,61 +1,8 @@
 import type { Counts } from "../../contract/groups.ts";
 import { STATES } from "../../contract/states.ts";
+import { type LedgerEntry, zeroCounts } from "../../domain/counts.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { sql, trusted } from "../sql.ts";
-
-/** Attempts that ended. A lease handed back untried is none. */
-export interface AttemptTally {
-  consumer: string | null;
-  version: string | null;
-  succeeded: number;
-  failed: number;
-  /** How many of them were not first attempts. */
-  retries: number;
-}
-
-export interface ErrorTally {
-  /** Present when the error occurred, rather than only leaving or rejoining the dead letters. */
-  sample?: string;
-  failures: number;
-  /** The change in dead letters, archived ones left out, whose last error this is. */
-  dead: number;
-}
-
-/** What happened in one group during one transaction. */
-export interface Activity {
-  /** New deliveries. */
-  published?: number;
-  died?: number;
-  attempts?: AttemptTally[];
-  /** Answered attempts by `durationBucket` of the time from lease to answer. */
-  durations?: Record<number, number>;
-  /** By fingerprint. */
-  errors?: Record<string, ErrorTally>;
-}
-
-/**
- * A transaction appends its changes to the counts rather than updating them, so that none waits for another.
- * Upkeep folds the ledger into `group_counts` and the charts.
- */
-export interface LedgerEntry {
-  groupId: number;
-  at: number;
-  counts: Counts;
-  activity: Activity | null;
-}
-
-/** Eight buckets to each doubling, so a percentile is within 5%. */
-export function durationBucket(ms: number): number {
-  return Math.round(Math.log2(Math.max(ms, 0) + 1) * 8);
-}
-
-export function bucketDuration(bucket: number): number {
-  return Math.round(2 ** (bucket / 8) - 1);
-}
-
-export function zeroCounts(): Counts {
-  return { scheduled: 0, pending: 0, processing: 0, retrying: 0, succeeded: 0, dead: 0, cancelled: 0 };
-}
 
 export const COUNT_COLUMNS = trusted(STATES.join(","));
 const COUNT_SUMS = trusted(STATES.map((state) => `SUM(${state}) AS ${state}`).join(","));
@@ -82,4 +29,8 @@ export async function readCounts(db: Queryable, groupIds: readonly number[]): Pr
     ) parts GROUP BY group_id`);
   for (const { groupId, ...sums } of rows) counts.set(groupId, sums);
   return counts;
+}
+
+export async function ledgerHasEntries(db: Queryable): Promise<boolean> {
+  return (await db.query(sql`SELECT id FROM ledger ORDER BY id LIMIT 1`)).length > 0;
 }

@@ -1,46 +1,13 @@
+import type { MessageFields, MessageHead, StoredMessage } from "../../domain/message.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { inserts, type Sql, type SqlValue, sql, trusted, wanted } from "../sql.ts";
-
-/** The optional fields of a message, kept as one JSON column that is NULL when there are none. */
-export interface MessageFields {
-  binary?: true;
-  contentType?: string;
-  headers?: Record<string, string>;
-  routingKey?: string;
-  onlyGroups?: string[];
-  orderKey?: string;
-  dedupKey?: string;
-  deliverAt?: number;
-  ttlMs?: number;
-  maxRetries?: number;
-  partition?: number;
-  offset?: number;
-  /** Cancelled by key before a group had caught up with it. */
-  withdrawnBy?: string;
-}
-
-export interface MessageHead {
-  id: number;
-  topicId: number;
-  publishedAt: number;
-  key: string | null;
-  fields: MessageFields | null;
-  /** Bytes of the body. */
-  size: number;
-  /** At least the bytes that it takes in a response. */
-  weight: number;
-}
-
-export interface StoredMessage extends MessageHead {
-  body: string | Buffer;
-}
 
 // InnoDB reads a column whole or not at all. So a larger body goes in `large_body`, and `body` keeps only its start,
 // for previews.
 const SMALL_BODY_BYTES = 4096;
 const PREVIEW_UNITS = 512;
 
-export const MESSAGE_HEAD = sql`m.id, m.topic_id AS topicId, m.published_at AS publishedAt, m.message_key AS \`key\`, m.fields, m.size, m.weight`;
+export const MESSAGE_HEAD = sql`m.id, m.topic_id AS topicId, m.published_at AS publishedAt, m.message_key AS \`key\`, m.fields, m.size, m.weight AS responseBytes`;
 
 export type MessageHeadRow = Omit<MessageHead, "fields"> & { fields: string | null };
 
@@ -49,13 +16,13 @@ export function toMessageHead<Row extends MessageHeadRow>(row: Row): Omit<Row, "
 }
 
 function toRow(
-  { topicId, publishedAt, size, weight, fields, key, body }: StoredMessage,
+  { topicId, publishedAt, size, responseBytes, fields, key, body }: StoredMessage,
   refs: number,
   bare: boolean,
 ): SqlValue[] {
   // Marked as bytes, text is spared the server's checks and conversions.
   const bytes = typeof body === "string" ? sql`_binary${body}` : body;
-  if (bare) return [topicId, publishedAt, refs, size, weight, bytes];
+  if (bare) return [topicId, publishedAt, refs, size, responseBytes, bytes];
   const large = size > SMALL_BODY_BYTES;
   const start = (): SqlValue =>
     typeof body === "string" ? body.slice(0, PREVIEW_UNITS).toWellFormed() : body.subarray(0, PREVIEW_UNITS);
@@ -64,7 +31,7 @@ function toRow(
     publishedAt,
     refs,
     size,
-    weight,
+    responseBytes,
     large ? start() : bytes,
     large ? bytes : null,
     fields && JSON.stringify(fields),

@@ -1,6 +1,6 @@
+import type { Delivery } from "../../domain/delivery.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { replacing, sql } from "../sql.ts";
-import type { Delivery } from "./delivery.ts";
 import { selectDeliveries } from "./delivery-rows.ts";
 
 export interface OrderKeyRef {

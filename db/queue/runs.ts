@@ -1,19 +1,7 @@
+import type { Run } from "../../domain/delivery.ts";
+import { type Delivery, type DeliveryRef, newDelivery } from "../../domain/delivery.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { joined, type Sql, sql, wanted } from "../sql.ts";
-import { type Delivery, type DeliveryRef, newDelivery } from "./delivery.ts";
-
-/**
- * Fresh deliveries with consecutive ids that share one row of `fresh_runs`, which spares a batch two writes for each.
- * A run only shrinks from its front, so its key holds. Whatever wants a delivery from its middle unpacks it first.
- */
-export interface Run {
-  groupId: number;
-  firstId: number;
-  lastId: number;
-  dueAt: number;
-  /** Of its heaviest message. */
-  weight: number;
-}
 
 /** Part of the stored format: a search for a message's run looks no further ahead than this. */
 export const LONGEST_RUN = 250;
@@ -23,11 +11,11 @@ const RANGES_PER_QUERY = 500;
 /** `from` is all that follows FROM, and calls the table `r`. */
 export function selectRuns(db: Queryable, from: Sql): Promise<Run[]> {
   return db.query<Run>(sql`SELECT r.group_id AS groupId, r.first_id AS firstId, r.last_id AS lastId,
-    r.due_at AS dueAt, r.weight FROM ${from}`);
+    r.due_at AS dueAt, r.weight AS responseBytes FROM ${from}`);
 }
 
 export function deliveryIn(run: Run, messageId: number): Delivery {
-  const delivery = newDelivery(run.groupId, messageId, run.dueAt, run.weight);
+  const delivery = newDelivery(run.groupId, messageId, run.dueAt, run.responseBytes);
   delivery.run = run;
   return delivery;
 }
@@ -35,7 +23,7 @@ export function deliveryIn(run: Run, messageId: number): Delivery {
 export function insertRuns(tx: Transaction, runs: readonly Run[]): void {
   tx.deferInsert(
     sql`INSERT INTO fresh_runs (group_id,last_id,first_id,due_at,weight)`,
-    runs.map(({ groupId, lastId, firstId, dueAt, weight }) => [groupId, lastId, firstId, dueAt, weight]),
+    runs.map(({ groupId, lastId, firstId, dueAt, responseBytes }) => [groupId, lastId, firstId, dueAt, responseBytes]),
   );
 }
 

@@ -21,7 +21,7 @@ export interface StreamEntry extends PartitionRef {
   messageId: number;
   at: number;
   size: number;
-  weight: number;
+  responseBytes: number;
 }
 
 export type ReaderRow = typeof streamReaders.$inferSelect;
@@ -76,7 +76,7 @@ export function appendEntries(
       entry.messageId,
       entry.at,
       entry.size,
-      entry.weight,
+      entry.responseBytes,
     ]),
   );
 }
@@ -86,8 +86,8 @@ export function readEntries(
   { topicId, partition }: PartitionRef,
   from: number,
   limit: number,
-): Promise<Pick<StreamEntry, "messageId" | "weight">[]> {
-  return db.query(sql`SELECT message_id AS messageId, weight FROM stream_entries FORCE INDEX (PRIMARY)
+): Promise<Pick<StreamEntry, "messageId" | "responseBytes">[]> {
+  return db.query(sql`SELECT message_id AS messageId, weight AS responseBytes FROM stream_entries FORCE INDEX (PRIMARY)
     WHERE topic_id = ${topicId} AND part = ${partition} AND position >= ${from} ORDER BY position LIMIT ${limit}`);
 }
 

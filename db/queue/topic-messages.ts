@@ -1,6 +1,7 @@
+import type { MessageHead } from "../../domain/message.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { sql, wanted } from "../sql.ts";
-import { MESSAGE_HEAD, type MessageHead, type MessageHeadRow, messagesAt, toMessageHead } from "./messages.ts";
+import { MESSAGE_HEAD, type MessageHeadRow, messagesAt, toMessageHead } from "./messages.ts";
 
 export async function readLastMessageId(db: Queryable, topicId: number): Promise<number | null> {
   const [row] = await db.query<{ id: number }>(

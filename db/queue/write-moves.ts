@@ -1,17 +1,11 @@
 import { LIMITS } from "../../contract/limits.ts";
+import type { Delivery, Move, Run } from "../../domain/delivery.ts";
 import type { Transaction } from "../session.ts";
 import { replacing, type Sql, sql, trusted } from "../sql.ts";
-import { type Delivery, homeOf } from "./delivery.ts";
+import { homeOf } from "./delivery.ts";
 import { COLUMNS, ROW_HOMES, type RowHome, toRow } from "./delivery-rows.ts";
 import { byRef, rowsAt } from "./find-deliveries.ts";
-
-import { insertRuns, LONGEST_RUN, type Run, removeFromRuns } from "./runs.ts";
-
-/** A change to a delivery that this transaction has locked. Null stands for not existing. */
-export interface Move {
-  before: Delivery | null;
-  after: Delivery | null;
-}
+import { insertRuns, LONGEST_RUN, removeFromRuns } from "./runs.ts";
 
 /** Deliveries of one group with consecutive ids, which one statement can write. */
 interface Range {
@@ -36,7 +30,7 @@ function findRanges(
     const last = deliveries[index] as Delivery;
     const next = deliveries[index + 1];
     const length = index + 1 - start;
-    heaviest = Math.max(heaviest, last.weight);
+    heaviest = Math.max(heaviest, last.responseBytes);
     const follows = next?.groupId === last.groupId && next.messageId === last.messageId + 1;
     if (follows && length < LONGEST_RUN && alike(last, next)) continue;
     if (length >= SHORTEST_RANGE) ranges.push({ last, length, heaviest });
@@ -79,7 +73,7 @@ const HEAVIEST_IN_RUN = LIMITS.responseBytes / LIMITS.batch;
 function toRun({ last, length, heaviest }: Range): Run | undefined {
   if (last.maxRetries !== null || heaviest > HEAVIEST_IN_RUN) return undefined;
   const { groupId, messageId: lastId, dueAt } = last;
-  return { groupId, firstId: lastId - length + 1, lastId, dueAt, weight: heaviest };
+  return { groupId, firstId: lastId - length + 1, lastId, dueAt, responseBytes: heaviest };
 }
 
 /** Selecting a range from `messages` costs the server far less than parsing its rows. */

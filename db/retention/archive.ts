@@ -1,6 +1,7 @@
-import type { Delivery } from "../queue/delivery.ts";
+import { zeroCounts } from "../../domain/counts.ts";
+import type { Delivery } from "../../domain/delivery.ts";
 import { selectDeliveries } from "../queue/delivery-rows.ts";
-import { appendToLedger, zeroCounts } from "../queue/ledger.ts";
+import { appendToLedger } from "../queue/ledger.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { type Sql, sql } from "../sql.ts";
 

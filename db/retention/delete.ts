@@ -1,4 +1,4 @@
-import type { Delivery, DeliveryRef } from "../queue/delivery.ts";
+import type { Delivery, DeliveryRef } from "../../domain/delivery.ts";
 import type { RowHome } from "../queue/delivery-rows.ts";
 import { rowsAt } from "../queue/find-deliveries.ts";
 import { deleteHistory } from "../queue/history.ts";

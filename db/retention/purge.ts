@@ -1,6 +1,6 @@
+import type { Delivery } from "../../domain/delivery.ts";
 import { INSIGHT_TABLES } from "../insight/prune.ts";
 import { recordOutcomes } from "../operations/record-outcomes.ts";
-import type { Delivery } from "../queue/delivery.ts";
 import { ROW_HOMES, selectDeliveries } from "../queue/delivery-rows.ts";
 import { selectLeases, writeLeases } from "../queue/leases.ts";
 import { releaseMessages } from "../queue/messages.ts";

@@ -1,16 +1,8 @@
 import { boolean, int, mysqlTable, tinyint } from "drizzle-orm/mysql-core";
-import type { Filter, GroupSettings } from "../../contract/groups.ts";
+import type { GroupSettings } from "../../contract/groups.ts";
 import type { TopicSettings } from "../../contract/topics.ts";
+import type { Backfill } from "../../domain/catalog.ts";
 import { exactText, jsonText, wholeNumber } from "./columns.ts";
-
-/** What is left of a new group's catch-up, under the filter and TTL that it was created with. */
-export interface Backfill {
-  afterId: number;
-  lastId: number;
-  since: number;
-  filter: Filter | null;
-  ttlMs: number | null;
-}
 
 /** `live` is 1, or NULL once deleted, which frees the name. `version` rises with any change to the topic or its groups. */
 export const topics = mysqlTable("topics", {

@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
-import { authenticate } from "../../broker/access/authenticate.ts";
 import { unavailable } from "../../db/errors.ts";
 import { sql } from "../../db/sql.ts";
 import { eventually, httpApi, type TestBroker, testBroker, unique } from "../support/broker.ts";
@@ -92,9 +91,9 @@ test("a token stops at its expiry", async () => {
 test("a known token costs no statement", async () => {
   const { token } = await tokenWith(t, ["read"]);
   vi.spyOn(performance, "now").mockReturnValue(performance.now());
-  await authenticate(other.broker, { token });
+  await other.broker.authenticator.authenticate({ token });
   const borrow = vi.spyOn(other.broker.db, "borrow");
-  for (let count = 0; count < 1000; count++) await authenticate(other.broker, { token });
+  for (let count = 0; count < 1000; count++) await other.broker.authenticator.authenticate({ token });
   expect(borrow).not.toHaveBeenCalled();
 });
 
@@ -105,7 +104,7 @@ test("wrong tokens share one statement, and a good one among them gets through",
   const borrow = vi.spyOn(other.broker.db, "borrow");
   const wrong = Array.from({ length: 500 }, () => `gmq_${randomBytes(32).toString("base64url")}`);
   const tokens = [...wrong, ...wrong.map((one) => one.slice(1)), token];
-  const results = await Promise.allSettled(tokens.map((token) => authenticate(other.broker, { token })));
+  const results = await Promise.allSettled(tokens.map((token) => other.broker.authenticator.authenticate({ token })));
   expect(results.map((result: any) => result.reason?.status)).toEqual([...Array(1000).fill(401), undefined]);
   expect(borrow).toHaveBeenCalledTimes(1);
 });

@@ -12,7 +12,8 @@ import { API_PREFIX, routeUrl } from "../../contract/route.ts";
 import { type RouteName, routes } from "../../contract/routes/index.ts";
 import { type MockHook, mockHook } from "../alerts/mock-hook.ts";
 import { type TestBroker, testBroker, unique } from "../support/broker.ts";
-import { CALLS, type Input } from "./calls.ts";
+import type { Input } from "./calls/case.ts";
+import { CALLS } from "./calls.ts";
 import { PASSWORD, tokenWith, userWith } from "./support.ts";
 import { buildWorld, type World } from "./world.ts";
 

@@ -18,7 +18,7 @@ export async function alertingBroker() {
     /** Lets time pass, checks the rules and sends what is due. */
     async tick(ms = 10_000) {
       t.broker.clock.advance(ms);
-      await t.broker.upkeep.run("ledger");
+      await t.broker.upkeep.run("ledger", "charts");
       await t.broker.upkeep.run("alert-rules", "alert-notices");
     },
     /** Makes one dead letter in a new group. */

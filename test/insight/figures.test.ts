@@ -1,8 +1,10 @@
 import { beforeEach, describe, expect, test } from "vitest";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../contract/limits.ts";
 import { lookRoutes } from "../../contract/routes/look.ts";
-import { appendToLedger, zeroCounts } from "../../db/queue/ledger.ts";
+import { watchRoutes } from "../../contract/routes/watch.ts";
+import { appendToLedger } from "../../db/queue/ledger.ts";
 import { sql, trusted } from "../../db/sql.ts";
+import { zeroCounts } from "../../domain/counts.ts";
 import { sharedBroker } from "../queue/support.ts";
 import { groupPath, topicPath, unique } from "../support/broker.ts";
 import { StoppedClock } from "../support/stopped-clock.ts";
@@ -11,11 +13,12 @@ import { attempts, listAll, withToken } from "./support.ts";
 
 const clock = new StoppedClock();
 const mq = sharedBroker({ clock, manualUpkeep: true });
-const pass = (ms: number) => mq.advance(ms, "ledger", "roll-up", "releases", "prune-charts", "prune-errors");
+const pass = (ms: number) =>
+  mq.advance(ms, "ledger", "charts", "roll-up", "releases", "prune-charts", "prune-errors", "prune-links");
 const iso = (at = clock.now()) => new Date(at).toISOString();
 const overview = async (topic: string) => {
   await mq.broker.upkeep.run("attendance");
-  return lookRoutes.getOverview.response.parse(await mq.get(`/overview?topic=${topic}`));
+  return watchRoutes.getOverview.response.parse(await mq.get(`/overview?topic=${topic}`));
 };
 const groupId = async (topic: string) =>
   (await mq.broker.db.query<any>(sql`SELECT id FROM topic_groups WHERE topic_name = ${topic}`))[0].id;
@@ -32,7 +35,7 @@ describe("the ledger", () => {
   test("an entry that commits after a higher id was folded still counts, once, with two nodes folding", async () => {
     const topic = await mq.topicWith();
     const [other, id] = [await mq.addNode(), await groupId(topic)];
-    const foldOnBoth = () => Promise.all([mq, other].map(({ broker }) => broker.upkeep.run("ledger")));
+    const foldOnBoth = () => Promise.all([mq, other].map(({ broker }) => broker.upkeep.run("ledger", "charts")));
     await mq.broker.db.transaction(async (tx) => {
       appendToLedger(tx, [{ groupId: id, at: clock.now(), counts: { ...zeroCounts(), cancelled: 7 }, activity: null }]);
       await tx.query(sql`SELECT 1`);
@@ -59,7 +62,7 @@ describe("series", () => {
     await mq.ack(pulled.slice(0, 3));
     await mq.ack(pulled.slice(3), "retry", { error: "boom" });
     await pass(MINUTE_MS);
-    const { points, stepMs, total } = lookRoutes.getGroupSeries.response.parse(
+    const { points, stepMs, total } = watchRoutes.getGroupSeries.response.parse(
       await mq.get(`${groupPath(topic, "g")}/series?lastMs=900000`),
     );
     expect(points.map(({ at }) => Date.parse(at) - Date.parse(points[0]!.at))).toEqual(
@@ -272,7 +275,7 @@ describe("releases", () => {
       [40 * DAY_MS, true],
     ] as const) {
       await pass(ms);
-      expect(lookRoutes.getRelease.response.parse(await mq.get(`/releases/${id}`))).toMatchObject({
+      expect(watchRoutes.getRelease.response.parse(await mq.get(`/releases/${id}`))).toMatchObject({
         ...expected,
         settled,
       });

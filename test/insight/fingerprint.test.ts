@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { errorTitle } from "../../broker/insight/error-text.ts";
-import { fingerprint } from "../../broker/insight/fingerprint.ts";
+import { errorTitle } from "../../broker/causes/error-text.ts";
+import { fingerprint } from "../../broker/causes/fingerprint.ts";
 
 const node = (head: string, line = 10) =>
   `${head}\n    at deduct (/srv/app-${line}/stock.js:${line}:7)\n    at async Worker.run (node:internal/worker:${line + 90}:5)`;

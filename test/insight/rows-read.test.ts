@@ -1,7 +1,7 @@
 import mysql from "mysql2/promise";
 import { beforeAll, expect, test } from "vitest";
 import { createCatalog, ERRORS, keyOf, Seeder } from "../../bench/seed.ts";
-import { fingerprint } from "../../broker/insight/fingerprint.ts";
+import { fingerprint } from "../../broker/causes/fingerprint.ts";
 import { DAY_MS } from "../../contract/limits.ts";
 import { sql } from "../../db/sql.ts";
 import { sharedBroker } from "../queue/support.ts";
@@ -19,7 +19,7 @@ beforeAll(async () => {
   await pool.query("UPDATE messages SET message_key = 'common' WHERE id % 200 = 24");
   await pool.query("INSERT INTO message_keys SELECT 'common', id, topic_id FROM messages WHERE id % 200 = 24");
   await pool.end();
-  await mq.broker.upkeep.run("ledger");
+  await mq.broker.upkeep.run("ledger", "charts");
 }, 150_000);
 
 async function read(path: string) {

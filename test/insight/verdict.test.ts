@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { chanceOfRise, judge } from "../../broker/insight/verdict.ts";
+import { chanceOfRise, judge } from "../../broker/releases/verdict.ts";
 
 const of = (failed: number, attempts: number) => ({ failed, succeeded: attempts - failed });
 

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll } from "vitest";
-import type { Broker, BrokerOptions } from "../../broker/broker.ts";
+import type { Broker } from "../../broker/broker.ts";
 import { dispatcherOf } from "../../broker/consume/dispatcher.ts";
+import type { BrokerOptions } from "../../broker/ground/ground.ts";
 import { type TestBroker, testBroker, unique } from "../support/broker.ts";
 
 /** One broker for all the tests of a file. */

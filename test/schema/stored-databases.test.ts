@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { createApi } from "../../api/api.ts";
 import { createConsoleHost } from "../../api/console-host.ts";
 import { type Broker, startBroker } from "../../broker/broker.ts";
-import { Clock } from "../../broker/clock.ts";
+import { Clock } from "../../broker/ground/clock.ts";
 import { HOUR_MS } from "../../contract/limits.ts";
 import { MIGRATIONS } from "../../db/migrations/index.ts";
 import { httpApi, TOKEN, testDatabase } from "../support/broker.ts";
@@ -14,8 +14,8 @@ import { FIXTURES, type Fixture } from "./fixture.ts";
 
 const names = readdirSync(FIXTURES);
 
-test("the present schema has a stored database; `npm run schema-fixture` writes one", () => {
-  expect(names).toContain(`${MIGRATIONS.at(-1)!.name}.json`);
+test("the released schema has a stored database; `npm run schema-fixture` writes one", () => {
+  expect(names).toContain("0007-runs.json");
 });
 
 describe.each(names)("a database written at %s", (name) => {

@@ -2,7 +2,8 @@ import { randomBytes } from "node:crypto";
 import mysql from "mysql2/promise";
 import pino from "pino";
 import { createApi } from "../../api/api.ts";
-import { type BrokerOptions, startBroker } from "../../broker/broker.ts";
+import { startBroker } from "../../broker/broker.ts";
+import type { BrokerOptions } from "../../broker/ground/ground.ts";
 
 export const TOKEN = "test-admin-token-0123456789";
 

@@ -1,4 +1,4 @@
-import { Clock } from "../../broker/clock.ts";
+import { Clock } from "../../broker/ground/clock.ts";
 
 /** Moves only when it is told to, so that a test can stand on either side of a deadline. */
 export class StoppedClock extends Clock {

@@ -1,0 +1,73 @@
+import type { Action } from "../../../contract/states.ts";
+import { readMessageHeads } from "../../../db/queue/messages.ts";
+import type { Delivery } from "../../../domain/delivery.ts";
+import type { MessageHead } from "../../../domain/message.ts";
+import { expiryOf } from "./first-delivery.ts";
+import { implicitEvents } from "./timeline.ts";
+import type { Transition } from "./transition.ts";
+
+export interface ActionOptions {
+  /** Who acts; null for retention. */
+  by: string | null;
+  /** Whether an operation wants to hear how a retried or redriven delivery finishes. */
+  watched?: boolean;
+}
+
+const EVENT_OF = { retry: "retried", redrive: "redriven", cancel: "cancelled", restore: "restored" } as const;
+
+function retry(after: Delivery, now: number): void {
+  const neverDue = after.leaseCount === 0 && after.dueAt > now;
+  if (neverDue && after.expiresAt !== null) after.expiresAt -= after.dueAt - now;
+  after.state = "pending";
+  after.dueAt = Math.min(after.dueAt, now);
+}
+
+function redrive(after: Delivery, now: number, message: MessageHead, groupTtlMs: number | null): void {
+  if (after.state === "succeeded") after.generation++;
+  after.state = "pending";
+  after.dueAt = now;
+  after.failures = 0;
+  after.deadReason = null;
+  after.expiresAt = expiryOf(now, groupTtlMs, message);
+  after.responseBytes = message.responseBytes;
+  after.maxRetries = message.fields?.maxRetries ?? null;
+  after.orderKey = message.fields?.orderKey ?? null;
+}
+
+/** Applies an action to locked deliveries, in the order given. The caller has checked `actionApplies` for each. */
+export async function applyAction(
+  t: Transition,
+  action: Action,
+  deliveries: readonly Delivery[],
+  { by, watched = false }: ActionOptions,
+): Promise<void> {
+  const redriven = action === "redrive" ? deliveries : [];
+  const [messages] = await Promise.all([
+    readMessageHeads(
+      t.tx,
+      redriven.map(({ messageId }) => messageId),
+    ),
+    t.loadGroupsOf(redriven),
+  ]);
+  const { now } = t;
+  for (const before of deliveries) {
+    if (action === "delete") {
+      t.move(before, null);
+      continue;
+    }
+    const after = by === null ? { ...before } : { ...before, changedAt: now, leaseId: null };
+    if (action === "archive") {
+      t.move(before, { ...after, archivedAt: now, archivedBy: by });
+      continue;
+    }
+    for (const event of implicitEvents(before)) t.record(after, event);
+    t.record(after, { event: EVENT_OF[action], at: now, actor: by });
+    after.archivedAt = after.archivedBy = null;
+    if (action === "cancel") after.state = "cancelled";
+    if (action === "retry") retry(after, now);
+    if (action === "redrive")
+      redrive(after, now, messages.get(after.messageId) as MessageHead, t.group(after.groupId).settings.ttlMs);
+    if (action === "retry" || action === "redrive") after.watched ||= watched;
+    t.move(before, after);
+  }
+}

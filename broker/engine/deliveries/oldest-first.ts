@@ -1,0 +1,19 @@
+import type { Delivery } from "../../../domain/delivery.ts";
+
+/** Merges by due time, and keeps each list's own order. */
+export function oldestFirst(fresh: Delivery[], detours: readonly Delivery[]): Delivery[] {
+  if (detours.length === 0) return fresh;
+  const merged: Delivery[] = [];
+  let taken = 0;
+  for (const detour of detours) {
+    for (
+      let next = fresh[taken];
+      next && (next.dueAt - detour.dueAt || next.messageId - detour.messageId) < 0;
+      next = fresh[++taken]
+    ) {
+      merged.push(next);
+    }
+    merged.push(detour);
+  }
+  return merged.concat(fresh.slice(taken));
+}

@@ -1,0 +1,66 @@
+import { StringDecoder } from "node:string_decoder";
+import type { DeliveryFacts, MessagePreview } from "../../contract/look/deliveries.ts";
+import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
+import { readLastErrors } from "../../db/insight/errors.ts";
+import { readPreviews } from "../../db/insight/find-messages.ts";
+import type { Queryable } from "../../db/session.ts";
+import { type Delivery, refKey } from "../../domain/delivery.ts";
+import type { Actor } from "../access/actor.ts";
+import type { Scope } from "../insight/scope.ts";
+
+const PREVIEW_BYTES = 256;
+
+export function factsOf(scope: Scope, delivery: Delivery): DeliveryFacts {
+  return {
+    group: scope.groups.get(delivery.groupId)?.name ?? "",
+    state: delivery.state,
+    archived: delivery.archivedAt !== null,
+    attempts: delivery.attempts,
+    generation: delivery.generation,
+    deadReason: delivery.deadReason,
+    dueAt: isoTime(delivery.dueAt),
+    blocked: delivery.blocked,
+    lastAttemptAt: isoTimeOrNull(delivery.attemptedAt),
+    consumer: delivery.consumer,
+    version: delivery.version,
+    fingerprint: delivery.fingerprint,
+  };
+}
+
+/** Of those messages that exist and are in the scope. */
+export async function previewsOf(
+  view: Queryable,
+  actor: Actor,
+  scope: Scope,
+  ids: readonly number[],
+): Promise<Map<number, MessagePreview>> {
+  const previews = new Map<number, MessagePreview>();
+  for (const { id, topicId, publishedAt, key, fields, size, start } of (await readPreviews(view, ids)).values()) {
+    const topic = scope.topics.get(topicId);
+    if (!topic) continue;
+    const binary = fields?.binary === true;
+    previews.set(id, {
+      id: String(id),
+      topic: topic.name,
+      publishedAt: isoTime(publishedAt),
+      key,
+      routingKey: fields?.routingKey ?? null,
+      size,
+      binary,
+      // The decoder holds back a character that the cut went through.
+      preview: actor.seesBodies && !binary ? new StringDecoder("utf8").write(start.subarray(0, PREVIEW_BYTES)) : null,
+    });
+  }
+  return previews;
+}
+
+/** By `refKey`. */
+export async function lastErrorsOf(
+  view: Queryable,
+  deliveries: readonly Delivery[],
+  characters: number,
+): Promise<Map<string, string | null>> {
+  const failed = deliveries.filter(({ fingerprint }) => fingerprint !== null);
+  const rows = failed.length > 0 ? await readLastErrors(view, failed, characters) : [];
+  return new Map(rows.map((row) => [refKey(row), row.error]));
+}

@@ -1,0 +1,90 @@
+import type { GroupSettings } from "../../contract/groups.ts";
+import { missedBy } from "../../contract/routing.ts";
+import { lockTopicForChange, readBackfillingGroupIds, tryLockGroup, updateGroups } from "../../db/queue/catalog.ts";
+import { ID_ORDER_SLACK_MS, idAtTime } from "../../db/queue/id-at-time.ts";
+import { lockMessages, readLastMessageId, readMessageIds, retainMessages } from "../../db/queue/topic-messages.ts";
+import type { Transaction } from "../../db/session.ts";
+import type { Backfill } from "../../domain/catalog.ts";
+import type { Broker } from "../broker.ts";
+import { firstDelivery } from "../engine/deliveries/first-delivery.ts";
+import { transact } from "../engine/deliveries/transact.ts";
+import type { UpkeepTask } from "../ground/upkeep.ts";
+import { announceChange } from "./change.ts";
+
+const STEP = 1000;
+const WHILE_CALLER_WAITS_MS = 1000;
+/** Puts a backfilled delivery ahead, in its order key's line, of all that were published since the group began. */
+const BEFORE_LIVE_TRAFFIC = -(2 ** 52);
+
+/**
+ * Call it with the topic locked for change. Every publish then has either committed, with an id up to `lastId`, or
+ * will see the new group itself, so none is missed or doubled.
+ */
+export async function planBackfill(
+  tx: Transaction,
+  topicId: number,
+  from: "earliest" | "latest" | number,
+  { filter, ttlMs }: GroupSettings,
+): Promise<Backfill | null> {
+  const lastId = from === "latest" ? null : await readLastMessageId(tx, topicId);
+  if (lastId === null) return null;
+  if (typeof from !== "number") return { afterId: 0, lastId, since: 0, filter, ttlMs };
+  return { afterId: (await idAtTime(tx, from - ID_ORDER_SLACK_MS)) - 1, lastId, since: from, filter, ttlMs };
+}
+
+/** Resolves to whether this node should take another step. */
+function step(broker: Broker, groupId: number): Promise<boolean> {
+  return transact(broker, async (t) => {
+    const group = await tryLockGroup(t.tx, groupId);
+    if (!group?.live || !group.backfill) return false;
+    const { afterId, lastId, since, filter, ttlMs } = group.backfill;
+    t.useGroup(group);
+    const ids = await readMessageIds(t.tx, group.topicId, afterId, lastId, STEP);
+    const matching = (await lockMessages(t.tx, ids)).filter(
+      ({ publishedAt, fields }) =>
+        publishedAt >= since &&
+        (fields?.onlyGroups?.includes(group.name) ?? missedBy(filter, fields?.routingKey, fields?.headers) === null),
+    );
+    retainMessages(
+      t.tx,
+      group.topicId,
+      matching.map(({ id }) => id),
+    );
+    for (const message of matching) {
+      const delivery = firstDelivery(group.id, ttlMs, message, t.now);
+      if (message.fields?.withdrawnBy !== undefined) {
+        delivery.state = "cancelled";
+        delivery.changedAt = t.now;
+        t.record(delivery, { event: "cancelled", at: t.now, actor: message.fields.withdrawnBy });
+      } else if (delivery.orderKey !== null) delivery.orderSeq = BEFORE_LIVE_TRAFFIC + message.id;
+      t.move(null, delivery);
+    }
+    t.mayOverflow(group);
+    const reached = ids[STEP - 1];
+    await updateGroups(t.tx, [group.id], {
+      backfill: reached === undefined ? null : { ...group.backfill, afterId: reached },
+    });
+    if (reached !== undefined) return true;
+    await lockTopicForChange(t.tx, group.topicId);
+    t.afterCommit(() => announceChange(broker, group.topicName));
+    return false;
+  });
+}
+
+/** Finishes a short catch-up before the caller is answered, and leaves a long one to upkeep. */
+export async function catchUpBriefly(broker: Broker, groupId: number): Promise<void> {
+  const until = performance.now() + WHILE_CALLER_WAITS_MS;
+  while (await step(broker, groupId)) {
+    if (performance.now() > until) return broker.upkeep.wake("backfill");
+  }
+}
+
+export const backfillTask = (broker: Broker): UpkeepTask => ({
+  name: "backfill",
+  everyMs: 1000,
+  async step(): Promise<boolean> {
+    let more = false;
+    for (const groupId of await readBackfillingGroupIds(broker.db)) more = (await step(broker, groupId)) || more;
+    return more;
+  },
+});

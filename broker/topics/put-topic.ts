@@ -1,0 +1,67 @@
+import { Problem } from "../../contract/problem.ts";
+import { TOPIC_DEFAULTS, type Topic, type TopicChange, type TopicSettings } from "../../contract/topics.ts";
+import { updateTopic } from "../../db/queue/catalog.ts";
+import { createPartitions } from "../../db/queue/streams.ts";
+import { readLastMessageId } from "../../db/queue/topic-messages.ts";
+import type { Transaction } from "../../db/session.ts";
+import type { StoredTopic } from "../../domain/catalog.ts";
+import { type Actor, authorize } from "../access/actor.ts";
+import { audit } from "../access/audit.ts";
+import type { Broker } from "../broker.ts";
+import { describeTopic } from "../engine/catalog/describe.ts";
+import { ensureTopic, requireTopic } from "../engine/catalog/lookup.ts";
+import { changeTopic, differences, withChange } from "./change.ts";
+
+/** Returns the stream settings with `partitions` filled in, and creates the partitions of a new stream. */
+async function settleStream(
+  tx: Transaction,
+  topic: StoredTopic,
+  stream: TopicSettings["stream"],
+): Promise<TopicSettings["stream"]> {
+  const existing = topic.settings.stream?.partitions;
+  if (existing && (!stream || (stream.partitions ?? existing) !== existing)) {
+    throw new Problem(
+      "conflict",
+      `"stream.partitions" is ${existing} and never changes. Use a new topic for another number, or for none.`,
+    );
+  }
+  if (!stream) return null;
+  const partitions = stream.partitions ?? existing ?? 1;
+  if (!existing) {
+    if ((await readLastMessageId(tx, topic.id)) !== null) {
+      throw new Problem(
+        "not_empty",
+        `"stream" can be set only on an empty topic, and "${topic.name}" has messages. Use a new topic.`,
+      );
+    }
+    createPartitions(tx, topic.id, partitions);
+  }
+  return { ...stream, partitions };
+}
+
+export async function putTopic(
+  broker: Broker,
+  actor: Actor,
+  name: string,
+  change: TopicChange,
+  create = true,
+): Promise<Topic> {
+  authorize(actor, "operate", name);
+  const saved = await changeTopic(
+    broker,
+    await (create ? ensureTopic : requireTopic)(broker, name),
+    async (tx, topic) => {
+      const settings = withChange(topic.settings, TOPIC_DEFAULTS, change);
+      settings.stream = await settleStream(tx, topic, settings.stream);
+      await updateTopic(tx, topic.id, { settings });
+      audit(broker, tx, actor, {
+        action: "topic.update",
+        topic: name,
+        target: name,
+        detail: differences(topic.settings, settings),
+      });
+      return { ...topic, settings };
+    },
+  );
+  return describeTopic(broker, saved);
+}

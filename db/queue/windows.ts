@@ -1,0 +1,164 @@
+import type { DeliveryFilter } from "../../contract/filter.ts";
+import { isFinished, STATES } from "../../contract/states.ts";
+import { type Delivery, newDelivery } from "../../domain/delivery.ts";
+import type { Queryable } from "../session.ts";
+import { joined, type Sql, sql, trusted } from "../sql.ts";
+import { type RowHome, selectDeliveries } from "./delivery-rows.ts";
+import { selectLeases } from "./leases.ts";
+import { deliveryIn, LONGEST_RUN, selectRuns } from "./runs.ts";
+
+/** Message ids from `low` to `high`, both included. */
+export interface IdRange {
+  low: number;
+  high: number;
+}
+
+/** Rows of one table that can be read for any range of ids, as one index range for each group. */
+export interface DeliverySource {
+  /** Whether the index leaves part of the filter to be checked row by row. */
+  sifts: boolean;
+  /** How many rows a read of the range would examine, counting no further than `limit`. */
+  count(db: Queryable, range: IdRange, limit: number): Promise<number>;
+  /** The highest ids of each group in turn, until there are `limit`. */
+  read(db: Queryable, range: IdRange, limit: number): Promise<Delivery[]>;
+}
+
+/** The group of a message that matched none. */
+export const NO_GROUP = 0;
+
+// MariaDB turns a list of 1,000 into a subquery, which is no longer read as ranges.
+const LIST_LENGTH = 500;
+const STORED_STATES = STATES.filter((state) => state !== "processing");
+
+export function inLists(ids: readonly number[]): number[][] {
+  return Array.from({ length: Math.ceil(ids.length / LIST_LENGTH) }, (_, index) =>
+    ids.slice(index * LIST_LENGTH, (index + 1) * LIST_LENGTH),
+  );
+}
+
+function homesOf({ state, deadReason, error, version, archived, ...filter }: DeliveryFilter): RowHome[] {
+  const straight = archived !== true && deadReason === undefined && error === undefined;
+  const attempted = (version ?? filter.lastAttemptFrom ?? filter.lastAttemptTo) !== undefined;
+  const homes: RowHome[] = [];
+  if (straight && !attempted && (state ?? "pending") === "pending") homes.push("fresh");
+  if (straight && (state ?? "succeeded") === "succeeded") homes.push("succeeded");
+  if (archived !== true && state !== "processing") homes.push("detours");
+  if (archived && (!state || isFinished(state))) homes.push("archive");
+  return homes;
+}
+
+function indexOf(home: RowHome, { state, error }: DeliveryFilter): { name: string; prefix: Sql; order: string } {
+  if (home === "detours" && error !== undefined) {
+    // Given as text rather than bytes, it makes MariaDB sort every match instead of following the index.
+    const prefix = sql`AND d.fingerprint = ${Buffer.from(error)} AND d.state IN (${state ?? STORED_STATES})`;
+    return { name: "by_error", prefix, order: "d.group_id DESC, d.fingerprint DESC, d.state DESC" };
+  }
+  if (home === "detours" && state) {
+    return { name: "by_state", prefix: sql`AND d.state = ${state}`, order: "d.group_id DESC, d.state DESC" };
+  }
+  return { name: "PRIMARY", prefix: sql``, order: "d.group_id DESC" };
+}
+
+function beyondIndex(home: RowHome, filter: DeliveryFilter): Sql[] {
+  const attemptedAt = trusted(home === "succeeded" ? "d.changed_at" : "d.attempted_at");
+  const { state, error, deadReason, version, lastAttemptFrom, lastAttemptTo } = filter;
+  return [
+    home === "archive" && state && sql`AND d.state = ${state}`,
+    home === "archive" && error !== undefined && sql`AND d.fingerprint = ${error}`,
+    deadReason && sql`AND d.dead_reason = ${deadReason}`,
+    version !== undefined && sql`AND d.version = ${version}`,
+    lastAttemptFrom !== undefined && sql`AND ${attemptedAt} >= ${lastAttemptFrom}`,
+    lastAttemptTo !== undefined && sql`AND ${attemptedAt} < ${lastAttemptTo}`,
+  ].filter((condition) => typeof condition === "object");
+}
+
+function rowSource(home: RowHome, groupIds: number[], filter: DeliveryFilter): DeliverySource {
+  const index = indexOf(home, filter);
+  const rest = beyondIndex(home, filter);
+  const within = ({ low, high }: IdRange): Sql => sql`${trusted(`${home} d FORCE INDEX (${index.name})`)}
+    WHERE d.group_id IN (${groupIds}) ${index.prefix} AND d.message_id BETWEEN ${low} AND ${high}`;
+  return {
+    sifts: rest.length > 0,
+    async count(db: Queryable, range: IdRange, limit: number): Promise<number> {
+      const [row] = await db.query<{ total: number }>(
+        sql`SELECT COUNT(*) AS total FROM (SELECT 1 FROM ${within(range)} LIMIT ${limit}) counted`,
+      );
+      return row?.total ?? 0;
+    },
+    read: (db: Queryable, range: IdRange, limit: number): Promise<Delivery[]> =>
+      selectDeliveries(
+        db,
+        home,
+        sql`${within(range)} ${joined(rest, " ")} ORDER BY ${trusted(index.order)}, d.message_id DESC LIMIT ${limit}`,
+      ),
+  };
+}
+
+function wholeSource(read: DeliverySource["read"]): DeliverySource {
+  return { sifts: false, count: async (): Promise<number> => 0, read };
+}
+
+function runSource(groupIds: number[]): DeliverySource {
+  return wholeSource(async (db, { low, high }, limit) => {
+    const runs = await selectRuns(
+      db,
+      sql`fresh_runs r FORCE INDEX (PRIMARY) WHERE group_id IN (${groupIds}) AND first_id <= ${high}
+      AND last_id BETWEEN ${low} AND ${high + LONGEST_RUN - 1} ORDER BY group_id DESC, last_id DESC LIMIT ${limit}`,
+    );
+    const deliveries: Delivery[] = [];
+    for (const run of runs)
+      for (let id = Math.min(run.lastId, high); id >= Math.max(run.firstId, low) && deliveries.length < limit; id--)
+        deliveries.push(deliveryIn(run, id));
+    return deliveries;
+  });
+}
+
+function leaseSource(groupIds: number[]): DeliverySource {
+  return wholeSource(async (db, { low, high }) => {
+    const leases = await selectLeases(
+      db,
+      sql`leases l WHERE group_id IN (${groupIds}) AND first_id <= ${high} AND last_id >= ${low}`,
+    );
+    const held = leases.flatMap((lease) => [...lease.deliveries.values()]);
+    return held.filter(({ messageId }) => messageId >= low && messageId <= high);
+  });
+}
+
+/** Few groups have a given error. One probe of each spares every window six index ranges in all the others. */
+async function groupsWithError(db: Queryable, groupIds: readonly number[], error: string): Promise<number[]> {
+  const rows = await db.query<{
+    id: number;
+  }>(sql`SELECT g.id FROM topic_groups g WHERE g.id IN (${groupIds}) AND (SELECT 1
+    FROM detours d FORCE INDEX (by_error) WHERE d.group_id = g.id AND d.fingerprint = ${Buffer.from(error)} LIMIT 1) = 1`);
+  return rows.map(({ id }) => id);
+}
+
+/** Everywhere that a delivery matching the filter can be. */
+export async function deliverySources(
+  db: Queryable,
+  groupIds: readonly number[],
+  filter: DeliveryFilter,
+): Promise<DeliverySource[]> {
+  const leased = filter.archived !== true && (filter.state ?? "processing") === "processing";
+  const detoured = filter.error === undefined ? groupIds : await groupsWithError(db, groupIds, filter.error);
+  const homes = homesOf(filter);
+  return [
+    ...homes.flatMap((home) =>
+      inLists(home === "detours" ? detoured : groupIds).map((ids) => rowSource(home, ids, filter)),
+    ),
+    ...(homes.includes("fresh") ? inLists(groupIds).map(runSource) : []),
+    ...(leased ? inLists(groupIds).map(leaseSource) : []),
+  ];
+}
+
+/** Messages that matched no group, each as a delivery to `NO_GROUP`. */
+export function unroutedSources(topicIds: readonly number[]): DeliverySource[] {
+  return inLists(topicIds).map((ids) =>
+    wholeSource(async (db, { low, high }, limit) => {
+      const rows = await db.query<{ id: number }>(sql`SELECT message_id AS id FROM unrouted FORCE INDEX (PRIMARY)
+        WHERE topic_id IN (${ids}) AND message_id BETWEEN ${low} AND ${high}
+        ORDER BY topic_id DESC, message_id DESC LIMIT ${limit}`);
+      return rows.map(({ id }) => newDelivery(NO_GROUP, id, 0, 0));
+    }),
+  );
+}

@@ -1,0 +1,40 @@
+import type { Filter, GroupSettings } from "../contract/groups.ts";
+import type { TopicSettings } from "../contract/topics.ts";
+
+export interface StoredTopic {
+  id: number;
+  name: string;
+  /** 1, or null once it is deleted, which frees the name. */
+  live: number | null;
+  /** Rises with each change to the topic or its groups. */
+  version: number;
+  settings: TopicSettings;
+  hadGroup: boolean;
+  createdAt: number;
+  deletedAt: number | null;
+}
+
+/** What is left of a new group's catch-up, under the filter and TTL that it was created with. */
+export interface Backfill {
+  afterId: number;
+  lastId: number;
+  since: number;
+  filter: Filter | null;
+  ttlMs: number | null;
+}
+
+export interface StoredGroup {
+  id: number;
+  topicId: number;
+  topicName: string;
+  name: string;
+  /** 1, or null once it is deleted, which frees the name. */
+  live: number | null;
+  settings: GroupSettings;
+  startsFrom: string;
+  backfill: Backfill | null;
+  /** A copy of the setting, so that upkeep need not read every group's settings. */
+  expiresAfterMs: number | null;
+  createdAt: number;
+  deletedAt: number | null;
+}
