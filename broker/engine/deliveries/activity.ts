@@ -6,7 +6,7 @@ import { type LedgerEntry, zeroCounts } from "../../../domain/counts.ts";
 import type { Delivery, Move } from "../../../domain/delivery.ts";
 
 /** Sums up a transaction for the ledger. */
-export class Tally {
+export class ActivityCounter {
   private readonly groups = new Map<number, { counts: Counts; activity: Activity }>();
 
   countMove({ before, after }: Move): void {
@@ -26,13 +26,13 @@ export class Tally {
   ): void {
     const { activity } = this.of(groupId);
     activity.attempts ??= [];
-    let tally = activity.attempts.findLast((entry) => entry.consumer === consumer && entry.version === version);
-    if (!tally) {
-      tally = { consumer, version, succeeded: 0, failed: 0, retries: 0 };
-      activity.attempts.push(tally);
+    let counts = activity.attempts.findLast((entry) => entry.consumer === consumer && entry.version === version);
+    if (!counts) {
+      counts = { consumer, version, succeeded: 0, failed: 0, retries: 0 };
+      activity.attempts.push(counts);
     }
-    tally[outcome]++;
-    if (attempts > 1) tally.retries++;
+    counts[outcome]++;
+    if (attempts > 1) counts.retries++;
     if (durationMs === null) return;
     const bucket = durationBucket(durationMs);
     activity.durations ??= {};
@@ -41,9 +41,9 @@ export class Tally {
 
   /** `failures` is 0 for a death that no attempt caused. */
   countError(groupId: number, { fingerprint, sample }: Cause, failures: 0 | 1): void {
-    const tally = this.errorOf(groupId, fingerprint);
-    tally.sample ??= sample;
-    tally.failures += failures;
+    const counts = this.errorOf(groupId, fingerprint);
+    counts.sample ??= sample;
+    counts.failures += failures;
   }
 
   pendingChange(groupId: number): number {
@@ -82,3 +82,5 @@ export class Tally {
     return entry;
   }
 }
+
+export { ActivityCounter as Tally };
