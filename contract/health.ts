@@ -1,6 +1,30 @@
 import { z } from "zod";
 import { Time } from "./values.ts";
 
+export const TROUBLE_REASONS = [
+  "database_unavailable",
+  "storage_full",
+  "topic_locked",
+  "dead_letter_loop",
+  "group_full",
+  "overloaded",
+  "rate_limited",
+  "shutting_down",
+  "internal",
+] as const;
+export type TroubleReason = (typeof TROUBLE_REASONS)[number];
+
+/** Work that nodes refused or cut short, for one reason. */
+export const Trouble = z.object({
+  reason: z.enum(TROUBLE_REASONS),
+  topic: z.string().nullable().describe("Null if it is not about one topic."),
+  detail: z.string().nullable().describe("The cause, in English. That of a rate limit is for admins alone."),
+  count: z.number().describe("How often it happened since firstAt, on all nodes."),
+  firstAt: Time,
+  lastAt: Time,
+});
+export type Trouble = z.output<typeof Trouble>;
+
 export const HEALTH_WARNINGS = [
   "not_durable",
   "binlog_not_synced",

@@ -15,14 +15,29 @@ export class DatabaseError extends Error {
 }
 
 export const DUPLICATE_KEY = 1062;
+/** A lock wait that timed out. MariaDB also answers NOWAIT with 1205, and MySQL with 3572. */
+const LOCK_REFUSED = new Set([1205, 3572]);
 /** Deadlock, lock wait timeout, and a row that changed since it was read. */
 const CONFLICTS = new Set([1213, 1205, 1020]);
-/** Disk full, too many connections, shutting down, table full, read-only, interrupted, killed, idle too long. */
-const UNAVAILABLE = new Set([1021, 1040, 1053, 1114, 1180, 1203, 1226, 1290, 1317, 1792, 1836, 1927, 4031]);
+/** `read_only` gives 1290, Aurora's readers 1836, and `innodb_read_only` 1036 or 1874. */
+const READ_ONLY = new Set([1036, 1290, 1836, 1874]);
+const DISK_FULL = 1021;
+const TABLE_FULL = 1114;
+/** Too many connections, shutting down, failed commit, interrupted, killed, offline, idle too long. */
+const SERVER_AWAY = [1040, 1053, 1180, 1203, 1226, 1317, 1792, 1927, 3032, 4031];
+/** A member of a replication group cannot commit, or cannot begin, while the group changes its primary. */
+const GROUP_CHANGING = [3100, 3101, 3796, 3797, 3798];
+const UNAVAILABLE = new Set([...SERVER_AWAY, ...READ_ONLY, ...GROUP_CHANGING]);
 
 export function unavailable(cause: string): Problem {
   const detail = `The database is not available (${cause}). Try again shortly; a write may or may not have happened.`;
   return new Problem("database_unavailable", detail, { retryAfterSeconds: 1 });
+}
+
+function storageFull(table: string | undefined): Problem {
+  const what = table === undefined ? "its disk is full" : `the table ${table} is full`;
+  const detail = `The database is out of space: ${what}. Writes resume when its disk or its file size limit has room.`;
+  return new Problem("database_unavailable", detail, { retryAfterSeconds: 1, reason: "storage_full", table });
 }
 
 /** Turns what mysql2 throws, which quotes statements and values, into something that is safe to log and show. */
@@ -35,6 +50,8 @@ export function fromDriver(error: unknown): Error {
     fatal,
   } = error as { errno?: number; code?: string; sqlMessage?: string; fatal?: boolean };
   if (fatal || sqlMessage === undefined || errno === undefined || UNAVAILABLE.has(errno)) return unavailable(code);
+  if (errno === DISK_FULL) return storageFull(undefined);
+  if (errno === TABLE_FULL) return storageFull(/'(\w+)'/.exec(sqlMessage)?.[1]);
   const quotesValues = errno === 1064 || errno === DUPLICATE_KEY || errno === 1366 || errno === 1292 || errno === 1300;
   return new DatabaseError(
     errno,
@@ -48,6 +65,17 @@ export function withoutParameters(error: unknown): unknown {
   return error instanceof DrizzleQueryError ? error.cause : error;
 }
 
+/** The transaction met another one, and may succeed if it runs again. */
 export function isConflict(error: unknown): boolean {
   return error instanceof DatabaseError && CONFLICTS.has(error.errno);
+}
+
+/** Another transaction holds a lock, and this one gave up waiting for it or asked not to wait. Not a deadlock. */
+export function isLockRefused(error: unknown): boolean {
+  return error instanceof DatabaseError && LOCK_REFUSED.has(error.errno);
+}
+
+/** Takes the driver's own error number. */
+export function meansReadOnly(errno: number | undefined): boolean {
+  return errno !== undefined && READ_ONLY.has(errno);
 }
