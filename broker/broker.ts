@@ -14,6 +14,7 @@ import { streamWaitersOf } from "./engine/streams/waiters.ts";
 import { Clock } from "./ground/clock.ts";
 import type { BrokerOptions } from "./ground/ground.ts";
 import { heartbeatTask, Presence } from "./ground/presence.ts";
+import { Troubles, troublesTask } from "./ground/troubles.ts";
 import { Upkeep } from "./ground/upkeep.ts";
 import { insightTasks } from "./insight/tasks.ts";
 import { operationTasks } from "./operations/tasks.ts";
@@ -32,6 +33,7 @@ export class Broker {
   readonly db: Database;
   readonly clock: Clock;
   readonly presence: Presence;
+  readonly troubles: Troubles;
   readonly upkeep: Upkeep;
   readonly authenticator: Authenticator;
   readonly revocations: Revocations;
@@ -44,12 +46,14 @@ export class Broker {
     this.db = new Database(openConnections(options));
     this.clock = options.clock ?? new Clock();
     this.presence = new Presence(this.db, this.clock);
+    this.troubles = new Troubles(this);
     this.upkeep = new Upkeep(this.log);
     this.authenticator = new Authenticator(this);
     this.revocations = new Revocations(this.authenticator);
     this.engine = new Engine(this);
     this.upkeep.add(
       heartbeatTask(this.presence),
+      troublesTask(this.troubles),
       timersTask(this),
       watchTask(this),
       backfillTask(this),

@@ -3,6 +3,7 @@ import type { ConnectionOptions } from "../../db/connections.ts";
 import type { Database } from "../../db/database.ts";
 import type { Clock } from "./clock.ts";
 import type { Presence } from "./presence.ts";
+import type { Troubles } from "./troubles.ts";
 import type { Upkeep } from "./upkeep.ts";
 
 export interface BrokerOptions extends ConnectionOptions {
@@ -24,5 +25,6 @@ export interface Ground {
   readonly db: Database;
   readonly clock: Clock;
   readonly presence: Presence;
+  readonly troubles: Troubles;
   readonly upkeep: Upkeep;
 }

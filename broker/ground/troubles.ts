@@ -11,9 +11,9 @@ import {
   readOtherNodesTroubles,
   saveNodeTroubles,
 } from "../../db/health/node-troubles.ts";
-import type { Clock } from "../ground/clock.ts";
-import type { Presence } from "../ground/presence.ts";
-import type { UpkeepTask } from "../ground/upkeep.ts";
+import type { Clock } from "./clock.ts";
+import type { Presence } from "./presence.ts";
+import type { UpkeepTask } from "./upkeep.ts";
 
 /** A trouble that has not happened for this long is over. If it comes back, it is counted anew. */
 export const TROUBLE_OVER_MS = 5 * MINUTE_MS;
