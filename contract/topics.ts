@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { FieldPath, MOST_SEARCH_FIELDS } from "./fields.ts";
 import { Counts, changeable, Group, ignored } from "./groups.ts";
 import { DAY_MS, LIMITS } from "./limits.ts";
-import { integer, Key, Time, text } from "./values.ts";
+import { integer, Key, list, Time, text } from "./values.ts";
 
 export const StreamSettings = z.strictObject({
   partitions: integer(1, LIMITS.partitions).nullish().describe("1 unless given. It never changes."),
@@ -14,6 +15,9 @@ export const TopicSettings = z.object({
   owner: Key.nullable(),
   dedupWindowMs: integer(1, LIMITS.delayMs),
   keyPath: Key.refine((path) => /^[^.]+(\.[^.]+)*$/.test(path), "must be a dotted path, such as order.id").nullable(),
+  searchFields: list(FieldPath, 0, MOST_SEARCH_FIELDS)
+    .refine((fields) => new Set(fields).size === fields.length, "names a field twice")
+    .describe("Fields to index, such as data.customer.id or headers.tenant."),
   archiveAfterMs: integer(0, LIMITS.delayMs),
   deleteAfterMs: integer(0, LIMITS.delayMs),
   stream: StreamSettings.nullable(),
@@ -25,6 +29,7 @@ export const TOPIC_DEFAULTS: TopicSettings = {
   owner: null,
   dedupWindowMs: DAY_MS,
   keyPath: null,
+  searchFields: [],
   archiveAfterMs: 3 * DAY_MS,
   deleteAfterMs: 30 * DAY_MS,
   stream: null,

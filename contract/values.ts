@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { LIMITS } from "./limits.ts";
+import { isLinkHeader } from "./links.ts";
 
 const encoder = new TextEncoder();
 
@@ -132,7 +133,9 @@ export function list<Item extends z.ZodType>(
 
 function headersFault(value: unknown): string | undefined {
   if (typeof value !== "object" || value === null || Array.isArray(value)) return "must map strings to strings";
-  const entries = Object.entries(value);
+  const entries = Object.entries(value).filter(
+    ([name, content]) => !(isLinkHeader(name, content) && content.isWellFormed()),
+  );
   if (entries.length > LIMITS.headerCount) return `is over the limit of ${LIMITS.headerCount} entries`;
   let bytes = 0;
   for (const [name, content] of entries) {

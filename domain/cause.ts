@@ -1,11 +1,14 @@
-/** What the queue keeps of a failure. */
+/** What the queue keeps of a failure. Reading `sample`, `title` or `formerFingerprint` takes work, so read them once. */
 export interface Cause {
   /** Failures with one cause share it. */
-  fingerprint: string;
+  readonly fingerprint: string;
   /** The error as the delivery's history keeps it, within the limit on error texts. */
-  text: string;
+  readonly text: string;
   /** A shorter form, which stands for the cause in lists. */
-  sample: string;
+  readonly sample: string;
+  readonly title: string;
+  /** The fingerprint that release 0.1 would have given it, if that release has used the database. */
+  readonly formerFingerprint: string | undefined;
 }
 
 /** `named` is the cause as the consumer named it in its ack, if it did. */

@@ -87,9 +87,9 @@ test.describe("in Chinese", () => {
   });
 
   test("a refusal has a Chinese headline above the broker's own words", async ({ page, api }) => {
-    await page.goto("/topics/missing");
-    const { detail } = (await api.request("GET", "/topics/missing")).body;
-    await expect(page.getByRole("main")).toContainText(`主题不存在${detail}`);
+    await page.goto("/messages?state=daed");
+    const { detail } = (await api.request("GET", "/deliveries?state=daed")).body;
+    await expect(page.getByRole("main")).toContainText(`请求中有无效的内容${detail}`);
   });
 });
 

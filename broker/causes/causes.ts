@@ -1,7 +1,7 @@
 import type { Cause } from "../../contract/look/errors.ts";
 import { type ErrorRef, errorKey, readSamples } from "../../db/insight/errors.ts";
 import type { Queryable } from "../../db/session.ts";
-import { errorTitle } from "./error-text.ts";
+import { errorTitle } from "./error-title.ts";
 
 /** Reads the samples of these errors, and returns a way to present each. `length` cuts the samples short. */
 export async function causesOf(
@@ -11,8 +11,12 @@ export async function causesOf(
 ): Promise<(ref: ErrorRef) => Cause> {
   const samples = await readSamples(db, refs);
   return (ref) => {
-    const sample = samples.get(errorKey(ref)) ?? "";
-    return { fingerprint: ref.fingerprint, title: errorTitle(sample), sample: sample.slice(0, length).toWellFormed() };
+    const { sample = "", title } = samples.get(errorKey(ref)) ?? {};
+    return {
+      fingerprint: ref.fingerprint,
+      title: title ?? errorTitle(sample),
+      sample: sample.slice(0, length).toWellFormed(),
+    };
   };
 }
 

@@ -1,24 +1,48 @@
-import { LIMITS } from "../../contract/limits.ts";
 import type { Cause } from "../../domain/cause.ts";
-import { fingerprint } from "./fingerprint.ts";
+import { errorTitle } from "./error-title.ts";
+import { fingerprint, fingerprintOfName } from "./fingerprint.ts";
+import { formerFingerprint } from "./former-fingerprint.ts";
+import { sampleOf, storedText } from "./shorten-error.ts";
 
-const encoder = new TextEncoder();
-const errorSpace = new Uint8Array(LIMITS.errorBytes);
+/** What is needed only once for each cause in a transaction is worked out when it is read. */
+class Failure implements Cause {
+  readonly fingerprint: string;
+  readonly text: string;
+  private readonly error: string;
+  private readonly named: string | null;
+  private readonly mayHaveFormer: boolean;
 
-function cutError(error: string): string {
-  return error.slice(0, encoder.encodeInto(error, errorSpace).read).toWellFormed();
+  constructor(error: string, named: string | null, keptFingerprints: ReadonlyMap<string, string> | null) {
+    const own = named === null ? fingerprint(error) : fingerprintOfName(named);
+    const kept = keptFingerprints?.get(own);
+    this.fingerprint = kept ?? own;
+    this.text = storedText(error);
+    this.error = error;
+    this.named = named;
+    this.mayHaveFormer = keptFingerprints !== null && kept === undefined && named === null;
+  }
+
+  get sample(): string {
+    return sampleOf(this.error);
+  }
+
+  get title(): string {
+    return this.named?.replace(/\s+/g, " ") ?? errorTitle(this.error);
+  }
+
+  get formerFingerprint(): string | undefined {
+    return this.mayHaveFormer ? formerFingerprint(this.error) : undefined;
+  }
 }
 
-const SAMPLE_START = 1500;
-const SAMPLE_END = 500;
-
-/** Keeps both ends, since Python and Java put the cause last. */
-function sampleOf(error: string): string {
-  if (error.length <= SAMPLE_START + SAMPLE_END) return error;
-  return `${error.slice(0, SAMPLE_START)}\n…\n${error.slice(-SAMPLE_END)}`.toWellFormed();
-}
-
-export function describeFailure(error: string, named: string | null): Cause {
-  const text = cutError(error);
-  return { fingerprint: fingerprint(named ?? text), text, sample: sampleOf(text) };
+/**
+ * In a database that release 0.1 has used, `keptFingerprints` gives the fingerprints that its causes keep, by those
+ * that the present rules would give them.
+ */
+export function describeFailure(
+  error: string,
+  named: string | null,
+  keptFingerprints: ReadonlyMap<string, string> | null = null,
+): Cause {
+  return new Failure(error, named, keptFingerprints);
 }

@@ -2,14 +2,9 @@ import { DAY_MS } from "../../contract/limits.ts";
 import type { ErrorGroup, ErrorNote, ErrorNoteChange } from "../../contract/look/errors.ts";
 import type { Range } from "../../contract/routes/range.ts";
 import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
-import {
-  type ErrorRow,
-  type NoteRow,
-  readErrorPage,
-  readErrorTrends,
-  readNotes,
-  writeNote,
-} from "../../db/insight/errors.ts";
+import { type NoteRow, readNotes, writeNote } from "../../db/causes/error-notes.ts";
+import { type PagedErrorRow, readErrorPage, readErrorTrends } from "../../db/causes/error-pages.ts";
+import type { ErrorRow } from "../../db/insight/errors.ts";
 import type { Queryable } from "../../db/session.ts";
 import { type Actor, authorize } from "../access/actor.ts";
 import { audit } from "../access/audit.ts";
@@ -27,18 +22,22 @@ const TREND_STEPS = 30;
 const COUNTED_STEPS = 400;
 
 export interface ErrorQuery extends About, Range, PageRequest {
+  fingerprint?: string;
   dead?: boolean;
+  withDeaths?: boolean;
+  sort: "dead" | "failures";
 }
 
 export interface ErrorPage {
   errors: ErrorGroup[];
+  total: number;
   nextCursor: string | null;
   trendFrom: string;
   trendStepMs: number;
 }
 
 /** One cause in one topic: a row for each group that has it. */
-type Rows = [ErrorRow, ...ErrorRow[]];
+type Rows = [PagedErrorRow, ...PagedErrorRow[]];
 
 function presentNote(row: NoteRow | undefined): ErrorNote {
   return {
@@ -57,8 +56,17 @@ function topicIdOf(scope: Scope, { groupId }: ErrorRow): number {
   return scope.groups.get(groupId)?.topicId ?? 0;
 }
 
-function byCause(scope: Scope, rows: readonly ErrorRow[]): Rows[] {
+function byCause(scope: Scope, rows: readonly PagedErrorRow[]): Rows[] {
   return [...groupedBy(rows, (row) => causeKey({ ...row, topicId: topicIdOf(scope, row) })).values()] as Rows[];
+}
+
+function inRangeOf(rows: Rows): ErrorGroup["inRange"] {
+  if (rows[0].firstAt === null) return null;
+  return {
+    died: rows.some(({ died }) => died === null) ? null : rows.reduce((total, { died }) => total + (died ?? 0), 0),
+    firstSeenAt: isoTime(Math.min(...rows.flatMap(({ firstAt }) => firstAt ?? []))),
+    lastSeenAt: isoTime(Math.max(...rows.flatMap(({ lastAt }) => lastAt ?? []))),
+  };
 }
 
 async function present(view: Queryable, scope: Scope, causes: readonly Rows[], grid: Grid): Promise<ErrorGroup[]> {
@@ -83,6 +91,7 @@ async function present(view: Queryable, scope: Scope, causes: readonly Rows[], g
       dead: rows.reduce((total, row) => total + row.dead, 0),
       firstSeenAt: isoTime(Math.min(...rows.map((row) => row.firstSeenAt))),
       lastSeenAt: isoTime(Math.max(...rows.map((row) => row.lastSeenAt))),
+      inRange: inRangeOf(rows),
       trend,
       groups: rows.map(({ groupId, failures, dead }) => ({
         group: scope.groups.get(groupId)?.name ?? "",
@@ -105,10 +114,12 @@ export async function listErrors(ground: Ground, actor: Actor, query: ErrorQuery
   const { offset } = query.cursor === undefined ? { offset: 0 } : readCursor(query.cursor, "offset");
   await catchUp(ground);
   return ground.db.snapshot(async (view) => {
-    const page = { span, onlyDead: query.dead === true, offset, limit: query.limit + 1 };
+    const { fingerprint, dead = false, withDeaths = false, sort } = query;
+    const page = { span, fingerprint, onlyDead: dead, withDeaths, sort, offset, limit: query.limit + 1 };
     const causes = byCause(scope, await readErrorPage(view, scope.groupIds, page));
     return {
       errors: await present(view, scope, causes.slice(0, query.limit), grid),
+      total: causes[0]?.[0].total ?? 0,
       nextCursor: causes.length > query.limit ? writeCursor(offset + query.limit) : null,
       trendFrom: isoTime(grid.from),
       trendStepMs: grid.stepMs,

@@ -1,77 +1,71 @@
 import { createHash } from "node:crypto";
-import { errorParts } from "./error-text.ts";
+import { LRUCache } from "lru-cache";
+import { shapeOf } from "./error-codes.ts";
+import { maskValues } from "./mask-values.ts";
+import { parseError } from "./parse-error.ts";
 
-/** Every pattern below sees at most this much, which bounds the work whatever the text. */
-const COMPARED_LENGTH = 1000;
+/** Of a longer text, only both ends are compared. This bounds the work, whatever a consumer sends. */
+const MOST_LINES = 100;
+const MOST_CHARACTERS = 24_000;
+const LINE_END_LENGTH = 400;
 
-const STATUS = /(?<![\w.:/-])(?:30[1-8]|4[0-2]\d|431|451|499|5[0-2]\d)(?![\w-]|[.:]\d)|(?<=\D:)[45][0-2]\d\b/g;
-const BEFORE_STATUS =
-  /(?:https?(?:\/[\d.]+)?|status(?:[ _]?code)?(?: of| was| is)?|(?:response|error|http)[ _]?code|[\s"{(]code|(?:http|api|status|response) ?(?:error|exception)|response|respond(?:ed|s)(?: with)?|returned|replied|answered|failed with|状态码|状态|响应码|错误码|返回)(?: an?|为|是|了)?[\s:="'([]{0,4}$/i;
-const AFTER_STATUS =
-  /^[\])]?[ :(]{0,2}(?:(?:Client|Server) Error|Bad |Not (?:Found|Impl|Acc)|Unauthorized|Forbidden|Conflict|Gone|Too Many|Internal Server|Service Unav|Gateway Time|Unprocessable|Request Time|during \[)/;
-const UNIT =
-  /# ?(?:[nµμum]?s|(?:milli|micro|nano)?sec(?:ond)?s?|millis|min(?:ute)?s?|h|hours?|days?|[kmg]i?b|bytes?|[AP]M|UTC|GMT|[A-Z][SD]T)(?![A-Za-z])|# ?(?:毫秒|微秒|秒钟?|分钟|小时|天)/gi;
-const CALENDAR =
-  /\b(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?\b|\b(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:tember)?|Oct(?:ober)?|(?:Nov|Dec)(?:ember)?)\b/g;
-const HOST = /^[a-z][a-z\d.-]*(?::\d+$|\.(?:com|net|org|io|cn|dev|local|internal|svc|example|test)$)|^localhost$/;
-const VARIABLE = "#";
+const byShape = new LRUCache<string, string>({
+  max: 5000,
+  maxSize: 2_000_000,
+  sizeCalculation: (_, shape) => shape.length + 1,
+});
 
-function isHttpStatus(text: string, at: number): boolean {
-  return BEFORE_STATUS.test(text.slice(Math.max(0, at - 32), at)) || AFTER_STATUS.test(text.slice(at + 3, at + 32));
+function digest(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 16);
 }
 
-/** Spells a status in letters, so that it survives the removal of numbers. */
-function spelt(digits: string): string {
-  return ` status${digits.replace(/\d/g, (digit) => "ghijklmnop".charAt(Number(digit)))} `;
+/** Half from each end, within both limits. */
+function bounded(lines: string[]): string[] {
+  if (lines.length <= MOST_LINES && lines.reduce((sum, line) => sum + line.length, 0) <= MOST_CHARACTERS) return lines;
+  return [lines, lines.toReversed()].flatMap((ordered) => {
+    let room = MOST_CHARACTERS / 2;
+    return ordered.slice(0, MOST_LINES / 2).filter((line) => {
+      room -= line.length;
+      return room >= 0;
+    });
+  });
 }
 
-/** Letters of both cases, mixed as no name would mix them. */
-function looksRandom(word: string): boolean {
-  const capitals = word.replace(/[^A-Z]/g, "").length;
-  const small = word.replace(/[^a-z]/g, "").length;
-  return word.length >= 12 && capitals >= word.length * 0.3 && small >= word.length * 0.2;
+/** A line is cut after it is masked, so that the length of an id does not move the cut. */
+function statementsOf(line: string): string[] {
+  const masked = maskValues(line);
+  const cut =
+    masked.length > 2 * LINE_END_LENGTH ? masked.slice(0, LINE_END_LENGTH) + masked.slice(-LINE_END_LENGTH) : masked;
+  return cut.split(/; |(?<=^[\w.$]*(?:Error|Exception)): /);
 }
 
-function maskWord(word: string): string {
-  if (/[a-z\d](?:Error|Exception)$/.test(word)) return word;
-  if (/^[a-f]{6,}(?:-|$)/i.test(word)) return VARIABLE;
-  if (!/\d/.test(word) && !looksRandom(word)) return word;
-  // `order-17` and `user-17` are different things.
-  return (/^[a-z]{3,}[-_]/.exec(word)?.[0] ?? "") + VARIABLE;
-}
-
-function maskToken(token: string): string {
-  const bare = token.replace(/[.:]$/, "");
-  const address = HOST.test(bare) || /^[^@]+@[^@.]+\./.test(bare) || /^[\da-f]*:[\da-f]*:[\da-f:.]+$/i.test(bare);
-  return address ? VARIABLE + token.slice(bare.length) : token.replace(/[\w-]+/g, maskWord);
-}
-
-/** Replaces what varies between occurrences: ids, numbers, times and addresses. */
-function mask(text: string): string {
-  return text
-    .normalize("NFKC")
-    .slice(0, COMPARED_LENGTH)
-    .replace(/\b[a-z]{2,12}:\/\/[!#-&(*-;=?-~]+|(?<=\w)\?\w+=[^\s"']*/g, VARIABLE)
-    .replace(STATUS, (digits: string, at: number, whole: string) => (isHttpStatus(whole, at) ? spelt(digits) : digits))
-    .replace(/[\w.:@+-]+/g, maskToken)
-    .replace(/\p{Nd}+/gu, VARIABLE)
-    .replace(CALENDAR, VARIABLE)
-    .replace(UNIT, VARIABLE)
-    .replace(/\s+/g, " ")
-    .replaceAll("[#]:", VARIABLE)
-    .replace(/#(?:[ .,:/+、-]{0,3}#)+/g, VARIABLE)
-    .replace(/\[#\]|["']#["']/g, VARIABLE);
-}
-
-/** A bare type, or Go's nil dereference, reads the same wherever it is thrown. */
-function saysNothing(line: string): boolean {
-  return /^[\w.$]+(?::|: null)?$/.test(line) || line.includes("nil pointer dereference");
+/** Neither the order nor the number of an aggregate's errors counts. */
+function fingerprintOfShape(shape: string): string {
+  const statements = [...new Set([...new Set(shape.split("\n"))].flatMap(statementsOf))];
+  const quoted = new Set(
+    statements.flatMap((one) => [...one.matchAll(/: /g)].map(({ index }) => one.slice(index + 2))),
+  );
+  const distinct = statements.filter((statement) => !quoted.has(statement));
+  return digest(`text\n${distinct.sort().join("\n")}`);
 }
 
 /** 16 hexadecimal digits that errors with one cause share. */
 export function fingerprint(error: string): string {
-  const { message, cause, place } = errorParts(error);
-  const said = message.join(" ");
-  const parts = [said, cause ?? "", saysNothing(said) ? (place ?? "").replace(/\([^()]*\)$/, "") : ""];
-  return createHash("sha1").update(parts.map(mask).join("\n")).digest("hex").slice(0, 16);
+  const lines: string[] = [];
+  for (const { message, site } of parseError(error)) {
+    for (const line of message) lines.push(site ? `${line} at ${site}` : line);
+  }
+  const shape = shapeOf(bounded(lines).join("\n"));
+  let known = byShape.get(shape);
+  if (known === undefined) {
+    known = fingerprintOfShape(shape);
+    // A part of a string keeps the whole in memory, and a copy does not.
+    byShape.set(structuredClone(shape), known);
+  }
+  return known;
+}
+
+/** Of a cause that the consumer named. Every character of the name counts. */
+export function fingerprintOfName(name: string): string {
+  return digest(`name\n${name}`);
 }

@@ -40,7 +40,7 @@ export async function createOperation(queue: QueueContext, actor: Actor, request
   const now = queue.clock.now();
   const draft: Omit<OperationRow, "id"> = {
     ...{ action, state: "draft", topics, filter, scan, ratePerSecond, tryFirst, pauseAt: tryFirst },
-    ...{ total: items.length + skipped, applied: 0, skipped, succeeded: 0, dead: 0, cancelled: 0 },
+    ...{ total: items.length + skipped, applied: 0, skipped, ignored: 0, succeeded: 0, dead: 0, cancelled: 0 },
     ...{ lastMessageId: 0, lastGroupId: 0, dueAt: scan ? now : null, expiresAt: now + DRAFT_KEPT_MS },
     ...{ createdBy: actor.name, startedBy: null, createdAt: now, startedAt: null, finishedAt: null },
   };

@@ -3,14 +3,14 @@ import { LIMITS } from "../../contract/limits.ts";
 import type { ExportedMessage } from "../../contract/look/deliveries.ts";
 import { readMessageHeads, readMessages } from "../../db/queue/messages.ts";
 import { NO_GROUP } from "../../db/queue/windows.ts";
-import { type Delivery, refKey } from "../../domain/delivery.ts";
+import type { Delivery } from "../../domain/delivery.ts";
 import type { Actor } from "../access/actor.ts";
 import { presentMessage } from "../engine/present.ts";
 import type { Ground } from "../ground/ground.ts";
 import { groupedBy } from "../insight/rates.ts";
 import type { Scope } from "../insight/scope.ts";
 import { scopeOfList } from "./list.ts";
-import { factsOf, lastErrorsOf } from "./present.ts";
+import { factsOf, failuresOf } from "./present.ts";
 import { withinBytes } from "./scan/by-message.ts";
 import { type ScanFilter, scanPage } from "./scan/scan.ts";
 
@@ -54,14 +54,14 @@ async function* exported(
   const { db } = ground;
   for await (const page of wholeMessages(ground, scope, filter)) {
     const deliveries = groupedBy(page, ({ messageId }) => messageId);
-    const [heads, errors] = await Promise.all([
+    const [heads, failureOf] = await Promise.all([
       readMessageHeads(db, [...deliveries.keys()]),
-      lastErrorsOf(db, page, LIMITS.errorBytes),
+      failuresOf(db, page, LIMITS.errorBytes),
     ]);
     const linesOf = (id: number): ExportedMessage["deliveries"] =>
       (deliveries.get(id) ?? [])
         .filter(({ groupId }) => groupId !== NO_GROUP)
-        .map((delivery) => ({ ...factsOf(scope, delivery), lastError: errors.get(refKey(delivery)) ?? null }));
+        .map((delivery) => ({ ...factsOf(scope, delivery), ...failureOf(delivery) }));
     // Even an empty page yields, which is when a reader that has hung up is noticed.
     yield [];
     for (const ids of withinBytes(

@@ -3,11 +3,10 @@ import { Problem } from "../../contract/problem.ts";
 import { isoTimeOrNull } from "../../contract/values.ts";
 import { readPublishTime } from "../../db/insight/find-messages.ts";
 import { NO_GROUP } from "../../db/queue/windows.ts";
-import { refKey } from "../../domain/delivery.ts";
 import { type Actor, authorize } from "../access/actor.ts";
 import type { Ground } from "../ground/ground.ts";
 import type { Scope } from "../insight/scope.ts";
-import { factsOf, lastErrorsOf, previewsOf } from "./present.ts";
+import { factsOf, failuresOf, previewsOf } from "./present.ts";
 import { type PageRequest, type ScanFilter, scanPage, scopeOfFilter } from "./scan/scan.ts";
 
 const ERROR_CHARACTERS = 300;
@@ -39,21 +38,21 @@ export async function listDeliveries(
   const scope = await scopeOfList(ground, actor, filter);
   return ground.db.snapshot(async (view) => {
     const { deliveries, nextCursor, reachedId } = await scanPage(view, scope, filter, { limit, cursor });
-    const [previews, errors, reachedAt] = await Promise.all([
+    const [previews, failureOf, reachedAt] = await Promise.all([
       previewsOf(
         view,
         actor,
         scope,
         deliveries.map(({ messageId }) => messageId),
       ),
-      lastErrorsOf(view, deliveries, ERROR_CHARACTERS),
+      failuresOf(view, deliveries, ERROR_CHARACTERS),
       readPublishTime(view, reachedId),
     ]);
     const listed = deliveries.flatMap((delivery) => {
       const message = previews.get(delivery.messageId);
       if (!message) return [];
       const unrouted = delivery.groupId === NO_GROUP && { group: null, state: null, dueAt: message.publishedAt };
-      return { ...message, ...factsOf(scope, delivery), lastError: errors.get(refKey(delivery)) ?? null, ...unrouted };
+      return { ...message, ...factsOf(scope, delivery), ...failureOf(delivery), ...unrouted };
     });
     return { deliveries: listed, nextCursor, searchedBackTo: isoTimeOrNull(reachedAt) };
   });

@@ -1,10 +1,10 @@
 import { StringDecoder } from "node:string_decoder";
-import type { DeliveryFacts, MessagePreview } from "../../contract/look/deliveries.ts";
+import type { DeliveryFacts, FailureFacts, MessagePreview } from "../../contract/look/deliveries.ts";
 import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
-import { readLastErrors } from "../../db/insight/errors.ts";
+import { readLastFailures } from "../../db/causes/last-failures.ts";
 import { readPreviews } from "../../db/insight/find-messages.ts";
 import type { Queryable } from "../../db/session.ts";
-import { type Delivery, refKey } from "../../domain/delivery.ts";
+import { type Delivery, type DeliveryRef, refKey } from "../../domain/delivery.ts";
 import type { Actor } from "../access/actor.ts";
 import type { Scope } from "../insight/scope.ts";
 
@@ -54,13 +54,16 @@ export async function previewsOf(
   return previews;
 }
 
-/** By `refKey`. */
-export async function lastErrorsOf(
+/** Reads what went wrong last with these deliveries, and returns a way to present each. */
+export async function failuresOf(
   view: Queryable,
   deliveries: readonly Delivery[],
   characters: number,
-): Promise<Map<string, string | null>> {
+): Promise<(ref: DeliveryRef) => FailureFacts> {
   const failed = deliveries.filter(({ fingerprint }) => fingerprint !== null);
-  const rows = failed.length > 0 ? await readLastErrors(view, failed, characters) : [];
-  return new Map(rows.map((row) => [refKey(row), row.error]));
+  const rows = await readLastFailures(view, failed, characters);
+  return (ref) => {
+    const row = rows.get(refKey(ref));
+    return { lastError: row?.error ?? null, lastFailure: row?.kind ?? null };
+  };
 }

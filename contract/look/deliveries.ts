@@ -32,12 +32,21 @@ export const MessagePreview = z.object({
 });
 export type MessagePreview = z.output<typeof MessagePreview>;
 
+export const LastFailure = z.enum(["error", "no_error", "lease_expired", "expired", "overflow"]);
+export type LastFailure = z.output<typeof LastFailure>;
+
+export const FailureFacts = z.object({
+  lastError: z.string().nullable().describe("The last error that a consumer gave. A list has only its start."),
+  lastFailure: LastFailure.nullable().describe("What went wrong last. Unless it is `error`, `lastError` is older."),
+});
+export type FailureFacts = z.output<typeof FailureFacts>;
+
 export const ListedDelivery = z.object({
   ...MessagePreview.shape,
   ...DeliveryFacts.shape,
   group: z.string().nullable().describe("Null, as is `state`, for a message that matched no group."),
   state: z.enum(STATES).nullable(),
-  lastError: z.string().nullable().describe("Its start."),
+  ...FailureFacts.shape,
 });
 export type ListedDelivery = z.output<typeof ListedDelivery>;
 
@@ -110,7 +119,7 @@ export type TracedMessage = z.output<typeof TracedMessage>;
 
 /** A line of an export: a message, and those of its deliveries that match the filter. */
 export const ExportedMessage = Message.extend({
-  deliveries: z.array(DeliveryFacts.extend({ lastError: z.string().nullable() })),
+  deliveries: z.array(DeliveryFacts.extend(FailureFacts.shape)),
 });
 export type ExportedMessage = z.output<typeof ExportedMessage>;
 

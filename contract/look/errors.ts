@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Time, text } from "../values.ts";
+import { Id, Time, text } from "../values.ts";
 
 export const ERROR_STATUSES = ["open", "investigating", "fixed", "ignored"] as const;
 
@@ -16,12 +16,14 @@ export type ErrorNoteChange = z.output<typeof ErrorNoteChange>;
 
 export const Cause = z.object({
   fingerprint: z.string(),
-  title: z.string().describe("The one line of the sample that says what went wrong."),
+  title: z
+    .string()
+    .describe("The name that the consumer gave it, or else the sample's message and those that it wraps."),
   sample: z.string(),
 });
 export type Cause = z.output<typeof Cause>;
 
-const Tally = z.object({
+const CauseFigures = z.object({
   failures: z.number().describe("Failed attempts in the time range."),
   dead: z.number().describe("Dead letters now, archived ones left out."),
 });
@@ -30,11 +32,40 @@ const Tally = z.object({
 export const ErrorGroup = z.object({
   ...Cause.shape,
   topic: z.string(),
-  ...Tally.shape,
+  ...CauseFigures.shape,
   firstSeenAt: Time,
   lastSeenAt: Time,
+  inRange: z
+    .object({
+      died: z
+        .number()
+        .nullable()
+        .describe("Deliveries that died of it. Null where the range reaches back to release 0.1."),
+      firstSeenAt: Time,
+      lastSeenAt: Time,
+    })
+    .nullable()
+    .describe("The same within the range, if one was given."),
   trend: z.array(z.number()).describe("Failures in each step."),
-  groups: z.array(Tally.extend({ group: z.string() })),
+  groups: z.array(CauseFigures.extend({ group: z.string() })),
   ...ErrorNote.shape,
 });
 export type ErrorGroup = z.output<typeof ErrorGroup>;
+
+export const ErrorTexts = z.object({
+  texts: z
+    .array(
+      z.object({
+        digest: z.string().describe("As the filter `errorDigest` takes it."),
+        title: z.string(),
+        text: z.string(),
+        count: z.number().describe("Deliveries whose last error is exactly this."),
+        messageId: Id.describe("The newest of them."),
+      }),
+    )
+    .describe("The commonest first."),
+  distinct: z.number().describe("How many different texts the counted deliveries have."),
+  counted: z.number().describe("The deliveries that were counted, from the newest back."),
+  complete: z.boolean().describe("False if the cause has more deliveries than were counted."),
+});
+export type ErrorTexts = z.output<typeof ErrorTexts>;

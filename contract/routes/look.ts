@@ -70,11 +70,18 @@ export const lookRoutes = {
       topic: Name.optional(),
       group: Name.optional(),
       dead: QueryBoolean.optional().describe("Only causes that have dead letters now."),
+      fingerprint: Fingerprint.optional(),
+      withDeaths: QueryBoolean.optional().describe("In a range, also causes that failed no attempt, such as expiry."),
+      sort: z
+        .enum(["dead", "failures"])
+        .default("dead")
+        .describe("Which comes first: the most dead, or the most failures."),
       ...rangeFields,
       ...pageFields,
     }),
     response: z.object({
       errors: z.array(ErrorGroup),
+      total: z.number().describe("The causes on all pages."),
       nextCursor: NextCursor,
       trendFrom: Time.describe("Trends cover the range, or else the last day."),
       trendStepMs: z.number(),

@@ -1,8 +1,5 @@
-import { and, eq, inArray } from "drizzle-orm";
-import type { DeliveryRef } from "../../domain/delivery.ts";
-import { errorNotes } from "../schema/insight.ts";
 import type { Queryable, Transaction } from "../session.ts";
-import { joined, type Sql, sql, wanted } from "../sql.ts";
+import { joined, type Sql, sql } from "../sql.ts";
 import { rowsInSpan, type Span } from "./series.ts";
 
 /** One cause in one group. */
@@ -20,16 +17,25 @@ export interface ErrorRow extends ErrorRef {
 
 export interface SampledError extends ErrorRow {
   sample?: string;
+  title?: string;
+}
+
+interface SampleRow extends ErrorRef {
+  sample: string;
+  /** Null where release 0.1 stored the sample. */
+  title: string | null;
 }
 
 export interface ErrorBucket extends ErrorRef {
+  step: number;
   at: number;
   failures: number;
+  died: number;
+  firstAt: number;
+  lastAt: number;
 }
 
-export type NoteRow = typeof errorNotes.$inferSelect;
-
-const ERROR_COLUMNS = sql`e.group_id AS groupId, e.fingerprint, e.failures, e.dead, e.first_seen_at AS firstSeenAt,
+export const ERROR_COLUMNS = sql`e.group_id AS groupId, e.fingerprint, e.failures, e.dead, e.first_seen_at AS firstSeenAt,
   e.last_seen_at AS lastSeenAt`;
 
 export function errorKey({ groupId, fingerprint }: ErrorRef): string {
@@ -61,47 +67,36 @@ export function addErrors(tx: Transaction, rows: readonly SampledError[]): void 
     sql``,
   );
   tx.deferInsert(
-    sql`INSERT INTO error_samples (group_id,fingerprint,sample)`,
-    occurred.map((row) => [row.groupId, row.fingerprint, row.sample]),
+    sql`INSERT INTO error_samples (group_id,fingerprint,sample,title)`,
+    occurred.map((row) => [row.groupId, row.fingerprint, row.sample, row.title]),
     sql`ON DUPLICATE KEY UPDATE group_id = group_id`,
   );
 }
 
-export function addToErrorSeries(tx: Transaction, rows: readonly (ErrorBucket & { step: number })[]): void {
+export function addToErrorSeries(tx: Transaction, rows: readonly ErrorBucket[]): void {
   tx.deferInsert(
-    sql`INSERT INTO error_series (step,at,group_id,fingerprint,failures)`,
-    rows.map((row) => [row.step, row.at, row.groupId, row.fingerprint, row.failures]),
-    sql`ON DUPLICATE KEY UPDATE failures = failures + VALUES(failures)`,
+    sql`INSERT INTO error_series (step,at,group_id,fingerprint,failures,died,first_at,last_at)`,
+    rows.map((row) => [
+      row.step,
+      row.at,
+      row.groupId,
+      row.fingerprint,
+      row.failures,
+      row.died,
+      row.firstAt,
+      row.lastAt,
+    ]),
+    sql`ON DUPLICATE KEY UPDATE failures = failures + VALUES(failures), died = died + VALUES(died),
+      first_at = LEAST(first_at, VALUES(first_at)), last_at = GREATEST(COALESCE(last_at, 0), VALUES(last_at))`,
   );
 }
 
-function failuresIn(groupIds: readonly number[], span: Span): Sql {
-  return sql`SELECT s.group_id, s.fingerprint, SUM(s.failures) AS failures FROM ${rowsInSpan("error_series", groupIds, span)}
-    GROUP BY s.group_id, s.fingerprint`;
-}
-
-/** Causes with their failures in the span, leaving out those with none; or, without a span, with all their failures. */
-function causesIn(groupIds: readonly number[], span: Span | null): Sql {
-  return span
-    ? sql`(SELECT e.group_id, e.fingerprint, f.failures, e.dead, e.first_seen_at, e.last_seen_at
-        FROM (${failuresIn(groupIds, span)}) f
-        STRAIGHT_JOIN error_groups e ON e.group_id = f.group_id AND e.fingerprint = f.fingerprint) e`
-    : sql`(SELECT * FROM error_groups WHERE group_id IN (${groupIds})) e`;
-}
-
-/** A page of causes, each with a row for every group of its topic that has it. The most dead come first. */
-export function readErrorPage(
-  db: Queryable,
-  groupIds: readonly number[],
-  { span, onlyDead, offset, limit }: { span: Span | null; onlyDead: boolean; offset: number; limit: number },
-): Promise<ErrorRow[]> {
-  return db.query<ErrorRow>(sql`SELECT ${ERROR_COLUMNS} FROM (
-      SELECT summed.*, DENSE_RANK() OVER (ORDER BY all_dead DESC, all_failures DESC, topic_id, fingerprint) AS place FROM (
-        SELECT e.*, g.topic_id, SUM(e.dead) OVER cause AS all_dead, SUM(e.failures) OVER cause AS all_failures
-        FROM ${causesIn(groupIds, span)} STRAIGHT_JOIN topic_groups g ON g.id = e.group_id
-        WHERE e.dead > 0 OR (e.failures > 0 AND NOT ${onlyDead})
-        WINDOW cause AS (PARTITION BY g.topic_id, e.fingerprint)) summed
-    ) e WHERE place > ${offset} AND place <= ${offset + limit} ORDER BY place, e.dead DESC, e.failures DESC`);
+/** Causes with their failures in the span, leaving out those with none. */
+function causesIn(groupIds: readonly number[], span: Span): Sql {
+  return sql`(SELECT e.group_id, e.fingerprint, f.failures, e.dead, e.first_seen_at, e.last_seen_at
+    FROM (SELECT s.group_id, s.fingerprint, SUM(s.failures) AS failures FROM ${rowsInSpan("error_series", groupIds, span)}
+      AND s.failures > 0 GROUP BY s.group_id, s.fingerprint) f
+    STRAIGHT_JOIN error_groups e ON e.group_id = f.group_id AND e.fingerprint = f.fingerprint) e`;
 }
 
 function placeBy(amount: Sql): Sql {
@@ -134,26 +129,19 @@ export function readDeadliestErrors(
     ) e WHERE place = 1`);
 }
 
-/** Failures of these fingerprints, summed over each topic's groups, in steps of `stepMs` from the span's start. */
-export function readErrorTrends(
-  db: Queryable,
-  groupIds: readonly number[],
-  fingerprints: readonly string[],
-  span: Span,
-  stepMs: number,
-): Promise<{ topicId: number; fingerprint: string; place: number; failures: number }[]> {
-  return db.query(sql`SELECT (SELECT topic_id FROM topic_groups WHERE id = s.group_id) AS topicId, s.fingerprint,
-      (s.at - ${span.from}) DIV ${stepMs} AS place, SUM(s.failures) AS failures
-    FROM ${rowsInSpan("error_series", groupIds, span)} AND s.fingerprint IN (${fingerprints}) GROUP BY 1, 2, 3`);
+/** By `errorKey`. */
+export async function readSamples(db: Queryable, refs: readonly ErrorRef[]): Promise<Map<string, SampleRow>> {
+  if (refs.length === 0) return new Map();
+  const rows = await db.query<SampleRow>(
+    sql`SELECT group_id AS groupId, fingerprint, sample, title FROM error_samples FORCE INDEX (PRIMARY) WHERE ${anyOf(refs)}`,
+  );
+  return new Map(rows.map((row) => [errorKey(row), row]));
 }
 
-/** By `errorKey`. */
-export async function readSamples(db: Queryable, refs: readonly ErrorRef[]): Promise<Map<string, string>> {
-  if (refs.length === 0) return new Map();
-  const rows = await db.query<ErrorRef & { sample: string }>(
-    sql`SELECT group_id AS groupId, fingerprint, sample FROM error_samples FORCE INDEX (PRIMARY) WHERE ${anyOf(refs)}`,
-  );
-  return new Map(rows.map((row) => [errorKey(row), row.sample]));
+/** One cause in each of these groups that has it, those with the most dead letters first. */
+export function readCause(db: Queryable, groupIds: readonly number[], fingerprint: string): Promise<ErrorRow[]> {
+  return db.query<ErrorRow>(sql`SELECT ${ERROR_COLUMNS} FROM error_groups e
+    WHERE e.group_id IN (${groupIds}) AND e.fingerprint = ${fingerprint} ORDER BY e.dead DESC, e.failures DESC, e.group_id`);
 }
 
 /** For each cause, the newest dead letter, or else the newest delivery in another state, whose last error it is. */
@@ -170,40 +158,4 @@ export async function readExampleIds(db: Queryable, refs: readonly ErrorRef[]): 
     sql`SELECT c.groupId, c.fingerprint, COALESCE(${newest}) AS id FROM (${joined(causes, " UNION ALL ")}) c`,
   );
   return new Map(rows.map((row) => [errorKey(row), row.id]));
-}
-
-/** The start of each delivery's latest error. */
-export function readLastErrors(
-  db: Queryable,
-  refs: readonly DeliveryRef[],
-  characters: number,
-): Promise<(DeliveryRef & { error: string | null })[]> {
-  const pairs = refs.map(({ messageId, groupId }) => [messageId, groupId]);
-  return db.query(sql`SELECT wanted.message_id AS messageId, wanted.group_id AS groupId,
-    (SELECT LEFT(h.error, ${characters}) FROM history h FORCE INDEX (PRIMARY) WHERE h.message_id = wanted.message_id
-      AND h.group_id = wanted.group_id AND h.error IS NOT NULL ORDER BY h.turn DESC, h.seq DESC LIMIT 1) AS error
-    FROM ${wanted(["message_id", "group_id"], pairs)}`);
-}
-
-export async function readNotes(db: Queryable, topicIds: number[], fingerprints: string[]): Promise<NoteRow[]> {
-  return await db.orm
-    .select()
-    .from(errorNotes)
-    .where(and(inArray(errorNotes.topicId, topicIds), inArray(errorNotes.fingerprint, fingerprints)));
-}
-
-/** Changes only the fields given. */
-export async function writeNote(
-  tx: Transaction,
-  { topicId, fingerprint, ...change }: Omit<NoteRow, "note" | "status"> & Partial<NoteRow>,
-): Promise<NoteRow | undefined> {
-  await tx.orm
-    .insert(errorNotes)
-    .values({ topicId, fingerprint, ...change, status: change.status ?? "open" })
-    .onDuplicateKeyUpdate({ set: change });
-  const [row] = await tx.orm
-    .select()
-    .from(errorNotes)
-    .where(and(eq(errorNotes.topicId, topicId), eq(errorNotes.fingerprint, fingerprint)));
-  return row;
 }

@@ -1,0 +1,20 @@
+import type { z } from "zod";
+import { Key } from "./values.ts";
+
+/** The fields beside the body and the headers that a search can name. */
+export const PLAIN_FIELDS = ["routingKey", "orderKey", "dedupKey", "contentType"] as const;
+
+const FIELD_PATH = new RegExp(`^(?:data(?:\\.[^.]+)*|headers\\..+|${PLAIN_FIELDS.join("|")})$`, "s");
+
+/** A place in a message. */
+export const FieldPath: z.ZodString = Key.refine(
+  (path) => FIELD_PATH.test(path),
+  `must be a path such as data.customer.id or headers.tenant, or one of ${PLAIN_FIELDS.join(", ")}`,
+);
+
+export function isBodyField(field: string): boolean {
+  return field === "data" || field.startsWith("data.");
+}
+
+export const MOST_SEARCH_FIELDS = 5;
+export const SEARCH_VALUE_BYTES = 1024;
