@@ -1,6 +1,7 @@
 import { Command } from "commander";
-import type { Call, ConnectionOptions } from "../client/connection.ts";
-import { Connection } from "../client/connection.ts";
+import type { Call } from "../client/ground/call.ts";
+import type { ConnectionOptions } from "../client/http/connection.ts";
+import { Connection } from "../client/http/connection.ts";
 import { type Route, type RouteInput, type RouteOutput, routeUrl } from "../contract/route.ts";
 
 export interface BrokerFlags {

@@ -1,10 +1,21 @@
 export { type ClientOptions, GlassMQ } from "./client.ts";
 export type { BroadcastOptions } from "./consume/broadcast.ts";
-export type { ReadOptions, StreamHandler, StreamReader } from "./consume/stream-reader.ts";
-export { dead, duplicate, forward, retryIn, type Verdict } from "./consume/verdict.ts";
-export { GlassMQError } from "./error.ts";
-export type * from "./interfaces.ts";
-export { InMemoryQueue } from "./memory/queue.ts";
+export {
+  dead,
+  duplicate,
+  type FailureOptions,
+  forward,
+  release,
+  retry,
+  retryIn,
+  type Verdict,
+} from "./consume/verdict.ts";
+export { GlassMQError } from "./ground/error.ts";
+export type * from "./ground/interfaces.ts";
+export { type InMemoryOptions, InMemoryQueue } from "./in-memory-queue.ts";
+export type { InMemoryDatabase } from "./memory/database.ts";
 export { forgetHandled, handledTableSql, type IdempotentOptions, idempotent } from "./sql/idempotent.ts";
 export { enqueue, outboxTableSql } from "./sql/outbox.ts";
 export { type Relay, type RelayOptions, startRelay } from "./sql/relay.ts";
+export type { ReadOptions, StreamContext, StreamHandler } from "./stream/partition-reader.ts";
+export type { StreamReader } from "./stream/reader.ts";

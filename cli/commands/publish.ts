@@ -1,8 +1,8 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { isPassing } from "../../client/error.ts";
-import { fitting } from "../../client/gatherer.ts";
+import { fitting } from "../../client/ground/batcher.ts";
+import { isPassing } from "../../client/ground/error.ts";
 import type { NewMessage, Published } from "../../client/index.ts";
 import { Producer } from "../../client/publish/producer.ts";
 import { LIMITS } from "../../contract/limits.ts";

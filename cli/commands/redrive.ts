@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
-import { pause } from "../../client/outage.ts";
+import { pause } from "../../client/ground/outage.ts";
 import type { Receipt } from "../../contract/operations.ts";
 import { operationRoutes } from "../../contract/routes/operations.ts";
 import { durationMs, positiveInteger, positiveNumber, repeated } from "../arguments.ts";

@@ -1,5 +1,5 @@
-import type { HandlerContext, Log } from "../interfaces.ts";
-import { messageLog, withFields } from "../log.ts";
+import type { HandlerContext, Log } from "../ground/interfaces.ts";
+import { messageLog, withFields } from "../ground/log.ts";
 import type { Leased } from "./channel.ts";
 
 /** One leased delivery, from its pull to its ack. It is also the handler's context, whose parts are made on demand. */
@@ -9,6 +9,8 @@ export class Attempt implements HandlerContext {
   renewedAt: number;
   /** The broker has taken the lease back. */
   lost = false;
+  /** It has its outcome, and only the ack remains. */
+  ended = false;
   readonly #log: Log;
   #controller: AbortController | undefined;
 

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { MINUTE_MS } from "../../contract/limits.ts";
-import type { GroupSettings, SubscribeOptions } from "../interfaces.ts";
+import type { GroupSettings, SubscribeOptions } from "../ground/interfaces.ts";
 
 export interface BroadcastOptions<Data = unknown> extends Omit<SubscribeOptions<Data>, "group" | "create"> {
   /** How the name of this instance's group begins. Default `broadcast`. */

@@ -1,7 +1,10 @@
-import type { Connection } from "../connection.ts";
-import { listBody, type Part } from "../gatherer.ts";
-import type { Delivery, SubscribeOptions } from "../interfaces.ts";
-import { groupPath } from "../paths.ts";
+import { randomUUID } from "node:crypto";
+import { LIMITS } from "../../contract/limits.ts";
+import { type Entries, listBody } from "../ground/batcher.ts";
+import type { Call } from "../ground/call.ts";
+import type { Delivery, SubscribeOptions } from "../ground/interfaces.ts";
+import { groupPath } from "../ground/paths.ts";
+import type { Connection } from "../http/connection.ts";
 import type { StoredMessage } from "./decode.ts";
 
 export type Leased = StoredMessage & Pick<Delivery, "group" | "attempt" | "generation"> & { receipt: string };
@@ -15,19 +18,22 @@ export interface Ack {
   receipt: string;
   outcome: "success" | "retry" | "dead" | "release";
   error?: string;
+  cause?: string;
   delayMs?: number;
 }
 
 export interface Results {
-  results: { status: "ok" | "stale" }[];
+  results: { status: string; detail?: string }[];
 }
 
-/** A subscription's three calls to its group. The first pull creates the group, and does not wait. */
+/** A subscription's calls to its group. The first pull creates the group, and does not wait. */
 export interface Channel {
   pull(max: number, stop: AbortSignal): Promise<Pulled>;
-  /** Each part is an `Ack`. */
-  ack(acks: Part[]): Promise<Results>;
+  /** Each entry is an `Ack`. */
+  ack(acks: Entries[], stopRetrying?: AbortSignal): Promise<Results>;
   extend(receipts: string[], leaseMs: number): Promise<Results>;
+  /** Has another thread keep these leases, and no others, for at most `forMs`. */
+  extendInThread(receipts: string[], leaseMs: number, forMs: number): void;
 }
 
 export interface ConsumerName {
@@ -44,19 +50,30 @@ export function httpChannel(
   name: ConsumerName,
 ): Channel {
   const path = groupPath(topic, group);
+  const channelId = randomUUID();
+  const extension = (receipts: string[], leaseMs: number): Call => ({
+    method: "POST",
+    path: `${path}/extend`,
+    body: JSON.stringify({ receipts, leaseMs }),
+  });
   let waitMs = 0;
   return {
     async pull(max: number, stop: AbortSignal): Promise<Pulled> {
-      // Deliveries in an abandoned answer would wait out their lease and lose an attempt. So a busy group is pulled
-      // with a short wait that stop() sits out, and only an idle long poll is cut off.
+      // If a pull is cut off, the deliveries in its answer lose an attempt. So a busy group is pulled with a short
+      // wait, which stop() lets finish. Only the long wait on an idle group is cut off.
       const signal = waitMs === IDLE_WAIT_MS ? stop : undefined;
       const body = JSON.stringify({ max, waitMs, leaseMs, create, ...name });
       const pulled = await connection.send<Pulled>({ method: "POST", path: `${path}/pull`, body, waitMs, signal });
       waitMs = pulled.deliveries.length > 0 || waitMs === 0 ? BUSY_WAIT_MS : IDLE_WAIT_MS;
       return pulled;
     },
-    ack: (acks) => connection.persist({ method: "POST", path: `${path}/ack`, body: listBody("acks", acks) }),
-    extend: (receipts, leaseMs) =>
-      connection.send({ method: "POST", path: `${path}/extend`, body: JSON.stringify({ receipts, leaseMs }) }),
+    ack: (acks, stopRetrying) =>
+      connection.persist({ method: "POST", path: `${path}/ack`, body: listBody("acks", acks), stopRetrying }),
+    extend: (receipts, leaseMs) => connection.send(extension(receipts, leaseMs)),
+    extendInThread(receipts: string[], leaseMs: number, forMs: number): void {
+      const calls: Call[] = [];
+      while (receipts.length > 0) calls.push(extension(receipts.splice(0, LIMITS.batch), leaseMs));
+      connection.repeatInThread(channelId, calls, leaseMs / 3, forMs);
+    },
   };
 }

@@ -1,24 +1,26 @@
 import { setImmediate } from "node:timers/promises";
 import { LIMITS, MINUTE_MS } from "../../contract/limits.ts";
-import { GlassMQError, isPassing, LONGEST_TIMER_MS, wholeNumber } from "../error.ts";
-import type { AttemptCounts, Handler, Log, Publisher, SubscribeOptions, Subscription } from "../interfaces.ts";
-import { firstLine, withFields } from "../log.ts";
-import { Outage } from "../outage.ts";
+import { GlassMQError, isPassing, LONGEST_TIMER_MS, wholeNumber } from "../ground/error.ts";
+import { endsWithin, LAST_ANSWER_MS, type Stoppable } from "../ground/grace.ts";
+import type { AttemptCounts, Handler, Log, Publisher, SubscribeOptions, Subscription } from "../ground/interfaces.ts";
+import { firstLine, withFields } from "../ground/log.ts";
+import { Outage } from "../ground/outage.ts";
+import { HandlerScope, outsideHandler } from "../ground/trace.ts";
 import { Acks } from "./acks.ts";
 import { Attempt } from "./attempt.ts";
 import type { Channel } from "./channel.ts";
 import { handle, type Outcome } from "./handle.ts";
 import { Leases } from "./leases.ts";
 import { Pool } from "./pool.ts";
-
-export interface Stoppable {
-  stop(graceMs?: number): Promise<void>;
-}
+import type { Scheduled, Scheduler } from "./scheduler.ts";
 
 /** What a consumer takes from the client that made it. */
 export interface ConsumerHost {
   publisher: Publisher;
+  /** What tells this broker from others: its addresses. */
+  broker: readonly unknown[];
   log: Log;
+  scheduler: Scheduler;
   /** What the client stops when it closes. */
   running: Set<Stoppable>;
 }
@@ -26,13 +28,14 @@ export interface ConsumerHost {
 /** The pull loop of one subscription. */
 export class Consumer<Data> implements Subscription {
   readonly group: string;
-  readonly counts: AttemptCounts = { succeeded: 0, failed: 0, dead: 0, forwarded: 0, duplicates: 0 };
+  readonly counts: AttemptCounts = { succeeded: 0, failed: 0, dead: 0, forwarded: 0, duplicates: 0, released: 0 };
   readonly #channel: Channel;
   readonly #host: ConsumerHost;
   readonly #log: Log;
   readonly #pool: Pool;
   readonly #leases: Leases;
   readonly #acks: Acks;
+  readonly #scheduled: Scheduled;
   readonly #mostUnanswered: number;
   readonly #stopping = new AbortController();
   #pulling: Promise<void> | undefined;
@@ -49,23 +52,37 @@ export class Consumer<Data> implements Subscription {
     this.#host = host;
     this.#log = withFields(host.log, { topic: options.topic, group: options.group });
     this.#mostUnanswered = 2 * (concurrency + batchSize);
-    this.#leases = new Leases(channel, this.#log);
-    this.#acks = new Acks(channel, () => this.#wake?.());
+    this.#leases = new Leases({ channel, log: this.#log, timeoutMs, onBlocked: () => host.scheduler.reportBlocked() });
+    this.#acks = new Acks(channel, (attempt) => {
+      this.#leases.drop(attempt);
+      this.#wake?.();
+    });
+    const handling = { handler, options, scope: new HandlerScope(host.broker), publisher: host.publisher };
     this.#pool = new Pool({
       concurrency,
       batchSize,
       timeoutMs,
-      run: (attempt) => handle(attempt, handler, options, host.publisher),
-      onEnd: (attempt, outcome) => this.#report(attempt, outcome),
+      run: (attempt) => handle(attempt, handling),
+      onEnd: (attempt, outcome, now) => this.#report(attempt, outcome, now),
     });
+    this.#scheduled = {
+      startNext: (): boolean => {
+        this.#pool.startNext();
+        this.#wake?.();
+        return this.#pool.canStart;
+      },
+      catchUp: () => Promise.all([this.#acks.flush(), this.#leases.extendDue()]),
+      onBlocked: () => this.#leases.useThread(),
+    };
   }
 
   /** Resolves after the first pull. It waits for a broker that is down, and rejects if the broker refuses. */
   async start(): Promise<this> {
     this.#host.running.add(this);
+    this.#host.scheduler.subscriptions.add(this.#scheduled);
     try {
       await new Promise<void>((started, failed) => {
-        this.#pulling = this.#pullUntilStopped(started).catch(failed);
+        this.#pulling = outsideHandler(() => this.#pullUntilStopped(started)).catch(failed);
       });
       return this;
     } catch (error) {
@@ -75,11 +92,12 @@ export class Consumer<Data> implements Subscription {
   }
 
   async stop(graceMs?: number): Promise<void> {
-    const abort = (): void => this.#pool.abortRunning("The consumer stopped before the handler finished.");
-    const grace = graceMs === undefined ? undefined : setTimeout(abort, Math.min(graceMs, LONGEST_TIMER_MS));
-    this.#stopped ??= this.#windDown();
-    await this.#stopped;
-    clearTimeout(grace);
+    this.#stopped ??= this.#finish();
+    if (await endsWithin(graceMs, this.#stopped)) return;
+    this.#pool.abortRunning();
+    this.#acks.stopRetrying();
+    await endsWithin(LAST_ANSWER_MS, this.#stopped);
+    this.#leases.stop();
   }
 
   async #pullUntilStopped(started: () => void): Promise<void> {
@@ -107,7 +125,8 @@ export class Consumer<Data> implements Subscription {
         const attempts = deliveries.map((leased) => new Attempt(leased, now, this.#log));
         if (attempts.length > 0) this.#leases.hold(attempts, leaseMs);
         this.#pool.add(attempts);
-        // Quick handlers finish in this turn, and so make room for a full pull.
+        if (this.#pool.canStart) this.#host.scheduler.request(this.#scheduled);
+        // Quick handlers finish meanwhile, and so make room for a full pull.
         await setImmediate();
       } catch (error) {
         if (!pulledOnce && !isPassing(error)) throw error;
@@ -117,9 +136,11 @@ export class Consumer<Data> implements Subscription {
     if (!pulledOnce) throw new GlassMQError("closed", "The client was closed before the subscription began.");
   }
 
-  #report(attempt: Attempt, outcome: Outcome): void {
-    this.#leases.drop(attempt);
+  #report(attempt: Attempt, outcome: Outcome, now: number): void {
+    attempt.ended = true;
     this.#acks.add(attempt, outcome);
+    this.#leases.checkForBlocking(now);
+    if (this.#pool.canStart) this.#host.scheduler.request(this.#scheduled);
     this.#wake?.();
     const { counted, error } = outcome;
     if (counted) this.counts[counted]++;
@@ -128,7 +149,7 @@ export class Consumer<Data> implements Subscription {
     else if (counted === "duplicates") attempt.log.info({}, "skipped a duplicate");
   }
 
-  /** Waits until a handler ends or acks are answered, and then for the others of that turn. */
+  /** Waits until a handler starts or ends, or acks are answered, and then lets the event loop run once. */
   async #change(): Promise<void> {
     await new Promise<void>((resolve) => {
       this.#wake = resolve;
@@ -137,14 +158,15 @@ export class Consumer<Data> implements Subscription {
     await setImmediate();
   }
 
-  async #windDown(): Promise<void> {
+  async #finish(): Promise<void> {
     this.#stopping.abort();
     this.#pool.close();
     this.#wake?.();
     await this.#pulling;
     while (this.#pool.running > 0) await this.#change();
-    this.#leases.stop();
     await this.#acks.flush();
+    this.#leases.stop();
+    this.#host.scheduler.subscriptions.delete(this.#scheduled);
     this.#host.running.delete(this);
   }
 }

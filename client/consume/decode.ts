@@ -1,4 +1,4 @@
-import type { DecodeOptions, Message, SchemaIssue } from "../interfaces.ts";
+import type { DecodeOptions, Message, SchemaIssue } from "../ground/interfaces.ts";
 import { dead } from "./verdict.ts";
 
 /** A message as the HTTP API returns it. */

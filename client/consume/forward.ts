@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { LIMITS } from "../../contract/limits.ts";
 import type { ORIGIN_HEADERS } from "../../contract/messages.ts";
-import type { NewMessage } from "../interfaces.ts";
+import type { NewMessage } from "../ground/interfaces.ts";
 import type { Leased } from "./channel.ts";
 import { storedBody } from "./decode.ts";
 import { dead } from "./verdict.ts";

@@ -1,59 +1,107 @@
 import { LIMITS } from "../../contract/limits.ts";
-import type { Log } from "../interfaces.ts";
-import { firstLine } from "../log.ts";
+import type { Log } from "../ground/interfaces.ts";
+import { firstLine } from "../ground/log.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Channel } from "./channel.ts";
 
-/** Keeps leases alive by renewing each after a third of its time, which leaves room for a renewal that fails. */
+export interface LeaseOptions {
+  channel: Channel;
+  log: Log;
+  /** How long a handler may run, and so how long a blocked process may keep its leases. */
+  timeoutMs: number;
+  /** Called when the event loop is found to have been blocked. */
+  onBlocked(): void;
+}
+
+/**
+ * Keeps leases alive from the pull until the ack is answered. Each is extended after a third of its time, which leaves
+ * room for an extension that fails.
+ */
 export class Leases {
-  readonly #channel: Channel;
-  readonly #log: Log;
+  readonly #options: LeaseOptions;
   readonly #held = new Set<Attempt>();
   #leaseMs = 0;
   #timer: NodeJS.Timeout | undefined;
+  #checkedAt = 0;
   #failing = false;
+  #usesThread = false;
+  #stopped = false;
 
-  constructor(channel: Channel, log: Log) {
-    this.#channel = channel;
-    this.#log = log;
+  constructor(options: LeaseOptions) {
+    this.#options = options;
   }
 
   hold(attempts: Attempt[], leaseMs: number): void {
+    if (this.#stopped) return;
     for (const attempt of attempts) this.#held.add(attempt);
-    if (leaseMs === this.#leaseMs) return;
-    this.#leaseMs = leaseMs;
-    this.stop();
-    this.#timer = setInterval(() => this.#renewDue(), leaseMs / 6);
+    if (leaseMs !== this.#leaseMs) {
+      this.#leaseMs = leaseMs;
+      this.#checkedAt = performance.now();
+      clearInterval(this.#timer);
+      this.#timer = setInterval(() => void this.extendDue(), leaseMs / 6);
+    }
+    this.#updateThread();
   }
 
   drop(attempt: Attempt): void {
     this.#held.delete(attempt);
   }
 
-  stop(): void {
-    clearInterval(this.#timer);
+  /** If the timer is late by a whole period, something has blocked the event loop. */
+  checkForBlocking(now: number): void {
+    if (!this.#usesThread && this.#held.size > 0 && now - this.#checkedAt > this.#leaseMs / 3) {
+      this.#options.onBlocked();
+    }
   }
 
-  #renewDue(): void {
+  /** From now on another thread extends the leases too. That costs memory, so it waits until blocking is seen. */
+  useThread(): void {
+    this.#usesThread = true;
+    this.#updateThread();
+  }
+
+  async extendDue(): Promise<void> {
     const now = performance.now();
+    this.checkForBlocking(now);
+    this.#checkedAt = now;
+    this.#updateThread();
     const due = [...this.#held].filter((attempt) => now - attempt.renewedAt >= this.#leaseMs / 3);
-    while (due.length > 0) void this.#renew(due.splice(0, LIMITS.batch), now);
+    const requests: Promise<void>[] = [];
+    while (due.length > 0) requests.push(this.#extend(due.splice(0, LIMITS.batch), now));
+    await Promise.all(requests);
   }
 
-  async #renew(attempts: Attempt[], now: number): Promise<void> {
+  stop(): void {
+    this.#stopped = true;
+    clearInterval(this.#timer);
+    this.#held.clear();
+    this.#updateThread();
+  }
+
+  #updateThread(): void {
+    if (!this.#usesThread) return;
+    const { channel, timeoutMs } = this.#options;
+    channel.extendInThread(receiptsOf([...this.#held]), this.#leaseMs, timeoutMs);
+  }
+
+  async #extend(attempts: Attempt[], now: number): Promise<void> {
+    const { channel, log } = this.#options;
     try {
-      const receipts = attempts.map((attempt) => attempt.leased.receipt);
-      const { results } = await this.#channel.extend(receipts, this.#leaseMs);
+      const { results } = await channel.extend(receiptsOf(attempts), this.#leaseMs);
       this.#failing = false;
       attempts.forEach((attempt, index) => {
         if (results[index]?.status === "ok") attempt.renewedAt = now;
-        else if (this.#held.delete(attempt)) lose(attempt);
+        else if (this.#held.delete(attempt) && !attempt.ended) lose(attempt);
       });
     } catch (error) {
-      if (!this.#failing) this.#log.warn({ error: firstLine(error) }, "extending leases failed; trying again");
+      if (!this.#failing) log.warn({ error: firstLine(error) }, "extending leases failed; trying again");
       this.#failing = true;
     }
   }
+}
+
+function receiptsOf(attempts: Attempt[]): string[] {
+  return attempts.map((attempt) => attempt.leased.receipt);
 }
 
 function lose(attempt: Attempt): void {

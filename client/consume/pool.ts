@@ -5,7 +5,8 @@ import { type Outcome, outcomeOf, RELEASED } from "./handle.ts";
 const SOON_MS = 100;
 /** A delivery that has not started after this long goes back, for another consumer to take. */
 const STALLED_MS = 1000;
-const PACE_WEIGHT = 0.1;
+/** How far one handler's time moves the average. */
+const SMOOTHING = 0.1;
 
 export interface PoolOptions {
   concurrency: number;
@@ -13,17 +14,20 @@ export interface PoolOptions {
   timeoutMs: number;
   run(attempt: Attempt): Promise<Outcome>;
   /** Called once for each attempt. */
-  onEnd(attempt: Attempt, outcome: Outcome): void;
+  onEnd(attempt: Attempt, outcome: Outcome, now: number): void;
 }
 
-/** A bounded number of running handlers, and the few deliveries that are next in line. */
+/** A bounded number of running handlers, and the few deliveries that are prefetched for them. */
 export class Pool {
-  /** How long the last pull took that had no need to wait. The line must last through the next one. */
+  /** How long the last pull took that had no need to wait. What is prefetched must last through the next one. */
   pullMs = 0;
   readonly #options: PoolOptions;
-  readonly #waiting: Attempt[] = [];
-  readonly #running = new Map<Attempt, NodeJS.Timeout>();
-  readonly #watch = setInterval(() => this.#releaseStalled(), STALLED_MS / 2);
+  readonly #prefetched: Attempt[] = [];
+  /** With the time at which each started, oldest first. */
+  readonly #running = new Map<Attempt, number>();
+  readonly #stallTimer = setInterval(() => this.#releaseStalled(), STALLED_MS / 2);
+  /** One timer serves all handlers: it is set for the oldest. */
+  #timeoutTimer: NodeJS.Timeout | undefined;
   /** The moving average of a handler's time; unknown at first and after a stall. */
   #handlerMs: number | undefined;
   #closed = false;
@@ -36,75 +40,95 @@ export class Pool {
     return this.#running.size;
   }
 
-  /** How many deliveries to pull now. It stays 0 until half the line has started, so that pulls are not tiny. */
+  get canStart(): boolean {
+    return this.#prefetched.length > 0 && this.#running.size < this.#options.concurrency;
+  }
+
+  /** How many deliveries to pull now. It stays 0 until half of the prefetch has started, so that pulls are not tiny. */
   get room(): number {
     const { concurrency, batchSize } = this.#options;
     const soonMs = Math.min(Math.max(2 * this.pullMs, SOON_MS), STALLED_MS / 2);
     const startingSoon = this.#handlerMs === undefined ? 0 : (concurrency * soonMs) / (this.#handlerMs + 0.001);
-    const line = Math.min(Math.floor(startingSoon), batchSize);
-    if (this.#waiting.length > line / 2) return 0;
-    return Math.min(concurrency + line - this.#running.size - this.#waiting.length, batchSize);
+    const prefetch = Math.min(Math.floor(startingSoon), batchSize);
+    if (this.#prefetched.length > prefetch / 2) return 0;
+    return Math.min(concurrency + prefetch - this.#running.size - this.#prefetched.length, batchSize);
   }
 
   add(attempts: Attempt[]): void {
-    this.#waiting.push(...attempts);
-    if (this.#closed) this.#releaseWaiting();
-    else this.#fill();
+    this.#prefetched.push(...attempts);
+    if (this.#closed) this.#releasePrefetched();
   }
 
-  /** Starts no more handlers, and releases what waits. */
-  close(): void {
-    this.#closed = true;
-    clearInterval(this.#watch);
-    this.#releaseWaiting();
-  }
-
-  abortRunning(reason: string): void {
-    for (const attempt of this.#running.keys()) this.#cutShort(attempt, reason);
-  }
-
-  #fill(): void {
-    while (this.#running.size < this.#options.concurrency) {
-      const attempt = this.#waiting.shift();
-      if (!attempt) return;
-      if (attempt.lost) this.#options.onEnd(attempt, RELEASED);
-      else this.#start(attempt);
-    }
-  }
-
-  #start(attempt: Attempt): void {
-    const { timeoutMs, run } = this.#options;
+  startNext(): void {
+    if (!this.canStart) return;
+    const { timeoutMs, run, onEnd } = this.#options;
+    const attempt = this.#prefetched.shift() as Attempt;
     const startedAt = performance.now();
-    const onTimeout = (): void => this.#cutShort(attempt, `The handler did not finish within ${timeoutMs} ms.`);
-    this.#running.set(attempt, setTimeout(onTimeout, timeoutMs));
+    if (attempt.lost) {
+      onEnd(attempt, RELEASED, startedAt);
+      return;
+    }
+    this.#running.set(attempt, startedAt);
+    this.#timeoutTimer ??= this.#timeOutAfter(timeoutMs);
     void run(attempt).then((outcome) => {
-      const tookMs = performance.now() - startedAt;
-      this.#handlerMs = (this.#handlerMs ?? tookMs) * (1 - PACE_WEIGHT) + tookMs * PACE_WEIGHT;
-      this.#end(attempt, outcome);
+      const now = performance.now();
+      const tookMs = now - startedAt;
+      this.#handlerMs = (this.#handlerMs ?? tookMs) * (1 - SMOOTHING) + tookMs * SMOOTHING;
+      this.#end(attempt, outcome, now);
     });
   }
 
-  /** Gives up the handler's place too, or one that ignores its signal would hold that place for ever. */
-  #cutShort(attempt: Attempt, reason: string): void {
-    attempt.abort(new DOMException(reason, "TimeoutError"));
-    this.#end(attempt, outcomeOf(`TimeoutError: ${reason}`));
+  /** Starts no more handlers, and releases what has not started. */
+  close(): void {
+    this.#closed = true;
+    clearInterval(this.#stallTimer);
+    this.#releasePrefetched();
+    if (this.#running.size === 0) clearTimeout(this.#timeoutTimer);
   }
 
-  #end(attempt: Attempt, outcome: Outcome): void {
-    clearTimeout(this.#running.get(attempt));
+  /** The messages are not at fault, so they lose no attempt. */
+  abortRunning(): void {
+    for (const attempt of this.#running.keys()) {
+      attempt.abort(new DOMException("The consumer stopped before the handler finished.", "AbortError"));
+      this.#end(attempt, RELEASED, performance.now());
+    }
+  }
+
+  #timeOutAfter(ms: number): NodeJS.Timeout {
+    return setTimeout(() => this.#timeOutOldest(), Math.ceil(ms));
+  }
+
+  /** A handler that has timed out no longer counts as running, or one that ignores its signal would count for ever. */
+  #timeOutOldest(): void {
+    const { timeoutMs } = this.#options;
+    const reason = `The handler did not finish within ${timeoutMs} ms.`;
+    const now = performance.now();
+    this.#timeoutTimer = undefined;
+    for (const [attempt, startedAt] of this.#running) {
+      if (now < startedAt + timeoutMs) {
+        this.#timeoutTimer = this.#timeOutAfter(startedAt + timeoutMs - now);
+        return;
+      }
+      attempt.abort(new DOMException(reason, "TimeoutError"));
+      this.#end(attempt, outcomeOf(`TimeoutError: ${reason}`), now);
+    }
+  }
+
+  #end(attempt: Attempt, outcome: Outcome, now: number): void {
     if (!this.#running.delete(attempt)) return;
-    this.#fill();
-    this.#options.onEnd(attempt, outcome);
+    if (this.#closed && this.#running.size === 0) clearTimeout(this.#timeoutTimer);
+    this.#options.onEnd(attempt, outcome, now);
   }
 
   #releaseStalled(): void {
-    const [next] = this.#waiting;
+    const [next] = this.#prefetched;
     if (!next || performance.now() - next.pulledAt < STALLED_MS) return;
     this.#handlerMs = undefined;
-    this.#releaseWaiting();
+    this.#releasePrefetched();
   }
 
-  #releaseWaiting(): void {
-    for (const attempt of this.#waiting.splice(0)) this.#options.onEnd(attempt, RELEASED);
+  #releasePrefetched(): void {
+    const now = performance.now();
+    for (const attempt of this.#prefetched.splice(0)) this.#options.onEnd(attempt, RELEASED, now);
   }
 }

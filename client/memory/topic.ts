@@ -1,66 +1,103 @@
-import { DAY_MS, DELAY_LEVELS_MS } from "../../contract/limits.ts";
+import type { GroupChange } from "../../contract/groups.ts";
+import type { NewMessage, Published } from "../../contract/messages.ts";
+import { Problem } from "../../contract/problem.ts";
 import { missedBy } from "../../contract/routing.ts";
-import type { GroupSettings, NewMessage, Published } from "../interfaces.ts";
-import { toWire } from "../publish/encode.ts";
-import { MemoryGroup, type Stored } from "./group.ts";
+import { TOPIC_DEFAULTS } from "../../contract/topics.ts";
+import { type MemoryDelivery, MemoryGroup, type OnDead } from "./group.ts";
+import { dueAtOf, type MemoryMessage, toMemoryMessage } from "./message.ts";
 
-/** One topic of the in-memory queue. */
+type Routing = Pick<NewMessage, "onlyGroups" | "routingKey" | "headers">;
+
+/** One topic of the in-memory broker. */
 export class MemoryTopic {
-  readonly messages: Stored[] = [];
+  readonly name: string;
+  readonly messages: MemoryMessage[] = [];
   readonly groups = new Map<string, MemoryGroup>();
-  readonly #name: string;
-  readonly #dedupKeys = new Map<string, { id: string; until: number }>();
+  readonly #dedupKeys = new Map<string, { message: MemoryMessage; until: number }>();
+  readonly #newId: () => string;
   #hadGroup = false;
 
-  constructor(name: string) {
-    this.#name = name;
+  constructor(name: string, newId: () => string) {
+    this.name = name;
+    this.#newId = newId;
   }
 
-  publish(message: NewMessage, id: string, now: number): Published {
-    const stored = this.#store(message, id, now);
-    if (message.dedupKey) {
-      const first = this.#dedupKeys.get(message.dedupKey);
-      if (first && first.until > now) return { id: first.id, duplicate: true, groups: 0 };
-      this.#dedupKeys.set(message.dedupKey, { id, until: now + DAY_MS });
+  /** Stores all of the messages, or none. */
+  publish(messages: NewMessage[], now: number): Published[] {
+    const fresh = messages.filter((message) => !this.#original(message, now));
+    const unknown = fresh.flatMap(({ onlyGroups }) => onlyGroups ?? []).find((name) => !this.groups.has(name));
+    if (unknown) {
+      throw new Problem("group_not_found", `"onlyGroups" names "${unknown}", which is not a group of "${this.name}".`);
     }
-    this.messages.push(stored);
-    const reached = [...this.groups.values()].filter((group) => reaches(stored, group));
-    for (const group of reached) group.add(stored);
-    return { id, duplicate: false, groups: reached.length };
+    for (const group of this.groups.values()) checkRoom(group, fresh, now);
+    return messages.map((message) => this.store(message, now));
   }
 
-  createGroup(name: string, settings: GroupSettings): MemoryGroup {
-    const group = new MemoryGroup(name, settings);
-    const isLasting = settings.expiresAfterMs == null;
-    const from = settings.from ?? (isLasting && !this.#hadGroup ? "earliest" : "latest");
-    const since = from === "earliest" ? 0 : from === "latest" ? Infinity : new Date(from).getTime();
-    for (const stored of this.messages) {
-      if (Date.parse(stored.message.publishedAt) >= since && reaches(stored, group)) group.add(stored);
+  store(message: NewMessage, now: number): Published {
+    const original = this.#original(message, now);
+    if (original) return { id: original.fields.id, duplicate: true, groups: 0 };
+    const stored = toMemoryMessage(message, this.#newId(), this.name, now);
+    const until = now + TOPIC_DEFAULTS.dedupWindowMs;
+    if (message.dedupKey) this.#dedupKeys.set(message.dedupKey, { message: stored, until });
+    this.messages.push(stored);
+    const reached = [...this.groups.values()].filter((group) => reaches(message, group));
+    for (const group of reached) group.add(stored);
+    return { id: stored.fields.id, duplicate: false, groups: reached.length };
+  }
+
+  createGroup(name: string, change: GroupChange, onDead: OnDead): MemoryGroup {
+    const group = new MemoryGroup(name, onDead);
+    group.change(change);
+    const isLasting = group.settings.expiresAfterMs === null;
+    const from = change.from ?? (isLasting && !this.#hadGroup ? "earliest" : "latest");
+    const since = from === "earliest" ? 0 : from === "latest" ? Infinity : from;
+    for (const message of this.messages) {
+      if (Date.parse(message.fields.publishedAt) >= since && reaches(message.fields, group)) group.add(message);
     }
     this.#hadGroup ||= isLasting;
     this.groups.set(name, group);
     return group;
   }
 
-  #store(message: NewMessage, id: string, now: number): Stored {
-    const { data, delayMs, deliverAt, delayLevel = 0, onlyGroups, ...fields } = toWire(message);
-    const isJson = data !== undefined && typeof data !== "string";
-    const body = isJson
-      ? { data: JSON.stringify(data), contentType: fields.contentType ?? "application/json" }
-      : { data: data as string | undefined };
-    const delayedUntil = now + (delayMs ?? DELAY_LEVELS_MS[delayLevel - 1] ?? 0);
-    return {
-      message: { ...structuredClone(fields), ...body, id, topic: this.#name, publishedAt: new Date(now).toISOString() },
-      dueAt: deliverAt === undefined ? delayedUntil : Math.max(new Date(deliverAt).getTime(), now),
-      ttlMs: fields.ttlMs,
-      maxRetries: fields.maxRetries,
-      onlyGroups,
-    };
+  cancel(key: string): { cancelled: number; tooLate: number } {
+    const counts = { cancelled: 0, tooLate: 0 };
+    const messages = this.messages.filter(({ fields }) => fields.key === key);
+    for (const [group, delivery] of this.deliveriesOf(messages)) {
+      if (delivery.state === "waiting") {
+        group.finish(delivery, "cancelled");
+        counts.cancelled++;
+      } else if (delivery.state !== "cancelled") counts.tooLate++;
+    }
+    const withdrawn = this.#hadGroup ? [] : messages.filter((message) => !message.withdrawn);
+    for (const message of withdrawn) message.withdrawn = true;
+    return { ...counts, cancelled: Math.max(counts.cancelled, withdrawn.length) };
+  }
+
+  *deliveriesOf(messages: MemoryMessage[]): Generator<[MemoryGroup, MemoryDelivery]> {
+    for (const group of this.groups.values()) {
+      for (const { fields } of messages) {
+        const delivery = group.deliveries.get(fields.id);
+        if (delivery) yield [group, delivery];
+      }
+    }
+  }
+
+  #original({ dedupKey }: NewMessage, now: number): MemoryMessage | undefined {
+    const first = this.#dedupKeys.get(dedupKey ?? "");
+    return first && first.until > now ? first.message : undefined;
   }
 }
 
-function reaches({ message, onlyGroups }: Stored, { name, settings }: MemoryGroup): boolean {
-  return onlyGroups
-    ? onlyGroups.includes(name)
-    : missedBy(settings.filter ?? null, message.routingKey, message.headers) === null;
+function reaches({ onlyGroups, routingKey, headers }: Routing, { name, settings }: MemoryGroup): boolean {
+  if (onlyGroups) return onlyGroups.includes(name);
+  return missedBy(settings.filter, routingKey ?? undefined, headers ?? undefined) === null;
+}
+
+function checkRoom(group: MemoryGroup, messages: NewMessage[], now: number): void {
+  const { maxLength, overflow } = group.settings;
+  if (maxLength === null || overflow !== "reject") return;
+  const needed = messages.filter((message) => reaches(message, group) && dueAtOf(message, now) <= now).length;
+  if (needed > 0 && group.pending(now).length + needed > maxLength) {
+    throw new Problem("group_full", `The group "${group.name}" would be over its maxLength of ${maxLength}.`);
+  }
 }

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import type { Connection } from "../connection.ts";
-import { blamesMessage, GlassMQError, wholeNumber } from "../error.ts";
-import { Gatherer, listBody, type Part } from "../gatherer.ts";
-import type { Published } from "../interfaces.ts";
-import { topicPath } from "../paths.ts";
+import { Batcher, type Entries, listBody } from "../ground/batcher.ts";
+import { blamesMessage, GlassMQError, wholeNumber } from "../ground/error.ts";
+import type { Published } from "../ground/interfaces.ts";
+import { topicPath } from "../ground/paths.ts";
+import type { Connection } from "../http/connection.ts";
 
 export interface ProducerOptions {
   /** Messages that may await confirmation; past it `publish` rejects with `buffer_full`. Default 100,000. */
@@ -12,17 +12,21 @@ export interface ProducerOptions {
   maxBufferedSize?: number;
 }
 
-/** Messages that are stored together or not at all. */
-interface Unit extends Part {
+/** Gets the answers of a whole request, and the index of the caller's first. */
+export type Confirm = (published: Published[], first: number) => void;
+export type Reject = (error: unknown) => void;
+
+/** The messages of one call. They are stored together or not at all. */
+interface Publication extends Entries {
   deadline: number;
-  confirm(published: Published[], first: number): void;
-  reject(error: unknown): void;
+  confirm: Confirm;
+  reject: Reject;
 }
 
 /** Publishes in batches. Each topic has one request under way at a time, which keeps its order through retries. */
 export class Producer {
   readonly #connection: Connection;
-  readonly #topics = new Map<string, Gatherer<Unit>>();
+  readonly #topics = new Map<string, Batcher<Publication>>();
   readonly #maxMessages: number;
   readonly #maxSize: number;
   #messages = 0;
@@ -36,7 +40,7 @@ export class Producer {
   }
 
   /** Throws if the buffer is full; otherwise calls one of `confirm` and `reject` later. */
-  add(topic: string, json: string, count: number, confirm: Unit["confirm"], reject: Unit["reject"]): void {
+  add(topic: string, json: string, count: number, confirm: Confirm, reject: Reject): void {
     if (this.#closed) throw new GlassMQError("closed", "The client is closed.");
     if (this.#messages + count > this.#maxMessages || this.#size + json.length > this.#maxSize) {
       const cure = "Await earlier publishes, or raise maxBufferedMessages or maxBufferedSize.";
@@ -50,46 +54,46 @@ export class Producer {
 
   async close(): Promise<void> {
     this.#closed = true;
-    await Promise.all([...this.#topics.values()].map((gatherer) => gatherer.flush()));
+    await Promise.all([...this.#topics.values()].map((batcher) => batcher.flush()));
   }
 
-  #open(topic: string): Gatherer<Unit> {
+  #open(topic: string): Batcher<Publication> {
     const path = `${topicPath(topic)}/messages`;
-    const gatherer = new Gatherer<Unit>(
-      (units) => this.#send(path, units),
+    const batcher = new Batcher<Publication>(
+      (batch) => this.#send(path, batch),
       () => this.#topics.delete(topic),
     );
-    this.#topics.set(topic, gatherer);
-    return gatherer;
+    this.#topics.set(topic, batcher);
+    return batcher;
   }
 
-  async #send(path: string, units: Unit[]): Promise<void> {
-    const [first] = units as [Unit];
-    // A lone message goes bare, so that a refusal names its field and not a place in a list.
-    const body = units.length === 1 && first.count === 1 ? first.json : listBody("messages", units);
+  async #send(path: string, batch: Publication[]): Promise<void> {
+    const [first] = batch as [Publication];
+    // A single message is sent without a list, so that a refusal names just its field.
+    const body = batch.length === 1 && first.count === 1 ? first.json : listBody("messages", batch);
     const call = { method: "POST", path, body, idempotencyKey: randomUUID() };
     try {
-      const { messages } = await this.#connection.persist<{ messages: Published[] }>(call, units.at(-1)?.deadline);
+      const { messages } = await this.#connection.persist<{ messages: Published[] }>(call, batch.at(-1)?.deadline);
       let next = 0;
-      for (const unit of units) {
-        this.#leave(unit).confirm(messages, next);
-        next += unit.count;
+      for (const publication of batch) {
+        this.#unbuffer(publication).confirm(messages, next);
+        next += publication.count;
       }
     } catch (error) {
-      if (units.length === 1 || !blamesMessage(error)) {
-        for (const unit of units) this.#leave(unit).reject(error);
+      if (batch.length === 1 || !blamesMessage(error)) {
+        for (const publication of batch) this.#unbuffer(publication).reject(error);
         return;
       }
       // Nothing was stored. Halving finds the messages at fault, and lets the others through in order.
-      const half = units.length >> 1;
-      await this.#send(path, units.slice(0, half));
-      await this.#send(path, units.slice(half));
+      const half = batch.length >> 1;
+      await this.#send(path, batch.slice(0, half));
+      await this.#send(path, batch.slice(half));
     }
   }
 
-  #leave(unit: Unit): Unit {
-    this.#messages -= unit.count;
-    this.#size -= unit.json.length;
-    return unit;
+  #unbuffer(publication: Publication): Publication {
+    this.#messages -= publication.count;
+    this.#size -= publication.json.length;
+    return publication;
   }
 }

@@ -16,6 +16,9 @@ export interface DrizzleDatabase<Transaction = unknown> {
 
 export type Database = SqlConnection | DrizzleDatabase;
 
+type PoolConnection = Awaited<ReturnType<SqlPool["getConnection"]>>;
+type Work<Result> = (tx: Database) => Promise<Result>;
+
 export function isDrizzle(database: Database): database is DrizzleDatabase {
   return "transaction" in database;
 }
@@ -43,16 +46,43 @@ export async function query<Result>(on: SqlConnection, sql: string, values: unkn
   return result;
 }
 
+/**
+ * Closes the transaction's connection if the signal aborts before `work` ends. That rolls it back and frees its locks
+ * at once, and code that is still running can write nothing more through it.
+ */
+async function unlessAborted<Result>(
+  tx: Database,
+  signal: AbortSignal | undefined,
+  work: Work<Result>,
+): Promise<Result> {
+  if (!signal) return work(tx);
+  signal.throwIfAborted();
+  let onAbort = (): void => {};
+  const aborted = new Promise<never>((_, reject) => {
+    onAbort = () => {
+      (driverOf(tx) as PoolConnection).destroy();
+      reject(signal.reason);
+    };
+  });
+  signal.addEventListener("abort", onAbort);
+  try {
+    return await Promise.race([work(tx), aborted]);
+  } finally {
+    signal.removeEventListener("abort", onAbort);
+  }
+}
+
 /** Runs `work` in a transaction of the pool or Drizzle database, and gives it that library's own kind of handle. */
 export async function inTransaction<Result>(
   database: Database,
-  work: (tx: Database) => Promise<Result>,
+  signal: AbortSignal | undefined,
+  work: Work<Result>,
 ): Promise<Result> {
-  if (isDrizzle(database)) return database.transaction((tx) => work(tx as Database));
+  if (isDrizzle(database)) return database.transaction((tx) => unlessAborted(tx as Database, signal, work));
   const connection = await poolOf(database).getConnection();
   try {
     await connection.query("BEGIN");
-    const result = await work(connection);
+    const result = await unlessAborted(connection, signal, work);
     await connection.query("COMMIT");
     connection.release();
     return result;

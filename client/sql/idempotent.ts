@@ -1,6 +1,6 @@
 import { LIMITS } from "../../contract/limits.ts";
 import { dead, duplicate, isVerdict } from "../consume/verdict.ts";
-import type { Delivery, Handler, HandlerContext } from "../interfaces.ts";
+import type { Delivery, Handler, HandlerContext } from "../ground/interfaces.ts";
 import {
   type Database,
   type DrizzleDatabase,
@@ -15,7 +15,8 @@ import {
 import type { TableOptions } from "./outbox.ts";
 
 const HANDLED_TABLE = "glassmq_handled";
-const ER_DUP_ENTRY = 1062;
+export const HANDLED_COLUMNS = "topic, group_name, handled_key, generation";
+export const ER_DUP_ENTRY = 1062;
 const FORGET_ROWS = 1000;
 
 /** The statement that creates the record of handled keys, for a migration. */
@@ -40,20 +41,21 @@ export interface IdempotentOptions<Data, Tx> extends TableOptions {
 
 /**
  * Makes a handler take effect once per key. Its writes through `tx` commit together with a record of the key, so a
- * repeat finds the record and is skipped. An error or a verdict rolls back both.
+ * repeat finds the record and is skipped. An error, a verdict or the abort of `signal` rolls back both.
  */
 export function idempotent<Data, Tx>(
   { database, key: keyOf = ({ id }) => id, table = HANDLED_TABLE }: IdempotentOptions<Data, Tx>,
   handler: (delivery: Delivery<Data>, tx: Tx, context: HandlerContext) => unknown,
 ): Handler<Data> {
   poolOf(database);
-  const insert = `INSERT INTO ${quoted(table)} (topic, group_name, handled_key, generation) VALUES (?)`;
+  const insert = `INSERT INTO ${quoted(table)} (${HANDLED_COLUMNS}) VALUES (?)`;
   return async (delivery, context) => {
     const key = String(keyOf(delivery) ?? "");
     // Messages without a key would all count as repeats of the first.
     if (key === "") throw dead("The message has no idempotency key.");
     if (Buffer.byteLength(key) > LIMITS.keyBytes) throw dead(`The idempotency key is over ${LIMITS.keyBytes} bytes.`);
-    await inTransaction(database, async (tx) => {
+    // An application's test may call the handler without a context.
+    await inTransaction(database, context?.signal, async (tx) => {
       try {
         // A concurrent repeat waits here for the first to commit or roll back.
         await query(driverOf(tx), insert, [[delivery.topic, delivery.group, key, delivery.generation]]);

@@ -1,6 +1,7 @@
 import { LIMITS } from "../../contract/limits.ts";
-import type { NewMessage } from "../interfaces.ts";
+import type { NewMessage } from "../ground/interfaces.ts";
 import { query, quoted, type SqlConnection } from "./database.ts";
+import { OUTBOX_COLUMNS } from "./outbox.ts";
 
 export interface OutboxRow {
   id: string;
@@ -28,7 +29,7 @@ export class OutboxRows {
   }
 
   /**
-   * The oldest rows, leaving out refused ones and those in line behind them. It always starts from the front: ids are
+   * The oldest rows, leaving out refused ones and those that wait behind them. It always starts from the front: ids are
    * not in commit order, so "after the last id" would lose rows.
    */
   async nextIds(skippedTopics: string[]): Promise<string[]> {
@@ -55,7 +56,7 @@ export class OutboxRows {
   read(ids: string[]): Promise<OutboxRow[]> {
     return query(
       this.#connection,
-      `SELECT CAST(next.id AS CHAR) AS id, topic, data, content_type, message_key, order_key, dedup_key, fields
+      `SELECT CAST(next.id AS CHAR) AS id, ${OUTBOX_COLUMNS}
        FROM ${this.#table} AS next WHERE next.id IN (?) ORDER BY next.id`,
       [ids.map(BigInt)],
     );
@@ -78,14 +79,14 @@ export class OutboxRows {
     await query(this.#connection, sql, [reason, BigInt(id)]);
   }
 
-  /** Takes the turn among this table's relays, if it is free. */
-  async takeTurn(): Promise<boolean> {
+  /** Takes the lock that this table's relays share, if it is free. */
+  async tryLock(): Promise<boolean> {
     const sql = `SELECT GET_LOCK(${this.#lockName()}, 0) AS taken`;
     const [row] = await query<{ taken: unknown }[]>(this.#connection, sql, [this.#table]);
     return Number(row?.taken) === 1;
   }
 
-  async endTurn(): Promise<void> {
+  async unlock(): Promise<void> {
     await query(this.#connection, `DO RELEASE_LOCK(${this.#lockName()})`, [this.#table]);
   }
 

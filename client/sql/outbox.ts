@@ -1,12 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { LIMITS } from "../../contract/limits.ts";
-import type { NewMessage } from "../interfaces.ts";
-import { named } from "../paths.ts";
+import type { NewMessage } from "../ground/interfaces.ts";
+import { named } from "../ground/paths.ts";
+import { traced } from "../ground/trace.ts";
 import { toWire } from "../publish/encode.ts";
-import { traced } from "../trace.ts";
 import { type Database, driverOf, fittingKey, isPool, query, quoted } from "./database.ts";
 
 export const OUTBOX_TABLE = "glassmq_outbox";
+export const OUTBOX_COLUMNS = "topic, data, content_type, message_key, order_key, dedup_key, fields";
 
 export interface TableOptions {
   table?: string;
@@ -54,6 +55,5 @@ export async function enqueue(
     fittingKey("dedupKey", dedupKey || randomUUID(), LIMITS.keyBytes),
     JSON.stringify(fields),
   ];
-  const columns = "topic, data, content_type, message_key, order_key, dedup_key, fields";
-  await query(connection, `INSERT INTO ${quoted(table)} (${columns}) VALUES (?)`, [row]);
+  await query(connection, `INSERT INTO ${quoted(table)} (${OUTBOX_COLUMNS}) VALUES (?)`, [row]);
 }

@@ -1,7 +1,15 @@
-import { blamesMessage, GlassMQError, isBadMessage, isPassing, LONGEST_TIMER_MS, wholeNumber } from "../error.ts";
-import type { Log, NewMessage, Published } from "../interfaces.ts";
-import { firstLine, STDERR_LOG } from "../log.ts";
-import { Outage, pause } from "../outage.ts";
+import {
+  blamesMessage,
+  GlassMQError,
+  isBadMessage,
+  isPassing,
+  LONGEST_TIMER_MS,
+  wholeNumber,
+} from "../ground/error.ts";
+import type { Log, NewMessage, Published } from "../ground/interfaces.ts";
+import { firstLine, STDERR_LOG } from "../ground/log.ts";
+import { Outage, pause } from "../ground/outage.ts";
+import { outsideHandler } from "../ground/trace.ts";
 import { type Database, poolOf, query, quoted, type SqlPool } from "./database.ts";
 import { OUTBOX_TABLE, type TableOptions } from "./outbox.ts";
 import { messageOf, type OutboxRow, OutboxRows } from "./outbox-rows.ts";
@@ -21,7 +29,7 @@ export interface Relay {
   stop(): Promise<void>;
 }
 
-/** How long the oldest row may stay put before a relay stops waiting for the one whose turn it is. */
+/** How long the oldest row may stay put before a relay stops waiting for the one that has the lock. */
 const TAKE_OVER_MS = 3000;
 const TOPIC_REST_MS = 2000;
 
@@ -32,8 +40,15 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
   return relay;
 }
 
+/** Publishes what is in the outbox now. Returns whether there was anything. */
+export async function relayOnce(options: RelayOptions): Promise<boolean> {
+  const relay = new OutboxRelay(options);
+  await relay.drain();
+  return Object.values(relay.counts).some((count) => count > 0);
+}
+
 /**
- * Relays take turns only to save work. Two at once are safe: each publishes in id order, a row leaves the table only
+ * Relays share a lock only to save work. Two at once are safe: each publishes in id order, a row leaves the table only
  * after the broker has it, and its `dedupKey` makes the second publish a no-op.
  */
 class OutboxRelay implements Relay {
@@ -59,7 +74,7 @@ class OutboxRelay implements Relay {
 
   async start(): Promise<void> {
     await query(this.#pool, `SELECT 1 FROM ${quoted(this.#table)} LIMIT 0`);
-    this.#running = this.#run();
+    this.#running = outsideHandler(() => this.#run());
   }
 
   async stop(): Promise<void> {
@@ -72,7 +87,7 @@ class OutboxRelay implements Relay {
     const outage = new Outage(this.#log, "relaying");
     while (!signal.aborted) {
       try {
-        await this.#drain();
+        await this.drain();
         outage.end();
         await pause(this.#pollMs, signal);
       } catch (error) {
@@ -81,22 +96,22 @@ class OutboxRelay implements Relay {
     }
   }
 
-  async #drain(): Promise<void> {
+  async drain(): Promise<void> {
     const connection = await this.#pool.getConnection();
     try {
       const rows = new OutboxRows(connection, this.#table);
       let ids = await rows.nextIds(this.#restingTopics());
-      const hasTurn = ids.length > 0 && (await rows.takeTurn());
-      if (hasTurn || this.#isStuck(ids[0])) {
+      const hasLock = ids.length > 0 && (await rows.tryLock());
+      if (hasLock || this.#isStuck(ids[0])) {
         while (ids.length > 0 && !this.#stopping.signal.aborted) {
           await this.#relay(rows, await rows.read(ids));
           ids = await rows.nextIds(this.#restingTopics());
         }
       }
-      if (hasTurn) await rows.endTurn();
+      if (hasLock) await rows.unlock();
       connection.release();
     } catch (error) {
-      // Closing the connection gives up the turn, whatever state it is in.
+      // Closing the connection frees the lock, whatever state it is in.
       connection.destroy();
       throw error;
     }

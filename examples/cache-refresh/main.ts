@@ -1,5 +1,5 @@
 import { setTimeout } from "node:timers/promises";
-import { GlassMQ } from "../../client/index.ts";
+import { GlassMQ } from "glassmq/client";
 
 interface Price {
   sku: string;
@@ -10,7 +10,10 @@ interface Price {
 
 const mq = new GlassMQ();
 
-/** One instance of a web service, with a cache of its own. */
+/**
+ * One instance of a web service, with a cache of its own. An instance that is cut off for over 5 minutes misses
+ * changes, so a real cache must also let its entries expire.
+ */
 async function startInstance(): Promise<Map<string, Price>> {
   const cache = new Map<string, Price>();
   await mq.broadcast<Price>({ topic: "price-changes", name: "price-cache" }, ({ data: price }) => {

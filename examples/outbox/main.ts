@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises";
+import { GlassMQ, startRelay } from "glassmq/client";
 import mysql from "mysql2/promise";
-import { GlassMQ, startRelay } from "../../client/index.ts";
 import { placeOrder } from "./order-service.ts";
 import { startStockService } from "./stock-service.ts";
 import { createTables } from "./tables.ts";

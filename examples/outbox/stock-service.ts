@@ -1,5 +1,5 @@
+import { type Delivery, idempotent, type Subscriber, type Subscription } from "glassmq/client";
 import type { Pool } from "mysql2/promise";
-import { type Delivery, idempotent, type Subscriber, type Subscription } from "../../client/index.ts";
 import type { Order } from "./tables.ts";
 
 /** A message may come twice. The stock still goes down once for each order. */

@@ -1,5 +1,5 @@
+import { handledTableSql, outboxTableSql } from "glassmq/client";
 import type { Pool } from "mysql2/promise";
-import { handledTableSql, outboxTableSql } from "../../client/index.ts";
 
 export interface Order {
   orderNo: string;

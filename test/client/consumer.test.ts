@@ -1,7 +1,9 @@
 import { once } from "node:events";
 import { afterAll, expect, test } from "vitest";
+import { dead, retry } from "../../client/index.ts";
 import { eventually, testBroker, unique } from "../support/broker.ts";
-import { gate, range, testClient, testProxy } from "./support.ts";
+import { runsOfBlocking } from "./blocking/run.ts";
+import { latch, range, testClient, testProxy } from "./support.ts";
 
 const broker = await testBroker();
 afterAll(broker.stop);
@@ -25,7 +27,7 @@ test("leases are extended while a handler runs, for as long as the group's setti
 
 test("a handler whose lease is lost has its signal aborted", async () => {
   const topic = unique();
-  const [started, expired, aborted] = [gate(), gate(), gate()];
+  const [started, expired, aborted] = [latch(), latch(), latch()];
   const proxy = await testProxy(broker.url, async ({ path }) => {
     if (path.endsWith("/extend")) await expired.opened;
     return "pass" as const;
@@ -48,7 +50,7 @@ test("it takes no more than it can start, until it has seen that its handlers ar
   const topic = unique();
   await broker.publish(topic, ...numbers(600));
   const proxy = await testProxy(broker.url);
-  const quick = gate();
+  const quick = latch();
   const options = { topic, group, concurrency: 3, batchSize: 50 };
   const subscription = await testClient(proxy.url).subscribe(options, () => quick.opened);
   await expect.poll(() => broker.counts(topic, group)).toMatchObject({ processing: 3, pending: 597 });
@@ -61,7 +63,7 @@ test("it takes no more than it can start, until it has seen that its handlers ar
 test("when its handlers stall, what it took ahead goes back for other consumers", async () => {
   const topic = unique();
   await broker.publish(topic, ...numbers(100));
-  const stalled = gate();
+  const stalled = latch();
   let handled = 0;
   await testClient(broker.url).subscribe({ topic, group, concurrency: 1 }, () => {
     if (++handled < 10) return;
@@ -139,15 +141,49 @@ test.each([
   expect(failure.error).toMatch(expected);
 });
 
-test("stop cuts off an idle long poll, and aborts handlers that outlast the grace", async () => {
-  const proxy = await testProxy(broker.url, ({ body }) => (body.waitMs > 1000 ? "hang" : "pass"));
+test("handlers that block the event loop for longer than the lease in all each run once", async () => {
+  const shapes = ["at once", "after a promise", "after a timer"];
+  expect(await Promise.all(shapes.map((shape) => runsOfBlocking(broker, shape, 8)))).toEqual([8, 8, 8]);
+});
+
+test("when an older broker refuses a field of one ack, the others go through, and that one without the field", async () => {
   const topic = unique();
-  await broker.publish(topic, { data: 1 });
-  const subscription = await testClient(proxy.url).subscribe({ topic, group }, (_, { signal }) =>
-    once(signal, "abort"),
+  await broker.publish(topic, ...numbers(8));
+  const proxy = await testProxy(broker.url, ({ body }) =>
+    body.acks?.some((ack: any) => ack.cause) ? "refuse" : "pass",
   );
-  await eventually(() => proxy.requests.some(({ body }) => body.waitMs > 1000));
-  await subscription.stop(10);
-  expect(subscription.counts).toMatchObject({ failed: 1, succeeded: 0 });
-  await expect.poll(() => broker.counts(topic, group)).toMatchObject({ retrying: 1, processing: 0 });
+  const mq = testClient(proxy.url);
+  await mq.subscribe({ topic, group }, ({ data }) => (data === 5 ? dead("no SKU", { cause: "catalogue" }) : undefined));
+  await expect.poll(() => broker.counts(topic, group)).toMatchObject({ succeeded: 7, dead: 1 });
+  expect(proxy.to("/ack")[0]!.body.acks).toHaveLength(8);
+  expect(mq.lines.filter(({ level }) => level === "warn")).toMatchObject([
+    { text: expect.stringContaining("refused") },
+  ]);
+});
+
+test("failures that name one cause are grouped, by a verdict or by causeOf, whatever their errors say", async () => {
+  const topic = unique();
+  const causeOf = (error: any) => error.code;
+  const cause = "网关".repeat(50);
+  await testClient(broker.url).subscribe({ topic, group, causeOf, create: { maxRetries: 0 } }, ({ data }) => {
+    if (data === 0) return dead("rejected", { cause });
+    if (data === 1) return retry(new RangeError("over quota"), { cause });
+    throw Object.assign(new TypeError("socket closed"), { code: data === 2 ? cause : undefined });
+  });
+  await broker.publish(topic, ...numbers(4));
+  await expect.poll(() => broker.counts(topic, group)).toMatchObject({ dead: 4 });
+  const { deliveries } = await broker.get(`/deliveries?topic=${topic}&state=dead`);
+  const [unnamed, ...named] = deliveries.map(({ fingerprint }: any) => fingerprint);
+  expect(new Set(named).size).toBe(1);
+  expect(named).not.toContain(unnamed);
+});
+
+test("a message published to another broker does not name the handled one as its parent", async () => {
+  const [topic, next] = [unique(), unique()];
+  const elsewhere = testClient((await testProxy(broker.url)).url);
+  await testClient(broker.url).subscribe({ topic, group }, ({ headers }) =>
+    elsewhere.publish(next, { data: 1, headers }),
+  );
+  await broker.publish(topic, { data: 1, headers: { tenant: "a", "glassmq-parent-id": "1" } });
+  expect((await broker.pull(next, group, { waitMs: 20_000 }))[0].headers).toEqual({ tenant: "a" });
 });

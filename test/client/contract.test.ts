@@ -2,9 +2,9 @@ import { once } from "node:events";
 import { setImmediate } from "node:timers/promises";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
-import { type Delivery, dead, forward, InMemoryQueue, retryIn } from "../../client/index.ts";
+import { type Delivery, dead, forward, InMemoryQueue, release, retryIn } from "../../client/index.ts";
 import { eventually, testBroker, unique } from "../support/broker.ts";
-import { gate, range, testClient } from "./support.ts";
+import { latch, range, testClient } from "./support.ts";
 
 const broker = await testBroker();
 afterAll(broker.stop);
@@ -206,7 +206,7 @@ describe.each([
   test("as many handlers run at once as concurrency allows, and no more", async () => {
     const { mq } = open();
     const topic = unique();
-    const full = gate();
+    const full = latch();
     let running = 0;
     let most = 0;
     const subscription = await mq.subscribe({ topic, group, concurrency: 4 }, async () => {
@@ -224,7 +224,7 @@ describe.each([
   test("a handler that runs out of time has its signal aborted, and its attempt fails", async () => {
     const { mq, deadErrors } = open();
     const topic = unique();
-    const aborted = gate();
+    const aborted = latch();
     await mq.subscribe({ topic, group, timeoutMs: 20, create: { maxRetries: 0 } }, async (_, { signal }) => {
       await once(signal, "abort");
       aborted.open();
@@ -237,7 +237,7 @@ describe.each([
   test("stop finishes what runs, and the rest goes to the next consumer with no attempt lost", async () => {
     const queue = open();
     const topic = unique();
-    const [blocked, unblock] = [gate(), gate()];
+    const [blocked, unblock] = [latch(), latch()];
     const finished: number[] = [];
     await queue.mq.publishAll(
       topic,
@@ -261,7 +261,7 @@ describe.each([
     expect(new Set(rest.map(({ attempt }) => attempt))).toEqual(new Set([1]));
   });
 
-  test("what a handler publishes carries the traceparent of its message, and only then", async () => {
+  test("what a handler publishes names its message as the parent, and carries its traceparent", async () => {
     const { mq, topic: next, received } = await collecting({ concurrency: 1 });
     const topic = unique();
     const headers = { traceparent: `00-${"a".repeat(32)}-${"b".repeat(16)}-01`, tracestate: "shop=1" };
@@ -269,8 +269,73 @@ describe.each([
       await setImmediate();
       await mq.publish(next, { data });
     });
-    await mq.publishAll(topic, [{ data: 1, headers: { ...headers, private: "x" } }, { data: 2 }]);
-    expect((await received(2)).map((delivery) => delivery.headers)).toEqual([headers, undefined]);
+    const handled = await mq.publishAll(topic, [{ data: 1, headers: { ...headers, private: "x" } }, { data: 2 }]);
+    const [first, second] = handled.map(({ id }) => ({
+      "glassmq-parent-id": id,
+      "glassmq-parent-topic": topic,
+      "glassmq-parent-group": group,
+    }));
+    await received(2);
+    await mq.publish(next, { data: "outside" });
+    expect((await received(3)).map((delivery) => delivery.headers)).toEqual([
+      { ...headers, ...first },
+      second,
+      undefined,
+    ]);
+  });
+
+  test("a handler that has long been synchronous still names the parent", async () => {
+    const { mq, topic: next, received } = await collecting();
+    const topic = unique();
+    await mq.subscribe<number>({ topic, group }, ({ data }) => void (data === 149 && mq.publish(next, { data })));
+    const handled = await mq.publishAll(
+      topic,
+      range(150).map((data) => ({ data })),
+    );
+    expect((await received(1))[0]!.headers).toMatchObject({ "glassmq-parent-id": handled[149]!.id });
+  });
+
+  test("release hands a delivery back with no attempt lost, and fractions of a millisecond are rounded", async () => {
+    const { mq } = open();
+    const topic = unique();
+    const attempts: number[] = [];
+    const verdicts = [release(), release(2.5), retryIn(0.5)];
+    const { counts } = await mq.subscribe({ topic, group, create: { maxRetries: 1 } }, ({ attempt }) => {
+      attempts.push(attempt);
+      return verdicts.shift();
+    });
+    await mq.publish(topic, { data: 1, delayMs: 1.5 });
+    await expect.poll(() => counts).toMatchObject({ released: 2, failed: 1, succeeded: 1 });
+    expect(attempts).toEqual([1, 1, 1, 2]);
+  });
+
+  test("a paused group gets nothing, overflows to its dead-letter topic, and goes on when resumed", async () => {
+    const queue = open();
+    const parked = await collecting({}, queue);
+    const create = { paused: true, maxLength: 2, deadLetter: { topic: parked.topic } };
+    const { mq, topic, received } = await collecting({ create, concurrency: 1 }, queue);
+    for (const data of range(3)) await mq.publish(topic, { data });
+    expect(await parked.received(1)).toMatchObject([{ data: 0, headers: { "glassmq-reason": "overflow" } }]);
+    await mq.putGroup(topic, group, { paused: false });
+    expect((await received(2)).map(({ data }) => data)).toEqual([1, 2]);
+  });
+
+  test.each([
+    [{ orderkey: "a" }, "invalid_request"],
+    [{ delayMs: -1 }, "invalid_request"],
+    [{ delayMs: 1, delayLevel: 1 }, "invalid_request"],
+    [{ deliverAt: "2030-01-01 09:00" }, "invalid_request"],
+    [{ deliverAt: "2999-01-01T00:00:00Z" }, "limit_exceeded"],
+    [{ headers: { count: 1 } }, "invalid_request"],
+    [{ key: "界".repeat(86) }, "invalid_request"],
+    [{ data: Buffer.alloc(2 ** 20 + 1) }, "too_large"],
+    [{ onlyGroups: ["absent"] }, "group_not_found"],
+  ])("bad message %# is refused, and takes its whole publishAll with it", async (fields, code) => {
+    const { mq } = open();
+    const topic = unique();
+    const good = { data: 1, dedupKey: "a" };
+    await expect(mq.publishAll(topic, [good, { data: 2, ...fields } as any])).rejects.toMatchObject({ code });
+    expect(await mq.publish(topic, good)).toMatchObject({ duplicate: false });
   });
 
   test("a broadcast reaches every instance, from the moment it joined", async () => {
@@ -292,20 +357,10 @@ describe.each([
     await expect(mq.publish(topic, { data: 1, delayMs: Number.NaN })).rejects.toThrow("delayMs is NaN");
     await expect(mq.publish(topic, { data: 1, deliverAt: new Date("soon") })).rejects.toThrow("Invalid Date");
     await expect(subscribe({ create: false })).rejects.toMatchObject({ code: expect.stringMatching(/_not_found$/) });
+    await expect(subscribe({ create: { maxRetrys: 1 } })).rejects.toThrow('Unknown field "create.maxRetrys"');
+    await expect(subscribe({ leaseMs: 5 })).rejects.toThrow("leaseMs");
+    await expect(mq.publish("two words", { data: 1 })).rejects.toMatchObject({ code: "invalid_request" });
+    await expect(mq.cancel(unique(), "SO-1")).rejects.toMatchObject({ code: "topic_not_found" });
     await expect(subscribe({ concurrency: 0 })).rejects.toThrow("concurrency must be a whole number");
   });
-});
-
-test("the in-memory queue drains chains of handlers, and skips ahead to their retries", async () => {
-  const { mq } = inMemory();
-  await mq.subscribe({ topic: "orders", group }, async ({ data, attempt }) => {
-    if (attempt === 1) throw new Error("not yet");
-    await mq.publish("parcels", { data });
-  });
-  await mq.subscribe({ topic: "parcels", group }, ({ data }) => mq.publish("letters", { data }));
-  await mq.publish("orders", { data: { orderNo: 1 } });
-  await mq.drain();
-  expect(mq.published("letters")).toEqual([]);
-  await mq.advance(60_000);
-  expect(mq.published("letters")).toMatchObject([{ data: { orderNo: 1 } }]);
 });

@@ -1,5 +1,6 @@
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { TOKEN, testBroker, testDatabase } from "../support/broker.ts";
+import { ROOT } from "../support/process.ts";
 import { bundle, start } from "./script.ts";
 
 const broker = await testBroker();
@@ -35,4 +36,16 @@ test("the Python consumer handles a message, and reports a failure with its trac
   await expect.poll(() => broker.counts("订单", "shipping")).toMatchObject({ succeeded: 1, dead: 1 });
   expect(await consumer.stop()).toEqual({ code: 0, stdout: "Shipping order SO-1\n", stderr: "" });
   expect(JSON.stringify(await broker.get(`/messages/${bad}`))).toContain("KeyError: 'orderNo'");
+});
+
+test("the Python consumer ships each order once when its handler outlasts the lease", async () => {
+  await broker.putGroup("slow", "shipping", { leaseMs: 1500, retryDelayMs: 0 });
+  await broker.publish("slow", { data: { orderNo: "SO-1" } }, { data: { orderNo: "SO-2" } });
+  const slowed = `import consumer, time
+ship = consumer.handle
+consumer.handle = lambda delivery: (ship(delivery), "SO-1" in delivery["data"] and time.sleep(2.2))
+consumer.consume("slow", "shipping")`;
+  const consumer = start("python3", ["-B", "-c", slowed], env, { cwd: `${ROOT}examples/python` });
+  await expect.poll(() => broker.counts("slow", "shipping")).toMatchObject({ succeeded: 2 });
+  expect((await consumer.stop()).stdout).toBe("Shipping order SO-1\nShipping order SO-2\n");
 });

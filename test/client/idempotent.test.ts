@@ -4,7 +4,7 @@ import mysql from "mysql2/promise";
 import { afterAll, expect, test } from "vitest";
 import { forgetHandled, handledTableSql, idempotent, retryIn } from "../../client/index.ts";
 import { testBroker, testDatabase, unique } from "../support/broker.ts";
-import { range, testClient } from "./support.ts";
+import { latch, range, testClient } from "./support.ts";
 
 const [broker, application] = await Promise.all([testBroker(), testDatabase()]);
 const pool = mysql.createPool(application.url);
@@ -51,6 +51,30 @@ test("an error or a verdict rolls back both the writes and the record, so the re
   await mq.publish(topic, { data: 1 });
   await expect.poll(() => counts).toMatchObject({ succeeded: 1, failed: 2, duplicates: 0 });
   expect(await notes(topic)).toEqual(["3"]);
+});
+
+test.each([
+  ["mysql2", pool],
+  ["Drizzle", drizzle({ client: pool })],
+])("on %s, a handler that has timed out commits nothing, and does not hold up its retry", async (_, database) => {
+  const topic = unique();
+  const mq = testClient(broker.url);
+  const retried = latch();
+  let lateWrite: Promise<unknown> | undefined;
+  const handler = idempotent({ database: database as any }, async ({ attempt }, tx: any) => {
+    const write = async (text: string) =>
+      database !== pool ? tx.execute(sql`INSERT INTO effects VALUES (${topic}, ${text})`) : note(tx, topic, text);
+    await write(`attempt ${attempt}`);
+    if (attempt > 1) return;
+    lateWrite = retried.opened.then(() => write("late"));
+    await lateWrite;
+  });
+  const { counts } = await mq.subscribe({ topic, group, timeoutMs: 700, create: { retryDelayMs: 0 } }, handler);
+  await mq.publish(topic, { data: 1 });
+  await expect.poll(() => counts).toMatchObject({ succeeded: 1 });
+  retried.open();
+  await expect(lateWrite).rejects.toThrow();
+  expect(await notes(topic)).toEqual([`attempt ${counts.failed + 1}`]);
 });
 
 test("a duplicate-key error of the handler's own is a failure, not a duplicate", async () => {

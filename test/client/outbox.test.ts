@@ -2,10 +2,10 @@ import { drizzle } from "drizzle-orm/mysql2";
 import callbackMysql from "mysql2";
 import mysql from "mysql2/promise";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { enqueue, outboxTableSql, startRelay } from "../../client/index.ts";
-import { SILENT_LOG } from "../../client/log.ts";
+import { SILENT_LOG } from "../../client/ground/log.ts";
+import { enqueue, InMemoryQueue, outboxTableSql, startRelay } from "../../client/index.ts";
 import { eventually, testBroker, testDatabase, unique } from "../support/broker.ts";
-import { gate, range, testClient, testProxy } from "./support.ts";
+import { latch, range, testClient, testProxy } from "./support.ts";
 
 const [broker, application] = await Promise.all([testBroker(), testDatabase()]);
 const pool = mysql.createPool(application.url);
@@ -117,10 +117,10 @@ test("three relays with lost answers publish each row once, in order", async () 
   expect(relays.reduce((sum, relay) => sum + relay.counts.duplicates, 0)).toBeGreaterThan(0);
 });
 
-test("a relay takes over from one that froze in its turn, whose late publish changes nothing", async () => {
+test("a relay takes over from one that froze while it had the lock, whose late publish changes nothing", async () => {
   const box = await outbox();
   const mq = testClient(broker.url);
-  const [frozen, thawed] = [gate(), gate()];
+  const [frozen, thawed] = [latch(), latch()];
   await (await box.begin({ data: 1 }, { data: 2 })).commit();
   const first = await box.relay({
     async publishAll(topic: string, messages: any[]) {
@@ -171,6 +171,18 @@ test("a topic whose group is full waits in order, while other topics flow", asyn
   const first = await box.received();
   await box.emptied();
   expect(bodies([...first, ...(await box.received())])).toEqual(["1", "2", "3"]);
+});
+
+test("the in-memory queue relays a real outbox as it drains", async () => {
+  const box = await outbox();
+  const mq = new InMemoryQueue({ outbox: { database: pool, table: box.table } });
+  onTestFinished(() => mq.close());
+  await mq.subscribe({ topic: box.topic, group: "stock" }, async ({ data }) => {
+    await (await box.begin({ topic: "parcels", data })).commit();
+  });
+  await (await box.begin({ data: "SO-1" })).commit();
+  await mq.drain();
+  expect(bodies(mq.published("parcels"))).toEqual(["SO-1"]);
 });
 
 test("a relay without its table does not start", async () => {

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -19,13 +19,33 @@ const run = (cwd: string, program: string, ...args: string[]) =>
 beforeAll(async () => {
   mkdirSync(app);
   writeFileSync(join(app, "package.json"), "{}");
-  await run(ROOT, process.execPath, "client/build.mjs", join(scratch, "built"));
-  const tarball = (await run(scratch, "npm", "pack", "--silent", "./built")).trim();
+  const tarball = (await run(scratch, process.execPath, join(ROOT, "client/build.mjs"), "built", "--pack")).trim();
   await run(app, "npm", "install", "--offline", "--no-audit", join(scratch, tarball));
 });
 
 test("glassmq-client installs with nothing beside it", () => {
   expect(readdirSync(join(app, "node_modules")).filter((name) => !name.startsWith("."))).toEqual(["glassmq-client"]);
+});
+
+test("every link in its docs leads to a file that it has, and its examples import it", () => {
+  const installed = join(app, "node_modules/glassmq-client");
+  const pages = (readdirSync(installed, { recursive: true }) as string[]).filter((name) => name.endsWith(".md"));
+  const links = pages.flatMap((page) =>
+    [...readFileSync(join(installed, page), "utf8").matchAll(/\]\((?!https?:)([^)#]+)/g)].map(([, to]) =>
+      join(page, "..", to!),
+    ),
+  );
+  expect(links).toContain("examples/outbox");
+  expect(links.filter((link) => !existsSync(join(installed, link)))).toEqual([]);
+  expect(readFileSync(join(installed, "examples/outbox/main.ts"), "utf8")).toContain('from "glassmq-client"');
+});
+
+test("the in-memory broker and its libraries are loaded only when they are used", async () => {
+  const program = `
+    const { InMemoryQueue } = require("glassmq-client");
+    const loaded = () => Object.keys(require.cache).length;
+    console.log(loaded(), new InMemoryQueue() && loaded());`;
+  expect(await run(app, process.execPath, "-e", program)).toBe("1 2\n");
 });
 
 test("it can be imported and required, even both at once", async () => {
@@ -44,9 +64,10 @@ test("it can be imported and required, even both at once", async () => {
 
 test("its types check from ESM and from CommonJS, with no other package", async () => {
   const program = `
-    import { GlassMQ, InMemoryQueue, type Publisher, type Subscriber } from "glassmq-client";
+    import { GlassMQ, InMemoryQueue, idempotent, type Publisher, type Subscriber } from "glassmq-client";
     const queues: (Publisher & Subscriber)[] = [new GlassMQ(), new InMemoryQueue()];
     queues[0]?.subscribe<{ total: number }>({ topic: "orders", group: "stock" }, ({ data }) => data.total.toFixed());
+    idempotent({ database: new InMemoryQueue().database() }, (_, tx) => tx.query("SELECT 1"));
     // @ts-expect-error
     queues[0]?.publish("orders", { data: 1, delayMs: "soon" });`;
   for (const file of ["app.mts", "app.cts"]) writeFileSync(join(app, file), program);

@@ -1,15 +1,15 @@
 import { afterAll, expect, test } from "vitest";
 import { GlassMQ } from "../../client/index.ts";
 import { eventually, testBroker, unique } from "../support/broker.ts";
-import { gate, range, testClient, testProxy } from "./support.ts";
+import { latch, range, testClient, testProxy } from "./support.ts";
 
 const broker = await testBroker();
 afterAll(broker.stop);
 
 const stored = async (topic: string) => (await broker.pull(topic, "check")).map(({ data }) => data);
 
-test("calls of one turn share a request, as do those made while it is under way", async () => {
-  const held = gate();
+test("calls made together share a request, as do those made while it is under way", async () => {
+  const held = latch();
   const proxy = await testProxy(broker.url, () => held.opened.then(() => "pass"));
   const mq = testClient(proxy.url);
   const topic = unique();
@@ -74,9 +74,9 @@ test("lost requests and lost answers neither double nor reorder messages", async
   const topic = unique();
   const later: Promise<unknown>[] = [];
   const proxy = await testProxy(broker.url, () => {
-    const turn = proxy.requests.length;
-    if (turn <= faults.length) later.push(mq.publish(topic, { data: turn }));
-    return faults[turn - 1] ?? "pass";
+    const number = proxy.requests.length;
+    if (number <= faults.length) later.push(mq.publish(topic, { data: number }));
+    return faults[number - 1] ?? "pass";
   });
   const mq = testClient(proxy.url);
   await mq.publish(topic, { data: 0 });

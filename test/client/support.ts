@@ -16,7 +16,7 @@ export function testClient(url: string | string[], options: ClientOptions = {}) 
   return Object.assign(client, { lines });
 }
 
-export function gate() {
+export function latch() {
   let open!: () => void;
   const opened = new Promise<void>((resolve) => (open = resolve));
   return { open, opened };
@@ -30,7 +30,7 @@ export interface Passing {
   idempotencyKey: string | undefined;
 }
 
-type Fault = "pass" | "lose-request" | "lose-answer" | "hang" | "bad-gateway";
+type Fault = "pass" | "lose-request" | "lose-answer" | "hang" | "bad-gateway" | "refuse";
 
 /** Stands between a client and a test's broker, records each request, and spoils those that `decide` picks. */
 export async function testProxy(
@@ -50,6 +50,7 @@ export async function testProxy(
     if (fault === "hang") return;
     if (fault === "lose-request") return response.destroy();
     if (fault === "bad-gateway") return response.writeHead(502).end("<html>Bad Gateway</html>");
+    if (fault === "refuse") return response.writeHead(400).end('{"code":"invalid_request","detail":"Unknown field."}');
     const { method, headers } = request;
     const upstream = forward(brokerUrl + request.url, { method, headers, agent: false }, (answer) => {
       if (fault === "lose-answer") response.destroy();

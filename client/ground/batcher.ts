@@ -1,20 +1,20 @@
 import { setImmediate } from "node:timers/promises";
-import { LIMITS } from "../contract/limits.ts";
+import { LIMITS } from "../../contract/limits.ts";
 
 /** A character takes at most 3 bytes, so this many always fit in a request. */
 const BATCH_CHARACTERS = LIMITS.requestBytes / 4;
 
 /** One or more entries of a request's list, as JSON text with commas between them. */
-export interface Part {
+export interface Entries {
   json: string;
   count: number;
 }
 
 /**
- * Sends parts in batches, in order and one batch at a time. A batch is whatever arrived in the same turn of the event
- * loop or while the last one was under way, so a lone part waits for no timer.
+ * Sends items in batches, in order and one batch at a time. A batch is whatever arrived in the same iteration of the
+ * event loop or while the last one was under way, so a single item waits for no timer.
  */
-export class Gatherer<Item extends Part> {
+export class Batcher<Item extends Entries> {
   readonly #send: (batch: Item[]) => Promise<void>;
   readonly #onEmpty: (() => void) | undefined;
   readonly #waiting: Item[] = [];
@@ -39,7 +39,7 @@ export class Gatherer<Item extends Part> {
     await setImmediate();
     while (this.#waiting.length > 0) {
       await this.#send(this.#waiting.splice(0, fitting(this.#waiting)));
-      // Long enough for the callers just answered to join the next batch, which then leaves before other input is read.
+      // Callers that were just answered can now join the next batch, and it still leaves before other input is read.
       await new Promise((resolve) => process.nextTick(resolve));
     }
     this.#draining = undefined;
@@ -47,20 +47,20 @@ export class Gatherer<Item extends Part> {
   }
 }
 
-/** How many parts from the front fit in one request; at least one. */
-export function fitting(parts: Part[]): number {
+/** How many items from the front fit in one request; at least one. */
+export function fitting(items: Entries[]): number {
   let taken = 0;
   let count = 0;
   let characters = 0;
-  for (const part of parts) {
-    count += part.count;
-    characters += part.json.length;
+  for (const item of items) {
+    count += item.count;
+    characters += item.json.length;
     if (taken > 0 && (count > LIMITS.batch || characters > BATCH_CHARACTERS)) break;
     taken++;
   }
   return taken;
 }
 
-export function listBody(field: string, parts: Part[]): string {
-  return `{"${field}":[${parts.map((part) => part.json).join()}]}`;
+export function listBody(field: string, items: Entries[]): string {
+  return `{"${field}":[${items.map((item) => item.json).join()}]}`;
 }

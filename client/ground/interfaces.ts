@@ -68,13 +68,13 @@ export interface Delivery<Data = unknown> extends Message<Data> {
 }
 
 export interface HandlerContext {
-  /** Aborts when the handler has run out of time, or its lease is lost. */
+  /** Aborts when the handler has run out of time, its lease is lost, or the grace of `stop` has ended. */
   readonly signal: AbortSignal;
   /** The client's log, with the message's id and key on every line. */
   readonly log: Log;
 }
 
-/** Returning is success and throwing is retry. `dead`, `retryIn` and `forward` may be returned or thrown. */
+/** Returning is success and throwing is retry. A verdict, such as `dead()`, may be returned or thrown. */
 export type Handler<Data = unknown> = (delivery: Delivery<Data>, context: HandlerContext) => unknown;
 
 export interface DecodeOptions<Data> {
@@ -97,13 +97,15 @@ export interface SubscribeOptions<Data = unknown> extends DecodeOptions<Data> {
   leaseMs?: number;
   /** The settings to create the group with if it is absent, or `false` to fail then. */
   create?: boolean | GroupSettings;
+  /** Names the cause of a failure. Failures with the same name are grouped together, whatever their errors say. */
+  causeOf?: (error: unknown) => string | null | undefined;
 }
 
 export interface Subscription {
   readonly group: string;
   /** What this subscription's attempts came to. */
   readonly counts: Readonly<AttemptCounts>;
-  /** Finishes what runs and releases the rest. Handlers still running after `graceMs` are aborted. */
+  /** Finishes what runs and releases the rest. Handlers still running after `graceMs` are aborted and released. */
   stop(graceMs?: number): Promise<void>;
 }
 
@@ -113,6 +115,7 @@ export interface AttemptCounts {
   dead: number;
   forwarded: number;
   duplicates: number;
+  released: number;
 }
 
 export interface GroupSettings {

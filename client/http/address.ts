@@ -1,10 +1,11 @@
 import http from "node:http";
 import https from "node:https";
 import { urlToHttpOptions } from "node:url";
-import type { ProblemDocument } from "../contract/problem.ts";
-import { GlassMQError } from "./error.ts";
+import type { ProblemDocument } from "../../contract/problem.ts";
+import { GlassMQError } from "../ground/error.ts";
+import { messageOf } from "../ground/error-text.ts";
 
-export interface Exchange {
+export interface HttpRequest {
   method: string;
   path: string;
   headers: http.OutgoingHttpHeaders;
@@ -14,10 +15,17 @@ export interface Exchange {
   signal: AbortSignal | undefined;
 }
 
+/** A request as plain data, which can be copied to another thread. */
+export interface PortableRequest {
+  options: https.RequestOptions;
+  body: Uint8Array | undefined;
+}
+
 /** One broker address, with its kept-alive connections. */
 export class Address {
   readonly origin: string;
   readonly #target: http.RequestOptions;
+  readonly #tls: https.AgentOptions;
   readonly #agent: http.Agent;
 
   constructor(text: string, tls: https.AgentOptions = {}) {
@@ -28,12 +36,13 @@ export class Address {
     const { protocol, hostname, port } = urlToHttpOptions(url);
     this.origin = url.origin;
     this.#target = { protocol, hostname, port };
+    this.#tls = tls;
     const Agent = protocol === "https:" ? https.Agent : http.Agent;
     this.#agent = new Agent({ ...tls, keepAlive: true, noDelay: true });
   }
 
   /** Resolves when a successful answer begins. */
-  async open({ method, path, headers, body, timeoutMs, signal }: Exchange): Promise<http.IncomingMessage> {
+  async open({ method, path, headers, body, timeoutMs, signal }: HttpRequest): Promise<http.IncomingMessage> {
     const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
       const options = { ...this.#target, agent: this.#agent, method, path, headers, signal, timeout: timeoutMs };
       const request = http.request(options, resolve);
@@ -63,12 +72,17 @@ export class Address {
     });
   }
 
+  portable({ method, path, headers, body, timeoutMs }: HttpRequest): PortableRequest {
+    const { ca, cert, key } = this.#tls;
+    return { options: { ...this.#target, ca, cert, key, method, path, headers, timeout: timeoutMs }, body };
+  }
+
   close(): void {
     this.#agent.destroy();
   }
 
   #unreachable(cause: NodeJS.ErrnoException): GlassMQError {
-    const reason = cause.message || cause.code;
+    const reason = messageOf(cause) || cause.code;
     return new GlassMQError("unreachable", `Cannot reach the broker at ${this.origin}: ${reason}.`, { cause });
   }
 

@@ -1,23 +1,20 @@
-import { setMaxListeners } from "node:events";
 import { LIMITS } from "../../contract/limits.ts";
-import type { Connection } from "../connection.ts";
-import { hasCode, wholeNumber } from "../error.ts";
-import type { DecodeOptions, HandlerContext, Log, Message } from "../interfaces.ts";
-import { firstLine, messageLog, withFields } from "../log.ts";
-import { Outage, pause, pauseMs } from "../outage.ts";
-import { topicPath } from "../paths.ts";
-import { inTraceOf } from "../trace.ts";
-import type { ConsumerHost } from "./consumer.ts";
-import { decode, type StoredMessage, validate } from "./decode.ts";
-import { isVerdict } from "./verdict.ts";
+import { decode, type StoredMessage, validate } from "../consume/decode.ts";
+import { isVerdict } from "../consume/verdict.ts";
+import { hasCode, wholeNumber } from "../ground/error.ts";
+import type { DecodeOptions, HandlerContext, Log, Message } from "../ground/interfaces.ts";
+import { firstLine, messageLog } from "../ground/log.ts";
+import { Outage, pause, pauseMs } from "../ground/outage.ts";
+import { HandlerScope } from "../ground/trace.ts";
+import type { Connection } from "../http/connection.ts";
 
 export interface ReadOptions<Data = unknown> extends DecodeOptions<Data> {
   topic: string;
-  /** The name under which the broker keeps this reader's places. Without one, every start begins at `from`. */
+  /** The name under which the broker keeps this reader's offsets. Without one, every start begins at `from`. */
   reader?: string;
   /** Default all. */
   partitions?: number[];
-  /** Where to begin with no kept place: `earliest` (the default), `latest`, an offset or a time. */
+  /** Where to begin with no saved offset: `earliest` (the default), `latest`, an offset or a time. */
   from?: string | Date;
   /** The most messages in one read. Default 100. */
   batchSize?: number;
@@ -25,12 +22,9 @@ export interface ReadOptions<Data = unknown> extends DecodeOptions<Data> {
   skipRemoved?: boolean;
 }
 
-export type StreamHandler<Data = unknown> = (message: Message<Data>, context: HandlerContext) => unknown;
+export type StreamContext = Pick<HandlerContext, "signal" | "log">;
 
-export interface StreamReader {
-  /** Finishes the messages in hand, and keeps the places. */
-  stop(): Promise<void>;
-}
+export type StreamHandler<Data = unknown> = (message: Message<Data>, context: StreamContext) => unknown;
 
 interface Page {
   messages: StoredMessage[];
@@ -39,77 +33,49 @@ interface Page {
 
 const WAIT_MS = 20_000;
 
-/** Reads the partitions side by side, and each in order. Resolves once every starting place is fixed. */
-export async function readStream<Data>(
-  connection: Connection,
-  options: ReadOptions<Data>,
-  handler: StreamHandler<Data>,
-  host: ConsumerHost,
-): Promise<StreamReader> {
-  const stopping = new AbortController();
-  setMaxListeners(0, stopping.signal);
-  const path = `${topicPath(options.topic)}/partitions`;
-  const list = async (): Promise<number[]> => {
-    const answer = await connection.persist<{ partitions: { partition: number }[] }>({ method: "GET", path });
-    return answer.partitions.map(({ partition }) => partition);
-  };
-  const cursors = (options.partitions ?? (await list())).map((partition) => {
-    const log = withFields(host.log, { topic: options.topic, partition });
-    return new Cursor(connection, `${path}/${partition}`, options, handler, { signal: stopping.signal, log });
-  });
-  await Promise.all(cursors.map((cursor) => cursor.findPlace()));
-  const reading = Promise.all(cursors.map((cursor) => cursor.readUntilStopped()));
-  const reader: StreamReader = {
-    async stop(): Promise<void> {
-      stopping.abort();
-      await reading;
-      host.running.delete(reader);
-    },
-  };
-  host.running.add(reader);
-  return reader;
-}
-
-/** A reader's way through one partition. */
-class Cursor<Data> {
+/** Reads one partition in order, and saves how far it has come. */
+export class PartitionReader<Data> {
   readonly #connection: Connection;
   readonly #path: string;
   readonly #options: ReadOptions<Data>;
   readonly #handler: StreamHandler<Data>;
+  readonly #scope: HandlerScope;
   readonly #signal: AbortSignal;
   readonly #log: Log;
   readonly #batchSize: number;
+  readonly #stopRetrying = new AbortController();
   #next = "";
-  #kept: string | undefined;
+  #saved: string | undefined;
 
   constructor(
     connection: Connection,
     path: string,
     options: ReadOptions<Data>,
     handler: StreamHandler<Data>,
-    { signal, log }: HandlerContext,
+    { signal, log }: StreamContext,
   ) {
     this.#connection = connection;
     this.#path = path;
     this.#options = options;
     this.#handler = handler;
+    this.#scope = new HandlerScope(connection.origins);
     this.#signal = signal;
     this.#log = log;
     this.#batchSize = wholeNumber("batchSize", options.batchSize ?? 100, 1, LIMITS.batch);
   }
 
   /** Turns `latest` or a time into an offset now, so that what is published from here on is read. */
-  async findPlace(): Promise<void> {
+  async findOffset(): Promise<void> {
     const { reader, from = "earliest" } = this.#options;
     try {
-      if (reader) this.#kept = (await this.#get<{ offset: string }>(this.#readerPath(reader))).offset;
+      if (reader) this.#saved = (await this.#get<{ offset: string }>(this.#readerPath(reader))).offset;
     } catch (error) {
       if (!hasCode(error, "not_found")) throw error;
     }
     const query = new URLSearchParams({ from: from instanceof Date ? from.toISOString() : from, max: "1" });
-    const page = this.#kept === undefined ? await this.#get<Page>(`${this.#path}/messages?${query}`) : undefined;
-    this.#next = this.#kept ?? page?.messages[0]?.offset ?? page?.nextOffset ?? "earliest";
-    await this.#keepPlace();
+    const page = this.#saved === undefined ? await this.#get<Page>(`${this.#path}/messages?${query}`) : undefined;
+    this.#next = this.#saved ?? page?.messages[0]?.offset ?? page?.nextOffset ?? "earliest";
+    await this.#saveOffset();
   }
 
   async readUntilStopped(): Promise<void> {
@@ -124,7 +90,7 @@ class Cursor<Data> {
           if (!(await this.#handleUntilDone(message))) break;
           this.#next = String(Number(message.offset) + 1);
         }
-        await this.#keepPlace();
+        await this.#saveOffset();
       } catch (error) {
         if (!this.#options.skipRemoved || !hasCode(error, "offset_removed")) await outage.wait(error, signal);
         else {
@@ -135,6 +101,12 @@ class Cursor<Data> {
     }
   }
 
+  /** Saves the offset with one try, whether or not the handler has returned. */
+  saveLastOffset(): Promise<void> {
+    this.#stopRetrying.abort();
+    return this.#saveOffset();
+  }
+
   /** A stream has no dead letters, so a failure holds the partition until the handler succeeds or says `dead`. */
   async #handleUntilDone(stored: StoredMessage): Promise<boolean> {
     const context = { signal: this.#signal, log: messageLog(this.#log, stored) };
@@ -142,7 +114,7 @@ class Cursor<Data> {
       try {
         const message = decode(stored, this.#options.raw);
         const data = await validate(message.data, this.#options);
-        const ending = await inTraceOf(stored.headers, () => this.#handler({ ...message, data }, context));
+        const ending = await this.#scope.run(stored, () => this.#handler({ ...message, data }, context));
         if (isVerdict(ending)) throw ending;
         return true;
       } catch (error) {
@@ -150,19 +122,23 @@ class Cursor<Data> {
         if (decision?.kind === "dead") context.log.error({ error: firstLine(error) }, "skipped the message");
         if (decision?.kind === "dead" || decision?.kind === "duplicate") return true;
         const reason = decision?.kind === "forward" ? "A stream reader cannot forward; publish instead." : error;
-        context.log.warn({ error: firstLine(reason), attempt: failures }, "the handler failed");
-        await pause(decision?.kind === "retry" ? decision.delayMs : pauseMs(failures), this.#signal);
+        if (decision?.kind !== "release") {
+          context.log.warn({ error: firstLine(reason), attempt: failures }, "the handler failed");
+        }
+        const askedMs = decision?.kind === "forward" ? undefined : decision?.delayMs;
+        await pause(askedMs ?? pauseMs(failures), this.#signal);
       }
     }
     return false;
   }
 
-  async #keepPlace(): Promise<void> {
+  async #saveOffset(): Promise<void> {
     const { reader } = this.#options;
     const offset = this.#next;
-    if (!reader || offset === this.#kept || offset === "earliest") return;
-    await this.#connection.persist({ method: "PUT", path: this.#readerPath(reader), body: JSON.stringify({ offset }) });
-    this.#kept = offset;
+    if (!reader || offset === this.#saved || offset === "earliest") return;
+    const call = { method: "PUT", path: this.#readerPath(reader), body: JSON.stringify({ offset }) };
+    await this.#connection.persist({ ...call, stopRetrying: this.#stopRetrying.signal });
+    this.#saved = offset;
   }
 
   #readerPath(reader: string): string {

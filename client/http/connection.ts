@@ -1,10 +1,13 @@
+import { setMaxListeners } from "node:events";
 import type { IncomingMessage, OutgoingHttpHeaders } from "node:http";
-import { Address, type Exchange } from "./address.ts";
-import { GlassMQError, isPassing, LONGEST_TIMER_MS, wholeNumber } from "./error.ts";
-import { pause, pauseMs } from "./outage.ts";
+import type { Call } from "../ground/call.ts";
+import { GlassMQError, isPassing, LONGEST_TIMER_MS, wholeNumber } from "../ground/error.ts";
+import { pause, pauseMs } from "../ground/outage.ts";
+import { Address, type HttpRequest } from "./address.ts";
+import { RequestThread } from "./request-thread.ts";
 
 export interface ConnectionOptions {
-  /** One address or several, tried in turn. Default `GLASSMQ_URL`, which may list them with commas. */
+  /** One address or several, tried in order. Default `GLASSMQ_URL`, which may list them with commas. */
   url?: string | string[];
   /** Default `GLASSMQ_TOKEN`. */
   token?: string;
@@ -16,24 +19,18 @@ export interface ConnectionOptions {
   tls?: { ca?: string | Buffer; cert?: string | Buffer; key?: string | Buffer };
 }
 
-export interface Call {
-  method: string;
-  path: string;
-  /** JSON text. */
-  body?: string;
-  idempotencyKey?: string;
-  /** How long the broker may hold the call on purpose. */
-  waitMs?: number;
-  signal?: AbortSignal;
-}
-
 /** The way to the broker: it stays with one address, and moves to the next when that one fails. */
 export class Connection {
   readonly retryForMs: number;
+  /** How many calls have succeeded. While this rises, the broker is there. */
+  answered = 0;
   readonly #addresses: Address[];
   readonly #authorization: string;
   readonly #timeoutMs: number;
+  readonly #closing = new AbortController();
+  readonly #thread = new RequestThread();
   #current = 0;
+  #aborted = false;
 
   constructor(options: ConnectionOptions) {
     const urls = [options.url ?? (process.env.GLASSMQ_URL || "http://127.0.0.1:8080")].flat().join().split(",");
@@ -44,17 +41,25 @@ export class Connection {
     this.#authorization = `Bearer ${token}`;
     this.#timeoutMs = wholeNumber("requestTimeoutMs", options.requestTimeoutMs ?? 10_000, 1, 3_600_000);
     this.retryForMs = wholeNumber("retryForMs", options.retryForMs ?? 30_000, 0, LONGEST_TIMER_MS);
+    setMaxListeners(0, this.#closing.signal);
+  }
+
+  get origins(): string[] {
+    return this.#addresses.map((address) => address.origin);
   }
 
   /** One try. */
   async send<Answer>(call: Call): Promise<Answer> {
-    const turn = this.#current;
+    if (this.#aborted) throw new GlassMQError("unreachable", "The client was closed before the broker answered.");
+    const current = this.#current;
     const address = this.#address();
     try {
-      return (await address.read(await address.open(this.#exchange(call)))) as Answer;
+      const answer = await address.read(await address.open(this.#request(call)));
+      this.answered++;
+      return answer as Answer;
     } catch (error) {
       // Calls that fail together move on by one address, not by one each.
-      if (isPassing(error) && !call.signal?.aborted && turn === this.#current) this.#current++;
+      if (isPassing(error) && !call.signal?.aborted && current === this.#current) this.#current++;
       throw error;
     }
   }
@@ -68,18 +73,38 @@ export class Connection {
         if (!isPassing(error) || call.signal?.aborted) throw error;
         if (failures < this.#addresses.length) continue;
         const leftMs = deadline - performance.now();
-        if (leftMs <= 0) throw error;
-        await pause(Math.min(Math.max(pauseMs(failures), retryAfterMs(error)), leftMs), call.signal);
+        const endings = [this.#closing.signal, call.stopRetrying, call.signal];
+        if (leftMs <= 0 || endings.some((signal) => signal?.aborted)) throw error;
+        await pause(Math.min(Math.max(pauseMs(failures), retryAfterMs(error)), leftMs), ...endings);
       }
     }
   }
 
   /** One try, whose answer is read as it comes. */
   download(call: Call): Promise<IncomingMessage> {
-    return this.#address().open(this.#exchange(call));
+    return this.#address().open(this.#request(call));
+  }
+
+  /** Has another thread send the calls every `everyMs`, for `forMs`. They replace those given earlier under `name`. */
+  repeatInThread(name: string, calls: Call[], everyMs: number, forMs: number): void {
+    const requests = calls.map((call) => this.#address().portable(this.#request(call)));
+    this.#thread.repeat({ name, requests, everyMs, forMs });
+  }
+
+  /** From now on a call fails as soon as every address has failed. */
+  stopRetrying(): void {
+    this.#closing.abort();
+  }
+
+  /** Fails the calls that are under way, and all later ones. */
+  abort(): void {
+    this.#aborted = true;
+    this.close();
   }
 
   close(): void {
+    this.stopRetrying();
+    this.#thread.close();
     for (const address of this.#addresses) address.close();
   }
 
@@ -87,7 +112,7 @@ export class Connection {
     return this.#addresses[this.#current % this.#addresses.length] as Address;
   }
 
-  #exchange({ method, path, body, idempotencyKey, waitMs = 0, signal }: Call): Exchange {
+  #request({ method, path, body, idempotencyKey, waitMs = 0, signal }: Call): HttpRequest {
     const headers: OutgoingHttpHeaders = { authorization: this.#authorization };
     const bytes = body === undefined ? undefined : Buffer.from(body);
     if (bytes) {

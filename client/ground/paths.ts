@@ -1,4 +1,4 @@
-import { routeUrl } from "../contract/route.ts";
+import { routeUrl } from "../../contract/route.ts";
 
 export function topicPath(topic: string): string {
   return routeUrl("/topics/{topic}", { topic: named("topic", topic) });

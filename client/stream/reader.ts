@@ -1,0 +1,45 @@
+import { setMaxListeners } from "node:events";
+import type { ConsumerHost } from "../consume/consumer.ts";
+import { endsWithin, LAST_ANSWER_MS } from "../ground/grace.ts";
+import { withFields } from "../ground/log.ts";
+import { topicPath } from "../ground/paths.ts";
+import type { Connection } from "../http/connection.ts";
+import { PartitionReader, type ReadOptions, type StreamHandler } from "./partition-reader.ts";
+
+export interface StreamReader {
+  /** Finishes the messages in hand, and saves the offsets. It waits no longer than `graceMs` for a handler. */
+  stop(graceMs?: number): Promise<void>;
+}
+
+/** Reads the partitions side by side, and each in order. Resolves once every starting offset is fixed. */
+export async function readStream<Data>(
+  connection: Connection,
+  options: ReadOptions<Data>,
+  handler: StreamHandler<Data>,
+  host: ConsumerHost,
+): Promise<StreamReader> {
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const path = `${topicPath(options.topic)}/partitions`;
+  const list = async (): Promise<number[]> => {
+    const answer = await connection.persist<{ partitions: { partition: number }[] }>({ method: "GET", path });
+    return answer.partitions.map(({ partition }) => partition);
+  };
+  const partitions = (options.partitions ?? (await list())).map((partition) => {
+    const log = withFields(host.log, { topic: options.topic, partition });
+    return new PartitionReader(connection, `${path}/${partition}`, options, handler, { signal: stopping.signal, log });
+  });
+  await Promise.all(partitions.map((partition) => partition.findOffset()));
+  const reading = Promise.all(partitions.map((partition) => partition.readUntilStopped()));
+  const reader: StreamReader = {
+    async stop(graceMs?: number): Promise<void> {
+      stopping.abort();
+      if (!(await endsWithin(graceMs, reading))) {
+        await endsWithin(LAST_ANSWER_MS, Promise.allSettled(partitions.map((partition) => partition.saveLastOffset())));
+      }
+      host.running.delete(reader);
+    },
+  };
+  host.running.add(reader);
+  return reader;
+}
