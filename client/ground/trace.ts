@@ -1,7 +1,6 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import { PARENT_HEADERS } from "../../contract/links.ts";
 import type { Message, NewMessage } from "./interfaces.ts";
-
-const PARENT_HEADERS = { id: "glassmq-parent-id", topic: "glassmq-parent-topic", group: "glassmq-parent-group" };
 
 /** After this many calls without a promise, a handler counts as synchronous. */
 const SYNCHRONOUS_CALLS = 100;

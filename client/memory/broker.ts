@@ -1,7 +1,8 @@
 import type { Ack, Pull } from "../../contract/consume.ts";
 import type { GroupChange } from "../../contract/groups.ts";
 import { LIMITS } from "../../contract/limits.ts";
-import { type NewMessage, ORIGIN_HEADERS, type Published } from "../../contract/messages.ts";
+import { ORIGIN_HEADERS } from "../../contract/links.ts";
+import type { NewMessage, Published } from "../../contract/messages.ts";
 import { Problem } from "../../contract/problem.ts";
 import type { Leased } from "../consume/channel.ts";
 import type { MemoryGroup, OnDead } from "./group.ts";
