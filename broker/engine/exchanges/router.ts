@@ -1,0 +1,93 @@
+import { DELAYED_TYPE, type MatchType } from "../../../contract/amqp.ts";
+import type { Binding, Exchange } from "../../../domain/amqp/exchange.ts";
+import { textOf } from "../../../domain/amqp/field-values.ts";
+import { HeadersMatcher } from "./headers-matcher.ts";
+import { type Address, DirectMatcher, FanoutMatcher, type Matcher } from "./matcher.ts";
+import { TopicMatcher } from "./topic-matcher.ts";
+
+const MATCHERS: Record<MatchType, new () => Matcher> = {
+  direct: DirectMatcher,
+  fanout: FanoutMatcher,
+  topic: TopicMatcher,
+  headers: HeadersMatcher,
+};
+
+export function matchTypeOf({ type, arguments: table }: Exchange): MatchType {
+  return type === DELAYED_TYPE ? (textOf(table.get("x-delayed-type")) as MatchType) : type;
+}
+
+/** The names of the queues that a message reaches, each with whether only a delayed exchange leads there. */
+export type Destinations = Map<string, boolean>;
+
+/** The way that a message took, for the routing tester. */
+export interface RouteTrace {
+  bindings: Set<Binding>;
+  /** Exchanges that passed it to their alternate. */
+  unmatched: Set<string>;
+}
+
+/** The exchanges and bindings of one topic. Each change costs the same however many there are. */
+export class Router {
+  private readonly exchanges = new Map<string, { exchange: Exchange; matcher: Matcher }>();
+  private readonly bindings = new Map<string, Binding>();
+
+  exchange(name: string): Exchange | undefined {
+    return this.exchanges.get(name)?.exchange;
+  }
+
+  /** An exchange that is already there keeps its bindings, so it must keep its type. */
+  putExchange(exchange: Exchange): void {
+    const matcher = this.exchanges.get(exchange.name)?.matcher ?? new MATCHERS[matchTypeOf(exchange)]();
+    this.exchanges.set(exchange.name, { exchange, matcher });
+  }
+
+  /** Its bindings must have been removed. */
+  removeExchange(name: string): void {
+    this.exchanges.delete(name);
+  }
+
+  addBinding(binding: Binding): void {
+    if (this.bindings.has(binding.id)) return;
+    this.bindings.set(binding.id, binding);
+    this.exchanges.get(binding.source)?.matcher.add(binding);
+  }
+
+  removeBinding(id: string): void {
+    const binding = this.bindings.get(id);
+    this.bindings.delete(id);
+    if (binding) this.exchanges.get(binding.source)?.matcher.remove(binding);
+  }
+
+  /** The default exchange, whose name is empty, takes each key as a queue's name. A cycle of exchanges is followed once. */
+  route(start: string, address: Address, trace?: RouteTrace): Destinations {
+    const queues: Destinations = new Map();
+    const visits: Destinations = new Map([[start, false]]);
+    const waiting = [start];
+    const found: Binding[] = [];
+    for (let name = waiting.pop(); name !== undefined; name = waiting.pop()) {
+      const { exchange, matcher } = this.exchanges.get(name) ?? {};
+      const delayed = visits.get(name) || exchange?.type === DELAYED_TYPE;
+      if (name === "") for (const key of address.routingKeys) reach(queues, key, delayed);
+      matcher?.match(address, found);
+      if (found.length === 0 && exchange?.alternate != null) {
+        trace?.unmatched.add(name);
+        if (reach(visits, exchange.alternate, delayed)) waiting.push(exchange.alternate);
+      }
+      for (const binding of found) {
+        trace?.bindings.add(binding);
+        if (binding.destinationType === "queue") reach(queues, binding.destination, delayed);
+        else if (reach(visits, binding.destination, delayed)) waiting.push(binding.destination);
+      }
+      found.length = 0;
+    }
+    return queues;
+  }
+}
+
+/** Returns whether this is the first way there, or the first without a delay. */
+function reach(reached: Destinations, name: string, delayed: boolean): boolean {
+  const before = reached.get(name);
+  if (before === false || before === delayed) return false;
+  reached.set(name, delayed);
+  return true;
+}
