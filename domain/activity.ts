@@ -11,6 +11,12 @@ export interface AttemptCounts {
 export interface CauseCounts {
   /** Present when the error occurred, rather than only leaving or rejoining the dead letters. */
   sample?: string;
+  /** With `sample`. */
+  title?: string;
+  /** With `sample`, in a database that version 0.1 has used. */
+  formerFingerprint?: string;
+  /** How many deliveries died of it, whatever became of them afterwards. */
+  died?: number;
   failures: number;
   /** The change in dead letters, archived ones left out, whose last error this is. */
   dead: number;

@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { pause } from "../../client/outage.ts";
+import { pause } from "../../client/ground/outage.ts";
 import type { Release, ReleaseSide, Verdict } from "../../contract/look/releases.ts";
 import { watchRoutes } from "../../contract/routes/watch.ts";
 import { durationMs, pastTime, repeated } from "../arguments.ts";

@@ -1,7 +1,7 @@
-import { hasCode } from "../../client/error.ts";
+import { hasCode } from "../../client/ground/error.ts";
+import { firstLine, SILENT_LOG } from "../../client/ground/log.ts";
+import { pause } from "../../client/ground/outage.ts";
 import { GlassMQ, type GroupSettings, type Handler } from "../../client/index.ts";
-import { firstLine, SILENT_LOG } from "../../client/log.ts";
-import { pause } from "../../client/outage.ts";
 import { between, chance, newOrder, newTraceparent, type Order } from "./orders.ts";
 import { BAD_VERSION, couponService, orderService, smsService, stockService } from "./services.ts";
 

@@ -15,7 +15,7 @@ export class ActivityCounter {
     this.count(after, 1);
     const { activity } = this.of(after.groupId);
     if (!before) activity.published = (activity.published ?? 0) + 1;
-    if (after.state === "dead" && before?.state !== "dead") activity.died = (activity.died ?? 0) + 1;
+    if (after.state === "dead" && before?.state !== "dead") this.countDeath(activity, after);
   }
 
   /** `durationMs` is null if no answer came. */
@@ -40,9 +40,12 @@ export class ActivityCounter {
   }
 
   /** `failures` is 0 for a death that no attempt caused. */
-  countError(groupId: number, { fingerprint, sample }: Cause, failures: 0 | 1): void {
-    const counts = this.errorOf(groupId, fingerprint);
-    counts.sample ??= sample;
+  countError(groupId: number, cause: Cause, failures: 0 | 1): void {
+    const counts = this.errorOf(groupId, cause.fingerprint);
+    if (counts.sample === undefined) {
+      const { sample, title, formerFingerprint } = cause;
+      Object.assign(counts, { sample, title, formerFingerprint });
+    }
     counts.failures += failures;
   }
 
@@ -58,6 +61,14 @@ export class ActivityCounter {
         entries.push({ groupId, at, counts, activity: active ? activity : null });
     }
     return entries;
+  }
+
+  private countDeath(activity: Activity, { groupId, fingerprint }: Delivery): void {
+    activity.died = (activity.died ?? 0) + 1;
+    if (fingerprint !== null) {
+      const counts = this.errorOf(groupId, fingerprint);
+      counts.died = (counts.died ?? 0) + 1;
+    }
   }
 
   private count({ groupId, state, archivedAt, fingerprint }: Delivery, change: 1 | -1): void {
