@@ -2,7 +2,7 @@ import { once } from "node:events";
 import net from "node:net";
 import { freePort } from "../test/support/free-port.ts";
 
-/** A stretch of network between the nodes and one database, on which things can go wrong. */
+/** The network between the nodes and one database, on which things can go wrong. */
 export interface FaultyProxy {
   port: number;
   /** Resets every connection. */
@@ -14,10 +14,13 @@ export interface FaultyProxy {
   halfOpen(keep?: number): void;
   /** While it is on, new connections are half-open from the start. */
   swallowNew(on: boolean): void;
+  /** New connections go to that port. Open ones stay where they are, as when a DNS name moves. */
+  moveTo(port: number): void;
   close(): Promise<void>;
 }
 
-export async function startProxy(targetPort: number): Promise<FaultyProxy> {
+export async function startProxy(firstPort: number): Promise<FaultyProxy> {
+  let targetPort = firstPort;
   const sockets = new Set<net.Socket>();
   const flowing = new Set<[net.Socket, net.Socket]>();
   let swallowing = false;
@@ -57,6 +60,9 @@ export async function startProxy(targetPort: number): Promise<FaultyProxy> {
     },
     swallowNew(on: boolean): void {
       swallowing = on;
+    },
+    moveTo(next: number): void {
+      targetPort = next;
     },
     async close(): Promise<void> {
       const closed = once(server.close(), "close");

@@ -5,6 +5,8 @@ import { until } from "./until.ts";
 
 /** The account that the nodes use. Unlike root, it is bound by `read_only`. */
 export const ACCOUNT = "glassmq:chaos";
+export const CREATE_ACCOUNT =
+  "CREATE USER glassmq@localhost IDENTIFIED BY 'chaos'; GRANT ALL ON glassmq.* TO glassmq@localhost";
 
 /** The longest that both servers accept. A primary must never give up waiting for its replica. */
 const FOREVER_MS = 4_294_967_295;
@@ -52,12 +54,7 @@ export class ReplicatedDatabase {
            source_auto_position = 1, source_connect_retry = 1, source_retry_count = 1000`;
     await administer(replica, `${follow}; START REPLICA`);
     await pair.openForWrites();
-    const [user, password] = ACCOUNT.split(":");
-    const account = `'${user}'@'localhost'`;
-    await administer(
-      primary,
-      `CREATE USER ${account} IDENTIFIED BY '${password}'; GRANT ALL ON glassmq.* TO ${account}`,
-    );
+    await administer(primary, CREATE_ACCOUNT);
     return pair;
   }
 

@@ -10,6 +10,8 @@ export const VARIABLES = [
   "max_connections",
   "rpl_semi_sync_master_enabled",
   "rpl_semi_sync_source_enabled",
+  "group_replication_group_name",
+  "group_replication_member_expel_timeout",
 ];
 
 type Variables = Partial<Record<string, string>>;

@@ -1,6 +1,9 @@
-import mysql, { type Connection, type RowDataPacket } from "mysql2/promise";
+import mysql, { type RowDataPacket } from "mysql2/promise";
+import { fromDriver } from "../errors.ts";
 import { VARIABLES } from "../health/durability.ts";
 import type { DatabaseHost } from "./address.ts";
+import { type Ask, type Role, readGrouping, readRole } from "./role.ts";
+import { visit } from "./visit.ts";
 
 /** What start-up needs to know about one database server. */
 export interface ServerFacts {
@@ -8,6 +11,7 @@ export interface ServerFacts {
   variables: Partial<Record<string, string>>;
   /** How far this machine's clock is ahead of the server's. */
   clockSkewMs: number;
+  role: Role;
 }
 
 const TIMEOUT_MS = 5000;
@@ -19,6 +23,12 @@ export function readServerFacts(host: DatabaseHost): Promise<ServerFacts> {
       { sql: "SHOW GLOBAL VARIABLES WHERE Variable_name IN (?)", timeout: TIMEOUT_MS },
       [VARIABLES],
     );
+    const ask: Ask = (sql) =>
+      connection.query({ sql, timeout: TIMEOUT_MS }).then(
+        ([answer]) => answer,
+        (error: unknown) => Promise.reject(fromDriver(error)),
+      );
+    const role = await readRole(ask, await readGrouping(ask));
     const [[clock]] = await connection.query<RowDataPacket[]>({
       sql: "SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(3)) DIV 1000 AS now",
       timeout: TIMEOUT_MS,
@@ -26,6 +36,7 @@ export function readServerFacts(host: DatabaseHost): Promise<ServerFacts> {
     return {
       variables: Object.fromEntries(rows.map((row) => [row.Variable_name, row.Value])),
       clockSkewMs: Date.now() - Number(clock?.now),
+      role,
     };
   });
 }
@@ -44,19 +55,4 @@ export async function createDatabase(host: DatabaseHost, database: string): Prom
   await visit(host, undefined, (connection) =>
     connection.query(`CREATE DATABASE IF NOT EXISTS ${mysql.escapeId(database, true)} CHARACTER SET utf8mb4`),
   );
-}
-
-async function visit<Result>(
-  host: DatabaseHost,
-  database: string | undefined,
-  work: (connection: Connection) => Promise<Result>,
-): Promise<Result> {
-  const connection = await mysql.createConnection({ ...host.options, database, connectTimeout: TIMEOUT_MS });
-  try {
-    const result = await work(connection);
-    await connection.end();
-    return result;
-  } finally {
-    connection.destroy();
-  }
 }

@@ -1,6 +1,6 @@
 import type { Socket } from "node:net";
 import mysql, { type FieldPacket, type QueryOptions } from "mysql2";
-import { fromDriver, unavailable } from "../errors.ts";
+import { fromDriver, meansReadOnly, unavailable } from "../errors.ts";
 import type { DatabaseHost } from "./address.ts";
 
 export type Answer = [results: unknown, fields: FieldPacket[] | (FieldPacket[] | undefined)[] | undefined];
@@ -59,7 +59,7 @@ export class Link {
     this.socket.destroy();
   }
 
-  /** Says goodbye, which spares the server's log a warning. */
+  /** Closes it by the protocol, so that the server logs no warning. */
   end(): void {
     if (this.busy) this.destroy("closed");
     else if (this.markClosed("closed")) {
@@ -92,7 +92,8 @@ export class Link {
         this.answeredAt = performance.now();
         if (!error) return resolve([results, fields]);
         reject(fromDriver(error));
-        if (error.fatal) this.destroy(error.code ?? "connection lost");
+        // After a switchover this connection leads to a server that will never take a write again.
+        if (error.fatal || meansReadOnly(error.errno)) this.destroy(error.code ?? "connection lost");
       });
       if (this.fault === undefined) this.unanswered.add(reject);
     });

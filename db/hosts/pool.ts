@@ -1,6 +1,8 @@
 import { Problem } from "../../contract/problem.ts";
 import { unavailable } from "../errors.ts";
 import { Link, TICK_MS } from "./link.ts";
+import { SERVER_IDENTITY } from "./role.ts";
+import { SESSION_SETTINGS, silenceLimit } from "./session-settings.ts";
 import type { Watch } from "./watch.ts";
 
 /**
@@ -12,11 +14,7 @@ const PING_AFTER_MS = 1000;
 const STALE_AFTER_MS = (SILENCE_LIMIT_S - 1) * 1000;
 const UNUSED_MS = 60_000;
 
-// READ COMMITTED, because gap locks would make claims block inserts. The mode is fixed because escaping relies on it.
-const SESSION = `SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED;
-  SET SESSION time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', autocommit = 1,
-    innodb_lock_wait_timeout = 3, auto_increment_increment = 1, wait_timeout = ${SILENCE_LIMIT_S},
-    net_read_timeout = ${SILENCE_LIMIT_S}, net_write_timeout = ${SILENCE_LIMIT_S}`;
+const OPENING = `${SESSION_SETTINGS};${silenceLimit(SILENCE_LIMIT_S)};SELECT ${SERVER_IDENTITY} AS server`;
 
 const MAX_WAITING = 2000;
 const WAIT_TICKS = 10_000 / TICK_MS;
@@ -33,6 +31,7 @@ interface Waiter {
 /** The connections to the one writable server. It lives only as long as that server stays the writable one. */
 export class Pool {
   readonly watch: Watch;
+  readonly server: string;
   /** What the server's commits have been waiting for, if they have been for seconds. */
   stall: string | undefined;
   private readonly size: number;
@@ -44,7 +43,8 @@ export class Pool {
   private refusedThisTick = false;
   private inquiring = false;
 
-  constructor(watch: Watch, size: number) {
+  constructor(watch: Watch, server: string, size: number) {
+    this.server = server;
     this.watch = watch;
     this.size = size;
   }
@@ -103,7 +103,7 @@ export class Pool {
     });
     this.links.add(link);
     this.opening++;
-    link.send({ sql: SESSION }).then(
+    this.prepare(link).then(
       () => {
         opened = true;
         this.opening--;
@@ -117,6 +117,13 @@ export class Pool {
         if (!this.refusedThisTick) this.refuseWaiters(error);
       },
     );
+  }
+
+  /** The address may have moved since the pool was made, and writes must never go to two servers. */
+  private async prepare(link: Link): Promise<void> {
+    const [results] = await link.send({ sql: OPENING });
+    const [row] = (results as unknown[]).at(-1) as { server: string }[];
+    if (row?.server !== this.server) throw unavailable("its address has moved to another server");
   }
 
   /**

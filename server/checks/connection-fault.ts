@@ -28,6 +28,8 @@ export function explainConnectionFault({ label, options }: DatabaseHost, error: 
         `The user ${options.user} may not open or create the database ${options.database} at ${label}. ` +
         `As an administrator, run: GRANT ALL ON \`${options.database}\`.* TO '${options.user}';`
       );
+    case "ER_TABLEACCESS_DENIED_ERROR":
+      return `The user ${options.user} lacks a right (${message}). As an administrator, run: GRANT ALL ON \`${options.database}\`.* TO '${options.user}';`;
     case "HANDSHAKE_NO_SSL_SUPPORT":
       return `The database at ${label} offers no TLS. Give it a certificate, or remove the ssl parameters from ${url}.`;
     case "HANDSHAKE_SSL_ERROR":

@@ -11,23 +11,20 @@ export interface Finding {
 
 export type CheckedSettings = Pick<Settings, "requireDurability" | "poolSize">;
 
-const OLDEST = { MariaDB: [10, 6], MySQL: [8, 0] } as const;
+type Facts = Pick<ServerFacts, "variables" | "clockSkewMs">;
 
 /** What the facts of one server mean for a queue. */
-export function judgeServer(label: string, facts: ServerFacts, settings: CheckedSettings): Finding[] {
+export function judgeServer(label: string, facts: Facts, settings: CheckedSettings): Finding[] {
   return [version, durability, binlogFormat, capacity, clock].flatMap((check) => check(label, facts, settings));
 }
 
-function version(label: string, { variables }: ServerFacts): Finding[] {
+/** The version decides nothing: what the queue needs of a server is tried. */
+function version(label: string, { variables }: Facts): Finding[] {
   const flavour = variables.version?.includes("MariaDB") ? "MariaDB" : "MySQL";
-  const [number = "", major = "0", minor = "0"] = /^(\d+)\.(\d+)\.\d+/.exec(variables.version ?? "") ?? [];
-  const [oldestMajor, oldestMinor] = OLDEST[flavour];
-  const text = `${label} runs ${flavour} ${number}`;
-  if ((Number(major) - oldestMajor || Number(minor) - oldestMinor) >= 0) return [{ level: "ok", text: `${text}.` }];
-  return [{ level: "failure", text: `${text}, which has no SKIP LOCKED. Use MySQL 8.0+ or MariaDB 10.6+.` }];
+  return [{ level: "ok", text: `${label} runs ${flavour} ${/^[\d.]*/.exec(variables.version ?? "")?.[0]}.` }];
 }
 
-function durability(label: string, { variables }: ServerFacts, settings: CheckedSettings): Finding[] {
+function durability(label: string, { variables }: Facts, settings: CheckedSettings): Finding[] {
   const flush = variables.innodb_flush_log_at_trx_commit;
   if (!syncsEachCommit(variables)) {
     const text = `${label} has innodb_flush_log_at_trx_commit=${flush}, so a crash can lose confirmed messages. Set it to 1`;
@@ -41,13 +38,13 @@ function durability(label: string, { variables }: ServerFacts, settings: Checked
   return [{ level: "ok", text: `${label} writes each commit to disk before it confirms it.` }];
 }
 
-function binlogFormat(label: string, { variables }: ServerFacts): Finding[] {
+function binlogFormat(label: string, { variables }: Facts): Finding[] {
   if (variables.log_bin !== "ON" || variables.binlog_format !== "STATEMENT") return [];
   const text = `${label} has binlog_format=STATEMENT, which cannot record READ COMMITTED transactions. Set it to ROW.`;
   return [{ level: "failure", text }];
 }
 
-function capacity(label: string, { variables }: ServerFacts, { poolSize }: CheckedSettings): Finding[] {
+function capacity(label: string, { variables }: Facts, { poolSize }: CheckedSettings): Finding[] {
   const { max_allowed_packet: packet, max_connections: connections } = variables;
   const texts = [
     Number(packet) < LIMITS.requestBytes &&
@@ -59,7 +56,7 @@ function capacity(label: string, { variables }: ServerFacts, { poolSize }: Check
 }
 
 /** Only a warning: the database's clock alone decides what is due. */
-function clock(label: string, { clockSkewMs }: ServerFacts): Finding[] {
+function clock(label: string, { clockSkewMs }: Facts): Finding[] {
   if (Math.abs(clockSkewMs) <= TOLERATED_SKEW_MS) return [{ level: "ok", text: `The clock agrees with ${label}.` }];
   const gap = `${Math.round(Math.abs(clockSkewMs) / 1000)} s ${clockSkewMs > 0 ? "ahead of" : "behind"}`;
   const text = `This machine's clock is ${gap} that of ${label}, which decides what is due. Run NTP on both.`;

@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import net from "node:net";
 import mysql from "mysql2/promise";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { checkDatabase } from "../../server/checks/check-database.ts";
@@ -22,17 +24,11 @@ describe("a server's settings", () => {
       .filter(({ level }) => level !== "ok")
       .map(({ level, text }) => `${level}: ${text}`);
 
-  test.each([
-    [{}],
-    [{ version: "11.4.2-MariaDB" }],
-    [{ version: "8.0.1" }],
-    [{ version: "9.1.0-commercial" }],
-    [{ log_bin: "OFF", sync_binlog: "0", binlog_format: "STATEMENT" }],
-  ])("%o passes", (variables) => expect(faults(variables)).toEqual([]));
+  test.each([[{}], [{ log_bin: "OFF", sync_binlog: "0", binlog_format: "STATEMENT" }]])("%o passes", (variables) =>
+    expect(faults(variables)).toEqual([]),
+  );
 
   test.each([
-    [{ version: "10.5.27-MariaDB" }, /^failure: .*MariaDB 10\.5\.27.*MariaDB 10\.6\+/],
-    [{ version: "5.7.44-log" }, /^failure: .*MySQL 5\.7\.44.*MySQL 8\.0\+/],
     [{ innodb_flush_log_at_trx_commit: "2" }, /^failure: .*innodb_flush_log_at_trx_commit=2.*Set it to 1/],
     [{ binlog_format: "STATEMENT" }, /^failure: .*Set it to ROW/],
     [{ sync_binlog: "0" }, /^warning: .*sync_binlog=0.*Set it to 1/],
@@ -68,7 +64,8 @@ describe("a real server", () => {
       await root.query(`DROP USER ${users}; DROP DATABASE IF EXISTS ${name}`).finally(() => root.end());
     });
     const exists = async () => ((await root.query(`SHOW DATABASES LIKE '${name}'`))[0] as unknown[]).length === 1;
-    return { name, exists };
+    const tables = async () => (await root.query(`SHOW TABLES FROM ${name}`))[0];
+    return { name, exists, tables };
   }
 
   test("the database is created by a start, but not by a diagnosis, and the time zone is no clock skew", async () => {
@@ -88,6 +85,41 @@ describe("a real server", () => {
     expect(await failures(`mysql://${name}:right@${host}/other`)).toEqual([
       expect.stringContaining(`GRANT ALL ON \`other\`.* TO '${name}'`),
     ]);
+  });
+
+  /** Stands in for a server that takes a clause and ignores it: the clause is replaced on its way. */
+  async function ignoring(clause: string, instead = "") {
+    const proxy = net.createServer((near) => {
+      const far = net.connect(Number(new URL(serverUrl).port), "127.0.0.1");
+      near.on("data", (bytes) => {
+        far.write(Buffer.from(bytes.toString("latin1").replaceAll(clause, instead.padEnd(clause.length)), "latin1"));
+      });
+      near.on("error", () => {}).on("close", () => far.end());
+      far.on("error", () => {}).pipe(near);
+    });
+    const port = await freePort();
+    await once(proxy.listen(port, "127.0.0.1"), "listening");
+    onTestFinished(() => void proxy.close());
+    return `127.0.0.1:${port}`;
+  }
+
+  test("a server that ignores what the queue relies on is refused, whatever its version", async () => {
+    const { name, tables } = await account();
+    const cases = [
+      ["SKIP LOCKED", "", "SKIP LOCKED"],
+      ["FOR UPDATE NOWAIT", "FOR UPDATE", "NOWAIT"],
+      ["JSON_TABLE", "JSON_TABLX", "JSON_TABLE"],
+      ["auto_increment_increment = 1", "auto_increment_increment = 2", "consecutive ids within one INSERT"],
+      ["READ COMMITTED, READ WRITE", "REPEATABLE READ", "READ COMMITTED transactions"],
+    ] as const;
+    await Promise.all(
+      cases.map(async ([clause, instead, lacking]) => {
+        expect(await failures(`mysql://${name}:right@${await ignoring(clause, instead)}/${name}`)).toEqual([
+          expect.stringContaining(`lacks what the queue needs: ${lacking}. Use MySQL 8.0+`),
+        ]);
+      }),
+    );
+    expect(await tables()).toEqual([]);
   });
 
   test("one host may be down, but not all, and only one may take writes", async () => {
