@@ -93,7 +93,13 @@ export function createApi(broker: Broker, fallback?: Fallback): FastifyInstance 
   app.decorateRequest("actor", null);
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_, bytes, done) => done(null, bytes));
-  app.setErrorHandler((error, _, reply) => sendProblem(reply, toProblem(broker, error)));
+  app.setErrorHandler((error, { params }, reply) =>
+    sendProblem(reply, toProblem(broker, error, (params as { topic?: string } | undefined)?.topic)),
+  );
+  app.server.on("drop", () => {
+    const detail = `A node has ${app.server.maxConnections} connections open, and drops new ones. Add a node.`;
+    broker.troubles.report({ reason: "rate_limited", detail });
+  });
   app.setNotFoundHandler((request, reply) => refuseUnknown(app, request, reply));
   app.addHook("preClose", async () => broker.endLongPolls());
 

@@ -30,16 +30,21 @@ async function callRoute(broker: Broker, session: string | undefined, name: stri
   throw new Problem("invalid_request", "This route answers with a file. Fetch it by GET.");
 }
 
+function topicOf(input: unknown): string | undefined {
+  const topic = (input as { params?: { topic?: unknown } } | undefined)?.params?.topic;
+  return typeof topic === "string" ? topic : undefined;
+}
+
 export function createConsoleHost(broker: Broker): ConsoleHost {
-  const settle = <Value>(work: Promise<Value>): Promise<Outcome<Value>> =>
+  const settle = <Value>(work: Promise<Value>, topic?: string): Promise<Outcome<Value>> =>
     work.then(
       (value) => ({ ok: true, value }),
-      (error: unknown) => ({ ok: false, problem: toProblem(broker, error).toDocument() }),
+      (error: unknown) => ({ ok: false, problem: toProblem(broker, error, topic).toDocument() }),
     );
   return {
     publicUrl: broker.options.publicUrl,
     signIn: (name, password, clientAddress) => settle(signIn(broker, name, password, clientAddress)),
     signOut: (session) => signOut(broker, session).catch((error: unknown) => Promise.reject(toProblem(broker, error))),
-    call: (session, name, input) => settle(callRoute(broker, session, name, input) as Promise<never>),
+    call: (session, name, input) => settle(callRoute(broker, session, name, input) as Promise<never>, topicOf(input)),
   };
 }

@@ -1,15 +1,12 @@
 import type { FastifyInstance } from "fastify";
-import type { Broker } from "../broker/broker.ts";
+import type { Ground } from "../broker/ground/ground.ts";
+import { Readiness } from "../broker/health/readiness.ts";
 
-export function addHealth(app: FastifyInstance, broker: Broker): void {
-  // Anyone may ask, so callers share one write at a time.
-  let probe: Promise<void> | undefined;
+export function addHealth(app: FastifyInstance, ground: Ground): void {
+  const readiness = new Readiness(ground);
   app.get("/healthz", async () => ({ status: "ok" }));
   app.get("/readyz", async () => {
-    probe ??= broker.presence.beat().finally(() => {
-      probe = undefined;
-    });
-    await probe;
+    await readiness.check();
     return { status: "ok" };
   });
 }

@@ -1,11 +1,15 @@
 import type { FastifyReply } from "fastify";
-import type { Broker } from "../broker/broker.ts";
+import type { Ground } from "../broker/ground/ground.ts";
 import { LIMITS } from "../contract/limits.ts";
 import { Problem } from "../contract/problem.ts";
 
-/** What the caller is told about any error. One that is not the caller's to fix is logged instead of shown. */
-export function toProblem(broker: Broker, error: unknown): Problem {
-  if (error instanceof Problem) return error;
+/** What the caller is told about any error. If the node is refusing work, the operator is told too. */
+export function toProblem({ troubles }: Pick<Ground, "troubles">, error: unknown, topic?: string): Problem {
+  return troubles.refuse(error instanceof Problem ? error : (explained(error) ?? error), topic);
+}
+
+/** Fastify and Drizzle wrap errors in their own. */
+function explained(error: unknown): Problem | undefined {
   const { cause, statusCode, message } = error as Error & { statusCode?: number };
   if (cause instanceof Problem) return cause;
   if (statusCode === 413) {
@@ -14,10 +18,8 @@ export function toProblem(broker: Broker, error: unknown): Problem {
       `The request is over the limit of ${LIMITS.requestBytes} bytes (16 MiB). Send smaller batches.`,
     );
   }
-  if (statusCode !== undefined && statusCode >= 400 && statusCode < 500)
-    return new Problem("invalid_request", `${message}.`);
-  broker.log.error({ err: error }, "a request failed unexpectedly");
-  return new Problem("internal", "The broker met an unexpected error. Its log has the cause.");
+  const isCallersFault = statusCode !== undefined && statusCode >= 400 && statusCode < 500;
+  return isCallersFault ? new Problem("invalid_request", `${message}.`) : undefined;
 }
 
 export function sendProblem(reply: FastifyReply, problem: Problem): FastifyReply {

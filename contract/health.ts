@@ -34,12 +34,13 @@ export const HEALTH_WARNINGS = [
   "silent_node",
   "upkeep_behind",
   "upkeep_failing",
+  ...TROUBLE_REASONS,
 ] as const;
 
 const HealthWarning = z.object({
   kind: z.enum(HEALTH_WARNINGS),
-  subject: z.string().describe("The setting, connection, node or task that it is about."),
-  value: z.number().describe("The setting's value, the history's length, or milliseconds."),
+  subject: z.string().describe("The setting, connection, node, task or topic that it is about. It may be empty."),
+  value: z.number().describe("The setting's value, the history's length, how often work was refused, or milliseconds."),
 });
 export type HealthWarning = z.output<typeof HealthWarning>;
 
@@ -72,6 +73,14 @@ export type TableSize = z.output<typeof TableSize>;
 
 export const Health = z.object({
   warnings: z.array(HealthWarning),
+  troubles: z
+    .array(
+      Trouble.extend({
+        nodes: z.array(z.string()).describe("The host and process id of each node that met it."),
+        over: z.boolean().describe("It has not happened for 5 minutes, and so is no warning."),
+      }),
+    )
+    .describe("Why nodes refused work in the last hour, the latest first."),
   nodes: z.array(Node),
   settings: z.record(z.string(), z.string()).describe("The database's version and durability settings."),
   oldestTransactions: z.array(OpenTransaction).nullable().describe("On the whole server. Null without PROCESS."),

@@ -4,6 +4,7 @@ import { createRequire } from "node:module";
 import path from "node:path";
 import type Next from "next";
 import type { Logger } from "pino";
+import type { Troubles } from "../broker/ground/troubles.ts";
 import { type Proxies, settleForwarding } from "./forwarding.ts";
 import { StartupError } from "./startup-error.ts";
 
@@ -17,6 +18,7 @@ export interface ConsoleOptions extends Proxies {
   url: string;
   dev: boolean;
   log: Logger;
+  troubles: Pick<Troubles, "report">;
 }
 
 const require = createRequire(import.meta.url);
@@ -27,6 +29,7 @@ const BODY_BYTES = 8 * MIB;
 /** Rendering a page is charged like a body of this size. */
 const RENDER_BYTES = 128 * 1024;
 const IN_FLIGHT_BYTES = 32 * MIB;
+const FAILED = "The console failed to answer. The log has the cause.";
 
 export const NO_CONSOLE: ConsoleApp = {
   handle: (_, response) => answer(response, 404, "This node serves the API under /api/v1, and no console."),
@@ -69,15 +72,18 @@ export async function loadConsole(options: ConsoleOptions): Promise<ConsoleApp> 
       if (bodyBytes > BODY_BYTES) {
         answer(response, 413, `The console takes requests of up to ${BODY_BYTES / MIB} MiB.`);
       } else if (inFlightBytes + charge > room) {
-        answer(response.setHeader("retry-after", "1"), 503, "The console is busy. Try again shortly.");
+        const detail = "The console is busy. Try again shortly.";
+        options.troubles.report({ reason: "overloaded", detail });
+        answer(response.setHeader("retry-after", "1"), 503, detail);
       } else {
         inFlightBytes += charge;
         response.once("close", () => {
           inFlightBytes -= charge;
+          if (response.statusCode === 500) options.troubles.report({ reason: "internal", detail: FAILED });
         });
         settleForwarding(request, options);
-        handler(request, response).catch((err: unknown) => {
-          options.log.error({ err }, "the console failed to answer");
+        handler(request, response).catch((error: unknown) => {
+          options.troubles.report({ reason: "internal", detail: FAILED, error });
           response.destroy();
         });
       }

@@ -59,8 +59,9 @@ async function assemble(settings: Settings, output: Output, started: Undo[]): Pr
   const broker = await startBroker({ ...settings, databaseUrl, publicUrl, token, log });
   started.push(() => broker.stop());
 
+  const { troubles } = broker;
   Object.assign(globalThis, { [CONSOLE_HOST_KEY]: createConsoleHost(broker) });
-  const pages = settings.console ? await loadConsole({ ...settings, url, publicUrl, log }) : NO_CONSOLE;
+  const pages = settings.console ? await loadConsole({ ...settings, url, publicUrl, log, troubles }) : NO_CONSOLE;
   started.push(pages.close);
 
   // Shown at once: they are stored only as hashes, so a failure further on must not swallow them.

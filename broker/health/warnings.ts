@@ -8,11 +8,12 @@ const LONG_HISTORY = 100_000;
 const UPKEEP_BEHIND_MS = MINUTE_MS;
 
 export function warningsOf(health: Omit<Health, "warnings">): HealthWarning[] {
-  const { settings, oldestTransactions, historyLength, nodes, upkeep } = health;
+  const { troubles, settings, oldestTransactions, historyLength, nodes, upkeep } = health;
   const warnings: HealthWarning[] = [];
   const warn = (kind: HealthWarning["kind"], subject: string | number, value: number): void => {
     warnings.push({ kind, subject: String(subject), value });
   };
+  for (const { reason, topic, count, over } of troubles) if (!over) warn(reason, topic ?? "", count);
   const flush = "innodb_flush_log_at_trx_commit";
   if (!syncsEachCommit(settings)) warn("not_durable", flush, Number(settings[flush]));
   if (hasUnsyncedBinlog(settings)) warn("binlog_not_synced", "sync_binlog", Number(settings.sync_binlog));

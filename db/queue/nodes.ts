@@ -5,10 +5,18 @@ import { sql } from "../sql.ts";
 
 export type NodeRow = typeof nodes.$inferSelect;
 
-/** The database's time, and when another node was last seen. */
-export async function readPulse(db: Queryable, nodeId: string): Promise<{ now: number; peerSeenAt: number | null }> {
-  const [row] = await db.query<{ now: number; peerSeenAt: number | null }>(
-    sql`SELECT UNIX_TIMESTAMP(NOW(6)) * 1000 AS now, MAX(seen_at) AS peerSeenAt FROM nodes WHERE id <> ${nodeId}`,
+export interface Pulse {
+  /** The database's time. */
+  now: number;
+  ownSeenAt: number | null;
+  /** When another node was last seen. */
+  peerSeenAt: number | null;
+}
+
+export async function readPulse(db: Queryable, nodeId: string): Promise<Pulse> {
+  const [row] = await db.query<Pulse>(
+    sql`SELECT UNIX_TIMESTAMP(NOW(6)) * 1000 AS now, MAX(IF(id = ${nodeId}, seen_at, NULL)) AS ownSeenAt,
+      MAX(IF(id = ${nodeId}, NULL, seen_at)) AS peerSeenAt FROM nodes`,
   );
   if (!row) throw new Error("An aggregate returned no row");
   return row;

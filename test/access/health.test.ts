@@ -67,6 +67,7 @@ test("without the PROCESS privilege it says that transactions are unknown, and t
 test("each threat to the queue has its warning, and a sound set-up has none", () => {
   const transaction = { connectionId: 9, user: "report", host: null };
   const sound = {
+    troubles: [],
     nodes: [],
     tables: [],
     settings: { innodb_flush_log_at_trx_commit: "1", log_bin: "OFF", sync_binlog: "0" },

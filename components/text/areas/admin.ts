@@ -207,6 +207,24 @@ export const admin = area(
       task: "Task",
       lag: "Lag",
       onTime: "On time",
+      troubles: {
+        times: "{count, plural, one {Once, at {last}.} other {# times, from {first} to {last}.}}",
+        nodes: "Seen by {nodes}.",
+        reasons: {
+          database_unavailable: "Requests were refused because the database was not available.",
+          storage_full: "Writes were refused because the database was out of space.",
+          topic_locked:
+            "Requests for {about, select, one {<code>{topic}</code>} other {several topics}} were refused because another transaction held a lock.",
+          dead_letter_loop:
+            "Dead letters of {about, select, one {<code>{topic}</code>} other {several topics}} were not forwarded, to end a loop.",
+          group_full:
+            "Publishes{about, select, one { to <code>{topic}</code>} other {}} were refused because a group was full.",
+          overloaded: "Requests were refused because a node was overloaded.",
+          rate_limited: "Requests were refused by a limit on their rate or number.",
+          shutting_down: "Requests were refused by a node that was stopping.",
+          internal: "Requests failed with an unexpected error.",
+        },
+      },
       warnings: {
         not_durable: "<code>{subject}</code> is {value}, so a crash can lose confirmed messages. Set it to 1.",
         binlog_not_synced:
@@ -426,6 +444,21 @@ export const admin = area(
       task: "任务",
       lag: "延迟",
       onTime: "正常",
+      troubles: {
+        times: "{count, plural, =1 {发生 1 次，时间为 {last}。} other {{first} 至 {last} 共发生 # 次。}}",
+        nodes: "发生在节点 {nodes}。",
+        reasons: {
+          database_unavailable: "数据库不可用，请求被拒绝。",
+          storage_full: "数据库空间已满，写入被拒绝。",
+          topic_locked: "其他事务持有锁，{about, select, one {<code>{topic}</code> } other {多个主题}}的请求被拒绝。",
+          dead_letter_loop: "为终止循环，{about, select, one {<code>{topic}</code> } other {多个主题}}的死信未被转发。",
+          group_full: "消费组已满，{about, select, one {发往 <code>{topic}</code> 的} other {}}消息被拒绝。",
+          overloaded: "节点过载，请求被拒绝。",
+          rate_limited: "请求的频率或数量超过限制，已被拒绝。",
+          shutting_down: "节点正在停止，请求被拒绝。",
+          internal: "请求因意外错误而失败。",
+        },
+      },
       warnings: {
         not_durable: "<code>{subject}</code> 为 {value}，崩溃时可能丢失已确认的消息。请设为 1。",
         binlog_not_synced: "<code>{subject}</code> 为 {value}，断电时可能丢失已确认的消息。请设为 1。",
