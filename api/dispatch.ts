@@ -1,3 +1,4 @@
+import { readAckBody, readExtendBody } from "../contract/ack-body.ts";
 import { parseJson } from "../contract/json.ts";
 import { readPublishBody } from "../contract/publish-body.ts";
 import type { Route } from "../contract/route.ts";
@@ -22,13 +23,20 @@ const handlers: Handlers<typeof routes> = {
   ...alertHandlers,
 };
 
+/** These routes keep some values as the text that was sent. */
+const BODY_READERS: Partial<Record<RouteName, (source: string) => unknown>> = {
+  publish: readPublishBody,
+  ack: readAckBody,
+  extend: readExtendBody,
+};
+
 /** Validates a call and runs its handler. HTTP requests and the console's server actions both come through here. */
 export function dispatch(name: RouteName, call: Call, params: unknown, query: unknown): Promise<unknown> {
   const route: Route = routes[name];
   const input = {
     params: route.params && validate(route.params, params, "path"),
     query: validate(route.query, query ?? {}, "query"),
-    body: name === "publish" ? readPublishBody(call.source) : validate(route.body, parseJson(call.source), "body"),
+    body: BODY_READERS[name]?.(call.source) ?? validate(route.body, parseJson(call.source), "body"),
   };
   return handlers[name](call, input as never);
 }

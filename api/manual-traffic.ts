@@ -15,6 +15,7 @@ function idsOf(items: { id: string }[]): { count: number; ids: string[] } {
 const ENTRIES: { [N in RouteName]?: Entry<N> } = {
   publish: (_, { messages }) => ({ action: "message.publish", target: messages[0]?.id ?? "", detail: idsOf(messages) }),
   cancelByKey: ({ topic }, detail) => ({ action: "message.cancel-by-key", target: topic, detail }),
+  rescheduleByKey: ({ topic }, detail) => ({ action: "message.reschedule", target: topic, detail }),
   pull: ({ group }, { deliveries }) => ({ action: "group.pull", target: group, detail: idsOf(deliveries) }),
   ack: ({ group }, { results }) => ({ action: "group.ack", target: group, detail: { count: results.length } }),
   extend: ({ group }, { results }) => ({ action: "group.extend", target: group, detail: { count: results.length } }),

@@ -7,10 +7,8 @@ import { Authenticator } from "./access/authenticate.ts";
 import { Revocations } from "./access/revocation.ts";
 import { accessTasks } from "./access/tasks.ts";
 import { alertTasks } from "./alerts/tasks.ts";
-import { dispatcherOf } from "./consume/dispatcher.ts";
-import { ledgerTask } from "./engine/counts.ts";
+import { CauseDescriber } from "./causes/cause-describer.ts";
 import { Engine } from "./engine/engine.ts";
-import { streamWaitersOf } from "./engine/streams/waiters.ts";
 import { Clock } from "./ground/clock.ts";
 import type { BrokerOptions } from "./ground/ground.ts";
 import { heartbeatTask, Presence } from "./ground/presence.ts";
@@ -19,12 +17,13 @@ import { Upkeep } from "./ground/upkeep.ts";
 import { insightTasks } from "./insight/tasks.ts";
 import { operationTasks } from "./operations/tasks.ts";
 import { releaseTasks } from "./releases/tasks.ts";
-import { retentionTask } from "./retention/tasks.ts";
+import { Retention } from "./retention/tasks.ts";
+import { indexMessages } from "./search/index-messages.ts";
 import { searchTasks } from "./search/tasks.ts";
 import { backfillTask } from "./topics/backfill.ts";
-import { attendanceTask } from "./upkeep/attendance.ts";
-import { timersTask } from "./upkeep/timers.ts";
-import { watchTask } from "./upkeep/watch.ts";
+import { consumersTask } from "./topics/expiry.ts";
+
+const LOOP_CUT = "Dead letters were left dead instead of forwarded again, as forwarding leads round in a loop.";
 
 /** One node. All that it holds in memory is a cache or a request in flight. */
 export class Broker {
@@ -37,6 +36,7 @@ export class Broker {
   readonly upkeep: Upkeep;
   readonly authenticator: Authenticator;
   readonly revocations: Revocations;
+  readonly causes: CauseDescriber;
   readonly engine: Engine;
 
   constructor(options: BrokerOptions) {
@@ -50,17 +50,19 @@ export class Broker {
     this.upkeep = new Upkeep(this.log);
     this.authenticator = new Authenticator(this);
     this.revocations = new Revocations(this.authenticator);
-    this.engine = new Engine(this);
+    this.causes = new CauseDescriber(this.db);
+    this.engine = new Engine(this, { describeFailure: this.causes.describe, indexMessages });
+    this.engine.onCommit(({ cutLoops }) => {
+      for (const topic of cutLoops) this.troubles.report({ reason: "dead_letter_loop", topic, detail: LOOP_CUT });
+    });
     this.upkeep.add(
       heartbeatTask(this.presence),
       troublesTask(this.troubles),
-      timersTask(this),
-      watchTask(this),
+      ...this.engine.tasks,
       backfillTask(this),
-      attendanceTask(this),
+      consumersTask(this),
       ...operationTasks(this),
-      retentionTask(this),
-      ledgerTask(this.db),
+      new Retention(this),
       ...insightTasks(this),
       ...releaseTasks(this),
       ...searchTasks(this),
@@ -71,8 +73,7 @@ export class Broker {
 
   /** Answers every long poll now, and lets no new one wait. The first step of shutting down. */
   endLongPolls(): void {
-    dispatcherOf(this).close();
-    streamWaitersOf(this).close();
+    this.engine.endLongPolls();
   }
 
   async stop(): Promise<void> {
@@ -87,6 +88,7 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
   const broker = new Broker(options);
   try {
     await migrate(broker.db);
+    await broker.causes.load();
     await broker.presence.beat();
   } catch (error) {
     await broker.db.connections.close();

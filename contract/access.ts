@@ -68,6 +68,7 @@ export const Token = z.object({
   hint: z.string().describe("The first characters of the secret."),
   scopes: z.array(z.enum(RIGHTS)),
   topics: Topics,
+  groups: z.array(z.string()).nullable().describe("Null for all groups."),
   seesBodies: z.boolean(),
   createdBy: z.string(),
   createdAt: Time,
@@ -80,6 +81,7 @@ export const NewToken = z.strictObject({
   name: TokenName,
   scopes: list(z.enum(RIGHTS), 1, RIGHTS.length),
   ...limitFields,
+  groups: list(Name, 1, ACCESS_LIMITS.topics).nullish().describe("The groups that it may consume from. Left out, all."),
   expiresAt: TimeInput.nullish(),
 });
 export type NewToken = z.output<typeof NewToken>;

@@ -34,19 +34,38 @@ const Receipt = z
   .string()
   .regex(/^[0-9a-z]{14}-\d{1,15}$/, "is not a receipt; send the receipt of a pulled delivery unchanged");
 
+/** Jitter gives fractions, which are rounded up. */
+function waitUpTo(mostMs: number): z.ZodNumber {
+  const error = `must be a number from 0 to ${mostMs}`;
+  return z.number({ error }).min(0, error).max(mostMs, error).overwrite(Math.ceil);
+}
+
 export const Ack = z.strictObject({
   receipt: Receipt,
   outcome: z.enum(["success", "retry", "dead", "release"]),
   error: z.string().nullish(),
   cause: Key.nullish().describe("Failures that name the same cause are grouped together, whatever their errors say."),
-  delayMs: integer(0, LIMITS.delayMs).nullish(),
+  delayMs: waitUpTo(LIMITS.delayMs).nullish(),
+  pauseMs: waitUpTo(LIMITS.pauseMs).nullish().describe("Pauses the whole group for this long."),
+  result: z.unknown().optional().describe("Any JSON of up to 64 KiB, which shows on the delivery."),
 });
 export type Ack = z.output<typeof Ack>;
 
 export const Acks = z.strictObject({ acks: list(Ack, 0, LIMITS.batch) });
 
-export const Extend = z.strictObject({ receipts: list(Receipt, 0, LIMITS.batch), leaseMs: LeaseMs.nullish() });
+export const Extend = z.strictObject({
+  receipts: list(Receipt, 0, LIMITS.batch),
+  leaseMs: LeaseMs.nullish(),
+  progress: z
+    .unknown()
+    .optional()
+    .describe("A list with a JSON value for each receipt, an object of them by receipt, or one value for all."),
+});
 export type Extend = z.output<typeof Extend>;
 
-export const ReceiptResult = z.object({ status: z.enum(["ok", "stale"]), leaseExpiresAt: Time.optional() });
+export const ReceiptResult = z.object({
+  status: z.enum(["ok", "stale", "invalid"]),
+  leaseExpiresAt: Time.optional(),
+  detail: z.string().optional().describe("What is wrong with an invalid ack."),
+});
 export type ReceiptResult = z.output<typeof ReceiptResult>;

@@ -26,6 +26,11 @@ export const GroupSettings = z.object({
   paused: z.boolean(),
   ratePerSecond: z.number().min(0.001).max(1e6).nullable(),
   maxInFlight: integer(1, 1e9).nullable(),
+  maxInFlightPerFairKey: integer(1, 1e9).nullable(),
+  breaker: z
+    .strictObject({ probeMs: integer(10, HOUR_MS).nullish().describe("The time between probes; 5,000 unless given.") })
+    .nullable()
+    .describe("Holds the group while nearly everything fails. {} turns it on."),
   expiresAfterMs: integer(100, LIMITS.delayMs).nullable(),
 });
 export type GroupSettings = z.output<typeof GroupSettings>;
@@ -46,6 +51,8 @@ export const GROUP_DEFAULTS: GroupSettings = {
   paused: false,
   ratePerSecond: null,
   maxInFlight: null,
+  maxInFlightPerFairKey: null,
+  breaker: null,
   expiresAfterMs: null,
 };
 
@@ -65,6 +72,8 @@ const GroupFacts = z.object({
   name: z.string(),
   createdAt: Time,
   backfilling: z.boolean(),
+  pausedUntil: Time.nullable().describe("While a consumer's pauseMs holds the group."),
+  breakerOpenedAt: Time.nullable().describe("While its breaker holds the group."),
   counts: Counts,
   oldestPendingMs: z.number().describe("How long the next pending delivery has waited; 0 when there is none."),
 });

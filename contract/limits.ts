@@ -25,7 +25,12 @@ export const LIMITS = {
   minLeaseMs: 100,
   maxLeaseMs: 12 * HOUR_MS,
   maxRetries: 1_000_000,
-  groupsPerTopic: 1000,
+  priority: 255,
+  /** A result, or a report of progress. */
+  outputBytes: 64 * KIB,
+  pauseMs: DAY_MS,
+  topics: 20_000,
+  groupsPerTopic: 10_000,
   patternsPerFilter: 100,
   partitions: 256,
   errorBytes: 16 * KIB,

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { DELAY_LEVELS_MS, LIMITS } from "./limits.ts";
-import { HALF_SURROGATE, Headers, Id, integer, Key, list, Name, Time, TimeInput } from "./values.ts";
+import { HALF_SURROGATE, Headers, Id, integer, Key, KeyInput, list, Name, Time, TimeInput } from "./values.ts";
 
 /** One message as it is published. The API replaces a JSON `data`, and a numeric key, by its source text first. */
 export const NewMessage = z
@@ -19,6 +19,8 @@ export const NewMessage = z
     delayLevel: integer(1, DELAY_LEVELS_MS.length).nullish(),
     ttlMs: integer(1, LIMITS.delayMs).nullish(),
     maxRetries: integer(0, LIMITS.maxRetries).nullish(),
+    priority: integer(0, LIMITS.priority).nullish().describe("Higher goes first. 0 unless given."),
+    fairKey: Key.nullish().describe("Within a priority, a group hands out the fair keys in turn."),
   })
   .check(({ value, issues }) => {
     const refuse = (message: string, ...path: string[]): number =>
@@ -37,11 +39,27 @@ export const NewMessages = z.strictObject({ messages: list(NewMessage, 1, LIMITS
 export const Published = z.object({
   id: Id,
   duplicate: z.boolean(),
+  cancelled: z.literal(true).optional().describe("On a duplicate whose first message was cancelled in every group."),
+  deleted: z.literal(true).optional().describe("On a duplicate whose first message has been deleted."),
   groups: z.number().describe("How many groups got a delivery."),
   partition: z.number().optional(),
   offset: z.string().optional(),
 });
 export type Published = z.output<typeof Published>;
+
+export const Cancel = z.strictObject({
+  key: KeyInput,
+  freeDedupKey: z.boolean().nullish().describe("Let the dedupKey of each cancelled message be used again."),
+});
+export type Cancel = z.output<typeof Cancel>;
+
+export const Reschedule = z
+  .strictObject({ key: KeyInput, delayMs: integer(0, LIMITS.delayMs).nullish(), deliverAt: TimeInput.nullish() })
+  .refine(
+    ({ delayMs, deliverAt }) => (delayMs == null) !== (deliverAt == null),
+    "needs exactly one of delayMs and deliverAt",
+  );
+export type Reschedule = z.output<typeof Reschedule>;
 
 /** A stored message. Fields that the publisher left out are absent. */
 export const Message = z.object({
@@ -60,16 +78,9 @@ export const Message = z.object({
   deliverAt: Time.optional().describe("When a delayed message is first due."),
   ttlMs: z.number().optional(),
   maxRetries: z.number().optional(),
+  priority: z.number().optional(),
+  fairKey: z.string().optional(),
   partition: z.number().optional(),
   offset: z.string().optional(),
 });
 export type Message = z.output<typeof Message>;
-
-/** Headers that tie a copy, made by dead-lettering or by hand, to the message that it came from. */
-export const ORIGIN_HEADERS = {
-  id: "glassmq-origin-id",
-  topic: "glassmq-origin-topic",
-  group: "glassmq-origin-group",
-  reason: "glassmq-reason",
-  hops: "glassmq-hops",
-} as const;

@@ -6,7 +6,7 @@ import { validate } from "./validate.ts";
 
 type Fields = Record<string, unknown>;
 
-const KEY_FIELDS = ["key", "orderKey", "dedupKey"];
+const KEY_FIELDS = ["key", "orderKey", "dedupKey", "fairKey"];
 
 function isObject(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);

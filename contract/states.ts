@@ -14,6 +14,7 @@ export const EVENTS = [
   "succeeded",
   "dead",
   "retried",
+  "rescheduled",
   "redriven",
   "cancelled",
   "archived",

@@ -36,6 +36,8 @@ export function validate<Schema extends z.ZodType>(
   schema: Schema | undefined,
   value: unknown,
   place: Place,
+  /** Where in the request the value stands. */
+  above: readonly PropertyKey[] = [],
 ): z.output<Schema> {
   const checked = schema ?? NOTHING;
   const result = checked.safeParse(value);
@@ -43,5 +45,5 @@ export function validate<Schema extends z.ZodType>(
   const { issues } = checked.safeParse(value, { reportInput: true }).error ?? result.error;
   // A misspelt field also leaves the intended one missing; the misspelling is the cause.
   const issue = issues.find(({ code }) => code === "unrecognized_keys") ?? issues[0];
-  throw new Problem("invalid_request", issue ? describe(issue, place) : `The ${place} is not valid.`);
+  throw new Problem("invalid_request", issue ? describe(issue, place, above) : `The ${place} is not valid.`);
 }

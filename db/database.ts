@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { MySql2Database } from "drizzle-orm/mysql2";
 import { Problem } from "../contract/problem.ts";
 import type { Connection, Connections } from "./connections.ts";
-import { isConflict, withoutParameters } from "./errors.ts";
+import { isConflict, isLockRefused, withoutParameters } from "./errors.ts";
 import { ormOver, type Queryable, Session, type Transaction, type Written } from "./session.ts";
 import { type Sql, sql } from "./sql.ts";
 
@@ -28,14 +28,15 @@ export class Database implements Queryable {
   /**
    * Runs `work` and commits. After a deadlock or a lock timeout all of it runs again, so it must change nothing but
    * the database. It must not use the pool either: with every connection in such a transaction, none would finish.
+   * Without `waitsForLocks`, a lock that is refused is thrown to the caller.
    */
-  async transaction<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
+  async transaction<Result>(work: (tx: Transaction) => Promise<Result>, waitsForLocks = true): Promise<Result> {
     const giveUpAt = performance.now() + CONFLICT_PATIENCE_MS;
     for (let attempt = 0; ; attempt++) {
       try {
-        return await this.once([sql`BEGIN`], work);
+        return await this.once([sql`BEGIN`], work, waitsForLocks);
       } catch (error) {
-        if (!isConflict(error)) throw error;
+        if (!isConflict(error) || (!waitsForLocks && isLockRefused(error))) throw error;
         if (performance.now() > giveUpAt) {
           throw new Problem("overloaded", "Rows that this request needs stayed locked. Nothing changed; try again.");
         }
@@ -59,9 +60,13 @@ export class Database implements Queryable {
     }
   }
 
-  private async once<Result>(begin: Sql[], work: (tx: Transaction) => Promise<Result>): Promise<Result> {
+  private async once<Result>(
+    begin: Sql[],
+    work: (tx: Transaction) => Promise<Result>,
+    waitsForLocks = true,
+  ): Promise<Result> {
     const connection = await this.connections.acquire();
-    const tx = new Session(connection);
+    const tx = new Session(connection, waitsForLocks);
     try {
       for (const statement of begin) tx.defer(statement);
       const result = await work(tx);

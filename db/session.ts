@@ -1,7 +1,7 @@
 import { drizzle, type MySql2Database } from "drizzle-orm/mysql2";
 import type { FieldPacket, QueryOptions } from "mysql2";
 import type { Answer, Connection } from "./connections.ts";
-import { inserts, type Sql, type SqlValue } from "./sql.ts";
+import { forShare, inserts, type Sql, type SqlValue, sql } from "./sql.ts";
 
 export interface Written {
   affectedRows: number;
@@ -48,6 +48,8 @@ export function ormOver(send: (query: QueryOptions) => Promise<Answer>): MySql2D
  * `Promise.all([a(tx), b(tx)])` costs one. After a statement fails, none that follows it is run.
  */
 export class Session implements Queryable {
+  /** Whether a locking read waits for a row that another transaction holds. If not, it fails at once. */
+  readonly waitsForLocks: boolean;
   private readonly connection: Connection;
   private queue: Queued[] = [];
   private sending: Promise<unknown> = Promise.resolve();
@@ -55,8 +57,17 @@ export class Session implements Queryable {
   private failure: unknown;
   private drizzle: MySql2Database | undefined;
 
-  constructor(connection: Connection) {
+  constructor(connection: Connection, waitsForLocks = true) {
     this.connection = connection;
+    this.waitsForLocks = waitsForLocks;
+  }
+
+  get forUpdate(): Sql {
+    return this.waitsForLocks ? sql`FOR UPDATE` : sql`FOR UPDATE NOWAIT`;
+  }
+
+  get forShare(): Sql {
+    return forShare(this.waitsForLocks ? "" : "NOWAIT");
   }
 
   get orm(): MySql2Database {

@@ -84,11 +84,25 @@ export function replacing(...columns: string[]): Sql {
 }
 
 /**
- * A table `wanted` of whole numbers, to drive a STRAIGHT_JOIN on a primary key. With `IN (…)` instead, a locking
- * statement on a nearly empty table turns into a scan, and waits for rows that other transactions hold.
+ * A table `wanted`, to drive a STRAIGHT_JOIN on a primary key. With `IN (…)` instead, a locking statement on a nearly
+ * empty table turns into a scan, and waits for rows that other transactions hold. It holds whole numbers, and keys as
+ * hexadecimal digits, which the join reads with UNHEX.
  */
-export function wanted(columns: readonly string[], rows: readonly (readonly number[])[]): Sql {
-  const paths = columns.map((column, index) => `${column} BIGINT PATH '$[${index}]'`).join(",");
+export function wanted(columns: readonly string[], rows: readonly (readonly (number | string)[])[]): Sql {
+  const isKey = columns.map((_, index) => typeof rows[0]?.[index] === "string");
+  const paths = columns.map(
+    (column, index) => `${column} ${isKey[index] ? "VARCHAR(510)" : "BIGINT"} PATH '$[${index}]'`,
+  );
+  const values = isKey.includes(true)
+    ? rows.map((row) => row.map((value) => (typeof value === "string" ? Buffer.from(value).toString("hex") : value)))
+    : rows;
   // MySQL refuses FOR UPDATE on a bare JSON_TABLE, with error 3569.
-  return new Sql(`(SELECT * FROM JSON_TABLE('${JSON.stringify(rows)}', '$[*]' COLUMNS(${paths})) given) wanted`);
+  return new Sql(
+    `(SELECT * FROM JSON_TABLE('${JSON.stringify(values)}', '$[*]' COLUMNS(${paths.join(",")})) given) wanted`,
+  );
+}
+
+/** A shared lock, which the two servers spell differently once it has an option. Each skips the other's comment. */
+export function forShare(option: "" | "NOWAIT" | "SKIP LOCKED"): Sql {
+  return new Sql(`/*M! LOCK IN SHARE MODE ${option} */ /*!80000 FOR SHARE ${option} */`);
 }

@@ -6,7 +6,7 @@ export interface StoredTopic {
   name: string;
   /** 1, or null once it is deleted, which frees the name. */
   live: number | null;
-  /** Rises with each change to the topic or its groups. */
+  /** Rises with each change that waits for the publishes in flight. */
   version: number;
   settings: TopicSettings;
   hadGroup: boolean;
@@ -35,6 +35,12 @@ export interface StoredGroup {
   backfill: Backfill | null;
   /** A copy of the setting, so that upkeep need not read every group's settings. */
   expiresAfterMs: number | null;
+  /** The revision of its topic at which it last changed. */
+  revision: number;
+  /** Set by a consumer's `pauseMs`. It may be in the past. */
+  pausedUntil: number | null;
+  /** Since when its breaker has been open, if it is. */
+  breakerOpenedAt: number | null;
   createdAt: number;
   deletedAt: number | null;
 }

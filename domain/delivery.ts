@@ -1,44 +1,46 @@
 import type { DeadReason, State } from "../contract/states.ts";
 
-/**
- * Fresh deliveries with consecutive ids that share one row of `fresh_runs`, which spares a batch two writes for each.
- * A run only shrinks from its front, so its key holds. Whatever wants a delivery from its middle unpacks it first.
- */
-export interface Run {
-  groupId: number;
-  firstId: number;
-  lastId: number;
-  dueAt: number;
-  /** Of its heaviest message. */
-  responseBytes: number;
-}
-
 export interface DeliveryRef {
   groupId: number;
   messageId: number;
 }
 
-/** One group's delivery of one message, whichever table holds it. Times are epoch milliseconds. */
+/** Deliveries of one group that have consecutive ids and are otherwise alike, and so share one row. */
+export interface Run {
+  firstId: number;
+  lastId: number;
+}
+
+/**
+ * One group's delivery of one message, whichever table holds it. Times are epoch milliseconds.
+ * `db/queue/delivery-fields.ts` says where each field is stored.
+ */
 export interface Delivery extends DeliveryRef {
   state: State;
   dueAt: number;
   /** When it was last published, leased, answered or acted on. Becoming due is no change. */
   changedAt: number;
   expiresAt: number | null;
-  /** The message's bytes in a response. Known only until it finishes. */
+  /** At least the bytes that its message takes in a response. Known only until it finishes. */
   responseBytes: number;
   maxRetries: number | null;
+  priority: number;
+  /** Empty if it has none. */
+  fairKey: string;
   attempts: number;
-  /** Failed attempts since it was published or redriven. */
+  /** Failed attempts that count against its retries, since it was published or redriven. */
   failures: number;
+  /** How often in a row its lease was lost together with others', as when a consumer crashes. */
+  lostLeases: number;
   /** Leases, including those handed back untried. */
   leaseCount: number;
-  /** History rows ever written. With `leaseCount` it tells whether anything has happened since it was last seen. */
+  /** History entries ever written. With `leaseCount` it tells whether anything has happened since it was last seen. */
   events: number;
   generation: number;
   orderKey: string | null;
-  /** Its place in its order key's line, while it has one. */
+  /** Its position among the unfinished deliveries of its order key, while it is one of them. */
   orderSeq: number | null;
+  /** It waits for an earlier delivery of its order key. */
   blocked: boolean;
   /** An operation waits to learn how it finishes. */
   watched: boolean;
@@ -55,9 +57,24 @@ export interface Delivery extends DeliveryRef {
   version: string | null;
   archivedAt: number | null;
   archivedBy: string | null;
-  /** The row that it was read from, if it was fresh and shared that row. */
+  /** The run that it was read from, if it shared a row. */
   run: Run | null;
 }
+
+/** A change to a delivery that the transaction has locked. Null stands for not existing. */
+export interface Move {
+  before: Delivery | null;
+  after: Delivery | null;
+}
+
+/** The `orderSeq` of a delivery that found no other under its order key. */
+export const FIRST_IN_ORDER = -1;
+
+/** After losing this many leases a delivery is a suspect: it may be what crashes its consumers. */
+export const SUSPECT_AFTER_LOSSES = 2;
+
+/** Suspects are handed out first, and one at a time, so that the next crash shows which of them causes it. */
+export const SUSPECT_PRIORITY = 256;
 
 /** A pending delivery to which nothing has happened. */
 export function newDelivery(groupId: number, messageId: number, dueAt: number, responseBytes: number): Delivery {
@@ -70,8 +87,11 @@ export function newDelivery(groupId: number, messageId: number, dueAt: number, r
     expiresAt: null,
     responseBytes,
     maxRetries: null,
+    priority: 0,
+    fairKey: "",
     attempts: 0,
     failures: 0,
+    lostLeases: 0,
     leaseCount: 0,
     events: 0,
     generation: 0,
@@ -93,12 +113,29 @@ export function newDelivery(groupId: number, messageId: number, dueAt: number, r
   };
 }
 
+export function isSuspect({ lostLeases }: Delivery): boolean {
+  return lostLeases >= SUSPECT_AFTER_LOSSES;
+}
+
+/** The priority at which it is handed out. */
+export function queuePriorityOf(delivery: Delivery): number {
+  return isSuspect(delivery) ? SUSPECT_PRIORITY : delivery.priority;
+}
+
+/** Whether it waits in a sub-queue, by its priority and fair key, instead of oldest first. */
+export function isPrioritized(delivery: Delivery): boolean {
+  return queuePriorityOf(delivery) > 0 || delivery.fairKey !== "";
+}
+
+/** Whether a pull could take it now. */
+export function isReady({ state, blocked }: Delivery): boolean {
+  return state === "pending" && !blocked;
+}
+
 export function refKey({ groupId, messageId }: DeliveryRef): string {
   return `${groupId}:${messageId}`;
 }
 
-/** A change to a delivery that this transaction has locked. Null stands for not existing. */
-export interface Move {
-  before: Delivery | null;
-  after: Delivery | null;
+export function byRef(a: DeliveryRef, b: DeliveryRef): number {
+  return a.groupId - b.groupId || a.messageId - b.messageId;
 }

@@ -10,10 +10,14 @@ export interface MessageFields {
   deliverAt?: number;
   ttlMs?: number;
   maxRetries?: number;
+  priority?: number;
+  fairKey?: string;
   partition?: number;
   offset?: number;
   /** Cancelled by key before a group had caught up with it. */
   withdrawnBy?: string;
+  /** On a forwarded dead letter: how many deliveries the copies that descend from it may still create. */
+  forwardBudget?: number;
 }
 
 export interface MessageHead {

@@ -1,32 +1,49 @@
-import { ack, extend } from "../../broker/consume/ack.ts";
-import { pull } from "../../broker/consume/pull.ts";
-import { cancelByKey } from "../../broker/engine/deliveries/cancel-by-key.ts";
+import { type Idempotency, idempotencyOf } from "../../broker/engine/messages/used-keys.ts";
+import { cancelByKey } from "../../broker/keys/cancel.ts";
+import { rescheduleByKey } from "../../broker/keys/reschedule.ts";
 import { actOnMessage } from "../../broker/operations/act-on-message.ts";
-import { publish } from "../../broker/publish/publish.ts";
+import { ack, extend, pull } from "../../broker/topics/consume.ts";
 import { deleteGroup, deleteTopic } from "../../broker/topics/delete.ts";
-import { listBlockedKeys, testRouting } from "../../broker/topics/inspect.ts";
+import { listBlockedKeys, listFairKeys, testRouting } from "../../broker/topics/inspect.ts";
 import { putGroup } from "../../broker/topics/put-group.ts";
 import { putTopic } from "../../broker/topics/put-topic.ts";
 import { getGroup, getTopic, listGroups, listTopics } from "../../broker/topics/read.ts";
+import type { Ack, ReceiptResult } from "../../contract/consume.ts";
+import { Problem } from "../../contract/problem.ts";
 import type { queueRoutes } from "../../contract/routes/queue.ts";
-import type { Handlers } from "../handler.ts";
+import type { Call, Handlers } from "../handler.ts";
+
+/** `verb` keeps a cancel from passing for the repeat of another request with the same body. */
+function idempotencyIn({ headers, source }: Call, verb = ""): Idempotency | undefined {
+  const key = headers["idempotency-key"];
+  return key ? idempotencyOf(String(key), verb + source) : undefined;
+}
 
 export const queueHandlers: Handlers<typeof queueRoutes> = {
-  async publish({ broker, actor, headers, source }, { params, body }) {
-    const key = headers["idempotency-key"];
+  async publish(call, { params, body }) {
     const messages = "messages" in body ? body.messages : [body];
     return {
-      messages: await publish(broker, actor, params.topic, messages, key ? { key: String(key), source } : undefined),
+      messages: await call.broker.engine.publisher.publish(call.actor, params.topic, messages, idempotencyIn(call)),
     };
   },
-  pull: ({ broker, actor, onHangUp }, { params, body }) =>
-    pull(broker, actor, params.topic, params.group, body, onHangUp),
-  ack: async ({ broker, actor }, { params, body }) => ({
-    results: await ack(broker, actor, params.topic, params.group, body.acks),
-  }),
-  extend: async ({ broker, actor }, { params, body }) => ({
-    results: await extend(broker, actor, params.topic, params.group, body),
-  }),
+  pull: ({ broker, actor, onHangUp }, { params, body }) => pull(broker, actor, params, body, onHangUp),
+  async ack({ broker, actor }, { params, body }) {
+    const given: (Ack | Problem)[] = body.acks;
+    const results = (
+      await ack(
+        broker,
+        actor,
+        params,
+        given.filter((one): one is Ack => !(one instanceof Problem)),
+      )
+    ).values();
+    return {
+      results: given.map((one) =>
+        one instanceof Problem ? { status: "invalid", detail: one.message } : (results.next().value as ReceiptResult),
+      ),
+    };
+  },
+  extend: async ({ broker, actor }, { params, body }) => ({ results: await extend(broker, actor, params, body) }),
   listTopics: ({ broker, actor }, { query }) => listTopics(broker, actor, query),
   getTopic: ({ broker, actor }, { params }) => getTopic(broker, actor, params.topic),
   putTopic: ({ broker, actor }, { params, query, body }) => putTopic(broker, actor, params.topic, body, query.create),
@@ -41,7 +58,12 @@ export const queueHandlers: Handlers<typeof queueRoutes> = {
   testRouting: ({ broker, actor }, { params, query }) => testRouting(broker, actor, params.topic, query),
   listBlockedKeys: ({ broker, actor }, { params, query }) =>
     listBlockedKeys(broker, actor, params.topic, params.group, query.limit),
-  cancelByKey: ({ broker, actor }, { params, body }) => cancelByKey(broker, actor, params.topic, body.key),
+  listFairKeys: ({ broker, actor }, { params, query }) =>
+    listFairKeys(broker, actor, params.topic, params.group, query.limit),
+  cancelByKey: (call, { params, body }) =>
+    cancelByKey(call.broker, call.actor, params.topic, body, idempotencyIn(call, "cancel")),
+  rescheduleByKey: (call, { params, body }) =>
+    rescheduleByKey(call.broker, call.actor, params.topic, body, idempotencyIn(call, "reschedule")),
   actOnMessage: async ({ broker, actor }, { params, body }) => ({
     applied: await actOnMessage(broker, actor, params.id, params.action, body),
   }),

@@ -1,5 +1,5 @@
-import { readStream } from "../../broker/engine/streams/read.ts";
-import { forgetReader, getReader, listPartitions, putReader } from "../../broker/engine/streams/readers.ts";
+import { readStream } from "../../broker/streams/read.ts";
+import { forgetReader, getReader, listPartitions, putReader } from "../../broker/streams/readers.ts";
 import type { streamRoutes } from "../../contract/routes/streams.ts";
 import type { Handlers } from "../handler.ts";
 

@@ -11,7 +11,11 @@ export interface Actor {
   rights: readonly Right[];
   /** The topics that the rights cover; null for all. */
   topics: readonly string[] | null;
+  /** Present for a token that is limited to groups of these names. */
+  groups?: readonly string[];
   seesBodies: boolean;
+  /** Present for a token that is stored. */
+  tokenId?: number;
   /** Present for a person signed in to the console. */
   session?: { digest: string; role: Role };
 }
@@ -20,18 +24,25 @@ export function coversTopic(actor: Actor, topic: string): boolean {
   return actor.topics === null || actor.topics.includes(topic);
 }
 
+export function coversGroup(actor: Actor, group: string): boolean {
+  return actor.groups?.includes(group) ?? true;
+}
+
 export function holds(actor: Actor, right: Right): boolean {
   return actor.rights.includes(right) || actor.rights.includes("admin");
 }
 
-/** Throws unless the actor has one of the rights, and on the topic if one is given. */
-export function authorize(actor: Actor, rights: Right | readonly Right[], topic?: string): void {
+/** Throws unless the actor has one of the rights, and on the topic and the group if they are given. */
+export function authorize(actor: Actor, rights: Right | readonly Right[], topic?: string, group?: string): void {
   const anyOf = typeof rights === "string" ? [rights] : rights;
   if (!anyOf.some((right) => holds(actor, right))) {
     throw new Problem("forbidden", `This needs the right to ${anyOf.join(" or ")}. Ask an admin for it.`);
   }
   if (topic !== undefined && !coversTopic(actor, topic)) {
     throw new Problem("forbidden", `Your access does not cover the topic "${topic}". Ask an admin for it.`);
+  }
+  if (group !== undefined && !coversGroup(actor, group)) {
+    throw new Problem("forbidden", `Your access does not cover the group "${group}". Ask an admin for it.`);
   }
 }
 

@@ -25,9 +25,16 @@ async function actorsOfTokens(ground: Ground, digests: string[]): Promise<Map<st
     markTokensUsed(ground.db, unmarked, now).catch((err: unknown) => ground.log.debug({ err }, "token use not noted"));
   }
   return new Map(
-    live.map(({ digest, name, scopes, topics, seesBodies }) => [
+    live.map(({ id, digest, name, scopes, topics, groups, seesBodies }) => [
       digest,
-      { name: `token:${name}`, rights: rightsOfScopes(scopes), topics, seesBodies },
+      {
+        name: `token:${name}`,
+        rights: rightsOfScopes(scopes),
+        topics,
+        groups: groups ?? undefined,
+        seesBodies,
+        tokenId: id,
+      },
     ]),
   );
 }

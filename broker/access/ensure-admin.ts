@@ -29,7 +29,7 @@ export async function ensureAdmin(access: AccessContext, given: AdminSecrets): P
       if (given.password === undefined) generated.password = password;
     }
     if (given.token === undefined && !firstTokenMade && (await readTokens(tx)).length === 0) {
-      const settings = { name: "admin", ...EVERYTHING, expiresAt: null };
+      const settings = { name: "admin", ...EVERYTHING, groups: null, expiresAt: null };
       generated.token = (await issueToken(access, tx, FIRST_START, { ...settings, scopes: ["admin"] })).token;
     }
     if (given.token === undefined) await markFirstTokenMade(tx);

@@ -11,7 +11,7 @@ import { checkGrant, isWithin } from "./grants.ts";
 import { type IdPage, pageOfAll } from "./page.ts";
 import { digestOf, newSecret } from "./secrets.ts";
 
-type TokenSettings = Pick<TokenRow, "name" | "scopes" | "topics" | "seesBodies" | "expiresAt">;
+type TokenSettings = Pick<TokenRow, "name" | "scopes" | "topics" | "groups" | "seesBodies" | "expiresAt">;
 
 const HINT_LENGTH = 8;
 
@@ -56,10 +56,14 @@ export async function createToken(
     name: input.name,
     scopes: [...new Set(input.scopes)],
     topics: input.topics ? [...new Set(input.topics)] : null,
+    groups: input.groups ? [...new Set(input.groups)] : null,
     seesBodies: input.seesBodies ?? true,
     expiresAt: input.expiresAt ?? null,
   };
   checkGrant(actor, settings, settings.scopes);
+  if (settings.groups && settings.scopes.some((scope) => scope !== "publish" && scope !== "consume")) {
+    throw new Problem("invalid_request", '"groups" can limit only a token whose scopes are consume and publish.');
+  }
   if (settings.expiresAt !== null && settings.expiresAt <= access.clock.now()) {
     throw new Problem("invalid_request", '"expiresAt" is in the past. Give a later time, or leave it out.');
   }

@@ -1,7 +1,8 @@
-import { readTopicVersions } from "../../db/queue/catalog.ts";
-import type { Transaction } from "../../db/session.ts";
+import { isLockRefused } from "../../db/errors.ts";
+import { readTopicStamps } from "../../db/queue/revisions.ts";
 import type { StoredTopic } from "../../domain/catalog.ts";
-import type { Broker } from "../broker.ts";
+import type { Transition } from "../engine/deliveries/transition.ts";
+import type { Engine } from "../engine/engine.ts";
 
 /** The rows that one transaction of a sweep deals with. */
 export const STEP = 1000;
@@ -9,15 +10,27 @@ export const STEP = 1000;
 /** Takes one small step, and returns whether another should follow. */
 export type Sweep = () => Promise<boolean>;
 
+/** A step never waits for a lock, which would hold up the sweeps of other topics. The next plan tries it again. */
+export function sweepStep(engine: Engine, work: (t: Transition) => Promise<boolean>): Promise<boolean> {
+  return engine.transact(work, false).catch((error: unknown) => (isLockRefused(error) ? false : Promise.reject(error)));
+}
+
 /**
- * Whether the topic and its groups are as they were when it was read. If so they stay so until the commit: nothing is
- * removed under a setting that has been raised, or from under a new group that is about to catch up.
+ * A step that runs only if the topic and its groups are as they were when it was read. They then stay so until the
+ * commit: nothing is removed under a setting that has been raised, or from under a new group that is about to catch up.
  */
-export async function holdTopic(tx: Transaction, topic: StoredTopic): Promise<boolean> {
-  return (await readTopicVersions(tx, [topic.id], true)).get(topic.id) === topic.version;
+export function topicStep(
+  engine: Engine,
+  topic: StoredTopic,
+  work: (t: Transition) => Promise<boolean>,
+): Promise<boolean> {
+  return sweepStep(engine, async (t) => {
+    const [stamp] = await readTopicStamps(t.tx, [topic.id], t.tx.forShare);
+    return stamp?.version === topic.version && work(t);
+  });
 }
 
 /** Repeats `remove`, which returns how many rows it dealt with, until that is less than a full step. */
-export function removal(broker: Broker, topic: StoredTopic, remove: (tx: Transaction) => Promise<number>): Sweep {
-  return () => broker.db.transaction(async (tx) => (await holdTopic(tx, topic)) && (await remove(tx)) === STEP);
+export function removal(engine: Engine, topic: StoredTopic, remove: (t: Transition) => Promise<number>): Sweep {
+  return () => topicStep(engine, topic, async (t) => (await remove(t)) === STEP);
 }

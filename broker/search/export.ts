@@ -5,7 +5,7 @@ import { readMessageHeads, readMessages } from "../../db/queue/messages.ts";
 import { NO_GROUP } from "../../db/queue/windows.ts";
 import type { Delivery } from "../../domain/delivery.ts";
 import type { Actor } from "../access/actor.ts";
-import { presentMessage } from "../engine/present.ts";
+import { presentMessage } from "../engine/messages/present.ts";
 import type { Ground } from "../ground/ground.ts";
 import { groupedBy } from "../insight/rates.ts";
 import type { Scope } from "../insight/scope.ts";

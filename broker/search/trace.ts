@@ -1,5 +1,5 @@
+import { ORIGIN_HEADERS } from "../../contract/links.ts";
 import type { Relative, TracedDelivery, TracedMessage } from "../../contract/look/deliveries.ts";
-import { ORIGIN_HEADERS } from "../../contract/messages.ts";
 import { Problem } from "../../contract/problem.ts";
 import { DEAD_REASONS } from "../../contract/states.ts";
 import { isoTimeOrNull } from "../../contract/values.ts";
@@ -12,7 +12,7 @@ import type { StoredTopic } from "../../domain/catalog.ts";
 import type { MessageHead } from "../../domain/message.ts";
 import { type Actor, authorize, coversTopic } from "../access/actor.ts";
 import { omittedAttempts, timelineOf } from "../engine/deliveries/timeline.ts";
-import { presentMessage } from "../engine/present.ts";
+import { presentMessage } from "../engine/messages/present.ts";
 import type { Ground } from "../ground/ground.ts";
 import { byGroup } from "../insight/rates.ts";
 import { requireBodies, Scope } from "../insight/scope.ts";

@@ -1,19 +1,17 @@
 import type { GroupSettings } from "../../contract/groups.ts";
 import { missedBy } from "../../contract/routing.ts";
-import { lockTopicForChange, readBackfillingGroupIds, tryLockGroup, updateGroups } from "../../db/queue/catalog.ts";
+import { readBackfillingGroupIds, reviseGroups, tryLockGroup, updateGroups } from "../../db/queue/catalog.ts";
 import { ID_ORDER_SLACK_MS, idAtTime } from "../../db/queue/id-at-time.ts";
 import { lockMessages, readLastMessageId, readMessageIds, retainMessages } from "../../db/queue/topic-messages.ts";
 import type { Transaction } from "../../db/session.ts";
 import type { Backfill } from "../../domain/catalog.ts";
-import type { Broker } from "../broker.ts";
 import { firstDelivery } from "../engine/deliveries/first-delivery.ts";
-import { transact } from "../engine/deliveries/transact.ts";
+import type { QueueContext } from "../engine/engine.ts";
 import type { UpkeepTask } from "../ground/upkeep.ts";
-import { announceChange } from "./change.ts";
 
 const STEP = 1000;
 const WHILE_CALLER_WAITS_MS = 1000;
-/** Puts a backfilled delivery ahead, in its order key's line, of all that were published since the group began. */
+/** Puts a backfilled delivery ahead, under its order key, of all that were published since the group began. */
 const BEFORE_LIVE_TRAFFIC = -(2 ** 52);
 
 /**
@@ -33,8 +31,8 @@ export async function planBackfill(
 }
 
 /** Resolves to whether this node should take another step. */
-function step(broker: Broker, groupId: number): Promise<boolean> {
-  return transact(broker, async (t) => {
+function step(queue: QueueContext, groupId: number): Promise<boolean> {
+  return queue.engine.transact(async (t) => {
     const group = await tryLockGroup(t.tx, groupId);
     if (!group?.live || !group.backfill) return false;
     const { afterId, lastId, since, filter, ttlMs } = group.backfill;
@@ -61,30 +59,30 @@ function step(broker: Broker, groupId: number): Promise<boolean> {
     }
     t.mayOverflow(group);
     const reached = ids[STEP - 1];
-    await updateGroups(t.tx, [group.id], {
-      backfill: reached === undefined ? null : { ...group.backfill, afterId: reached },
-    });
-    if (reached !== undefined) return true;
-    await lockTopicForChange(t.tx, group.topicId);
-    t.afterCommit(() => announceChange(broker, group.topicName));
+    if (reached !== undefined) {
+      await updateGroups(t.tx, [group.id], { backfill: { ...group.backfill, afterId: reached } });
+      return true;
+    }
+    await reviseGroups(t.tx, group.topicId, [group.id], { backfill: null });
+    t.committed.revisedTopics.add(group.topicName);
     return false;
   });
 }
 
 /** Finishes a short catch-up before the caller is answered, and leaves a long one to upkeep. */
-export async function catchUpBriefly(broker: Broker, groupId: number): Promise<void> {
+export async function catchUpBriefly(queue: QueueContext, groupId: number): Promise<void> {
   const until = performance.now() + WHILE_CALLER_WAITS_MS;
-  while (await step(broker, groupId)) {
-    if (performance.now() > until) return broker.upkeep.wake("backfill");
+  while (await step(queue, groupId)) {
+    if (performance.now() > until) return queue.upkeep.wake("backfill");
   }
 }
 
-export const backfillTask = (broker: Broker): UpkeepTask => ({
+export const backfillTask = (queue: QueueContext): UpkeepTask => ({
   name: "backfill",
   everyMs: 1000,
   async step(): Promise<boolean> {
     let more = false;
-    for (const groupId of await readBackfillingGroupIds(broker.db)) more = (await step(broker, groupId)) || more;
+    for (const groupId of await readBackfillingGroupIds(queue.db)) more = (await step(queue, groupId)) || more;
     return more;
   },
 });

@@ -3,19 +3,21 @@ import type { queueRoutes } from "../../contract/routes/queue.ts";
 import { missedBy } from "../../contract/routing.ts";
 import { readGroups } from "../../db/queue/catalog.ts";
 import { readDeliveries } from "../../db/queue/find-deliveries.ts";
-import { readLongestLines } from "../../db/queue/order-keys.ts";
+import { readGroupLeases } from "../../db/queue/leases.ts";
+import { readMostBlockedKeys } from "../../db/queue/order-keys.ts";
+import { readBusiestFairKeys } from "../../db/queue/subqueues.ts";
 import { type Actor, authorize } from "../access/actor.ts";
-import type { Broker } from "../broker.ts";
 import { requireGroup, requireTopic } from "../engine/catalog/lookup.ts";
+import type { QueueContext } from "../engine/engine.ts";
 
 export async function testRouting(
-  broker: Broker,
+  queue: QueueContext,
   actor: Actor,
   topic: string,
   { routingKey, headers }: { routingKey: string; headers?: Record<string, string> },
 ): Promise<RouteOutput<typeof queueRoutes.testRouting>> {
   authorize(actor, "read", topic);
-  const groups = await readGroups(broker.db, [(await requireTopic(broker, topic)).id]);
+  const groups = await readGroups(queue.db, [(await requireTopic(queue, topic)).id]);
   return {
     groups: groups.map(({ name, settings }) => {
       const miss = missedBy(settings.filter, routingKey, headers);
@@ -25,28 +27,46 @@ export async function testRouting(
 }
 
 export async function listBlockedKeys(
-  broker: Broker,
+  queue: QueueContext,
   actor: Actor,
   topic: string,
   group: string,
   limit: number,
 ): Promise<RouteOutput<typeof queueRoutes.listBlockedKeys>> {
   authorize(actor, "read", topic);
-  const { id: groupId } = await requireGroup(broker, topic, group);
-  return broker.db.snapshot(async (view) => {
-    const lines = await readLongestLines(view, groupId, limit);
+  const { id: groupId } = await requireGroup(queue, topic, group);
+  return queue.db.snapshot(async (view) => {
+    const rows = await readMostBlockedKeys(view, groupId, limit);
     const heads = await readDeliveries(
       view,
-      lines.map(({ headId }) => ({ groupId, messageId: headId ?? 0 })),
+      rows.map(({ headId }) => ({ groupId, messageId: headId ?? 0 })),
     );
     const states = new Map<number | null, (typeof heads)[number]["state"]>(
       heads.map(({ messageId, state }) => [messageId, state]),
     );
     return {
-      keys: lines.flatMap(({ orderKey, headId, length }) => {
+      keys: rows.flatMap(({ orderKey, headId, length }) => {
         const headState = states.get(headId);
         return headState ? [{ orderKey, headId: String(headId), headState, blocked: length - 1 }] : [];
       }),
     };
   });
+}
+
+export async function listFairKeys(
+  queue: QueueContext,
+  actor: Actor,
+  topic: string,
+  group: string,
+  limit: number,
+): Promise<RouteOutput<typeof queueRoutes.listFairKeys>> {
+  authorize(actor, "read", topic);
+  const { id } = await requireGroup(queue, topic, group);
+  const [keys, leases] = await queue.db.snapshot((view) =>
+    Promise.all([readBusiestFairKeys(view, id, limit), readGroupLeases(view, id)]),
+  );
+  const inFlight = new Map<string, number>();
+  for (const { deliveries } of leases)
+    for (const { fairKey } of deliveries.values()) inFlight.set(fairKey, (inFlight.get(fairKey) ?? 0) + 1);
+  return { keys: keys.map((key) => ({ ...key, inFlight: inFlight.get(key.fairKey) ?? 0 })) };
 }

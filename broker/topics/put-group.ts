@@ -2,21 +2,22 @@ import { GROUP_DEFAULTS, type Group, type GroupChange } from "../../contract/gro
 import { LIMITS } from "../../contract/limits.ts";
 import { Problem } from "../../contract/problem.ts";
 import { isoTime } from "../../contract/values.ts";
-import { countGroups, insertGroup, readGroup, updateGroups, updateTopic } from "../../db/queue/catalog.ts";
-import { saveActivity } from "../../db/queue/gates.ts";
+import { countGroups, insertGroup, readGroup, reviseGroups, updateTopic } from "../../db/queue/catalog.ts";
+import { markActive } from "../../db/queue/consumers.ts";
+import { resetBreaker } from "../../db/queue/flow.ts";
 import type { Transaction } from "../../db/session.ts";
 import type { StoredGroup, StoredTopic } from "../../domain/catalog.ts";
-import { type Actor, authorize } from "../access/actor.ts";
+import { type Actor, authorize, holds } from "../access/actor.ts";
 import { audit } from "../access/audit.ts";
-import type { Broker } from "../broker.ts";
 import { describeGroup } from "../engine/catalog/describe.ts";
-import { ensureTopic, requireGroup } from "../engine/catalog/lookup.ts";
-import { releaseDeadHeads } from "../engine/deliveries/dead-heads.ts";
+import { requireGroup } from "../engine/catalog/lookup.ts";
+import type { QueueContext } from "../engine/engine.ts";
 import { catchUpBriefly, planBackfill } from "./backfill.ts";
-import { changeTopic, differences, withChange } from "./change.ts";
+import { releaseDeadHeads } from "./dead-heads.ts";
+import { differences, withChange } from "./settings.ts";
 
 interface GroupRequest {
-  broker: Broker;
+  queue: QueueContext;
   actor: Actor;
   name: string;
   change: GroupChange;
@@ -25,7 +26,7 @@ interface GroupRequest {
 async function create(
   tx: Transaction,
   topic: StoredTopic,
-  { broker, actor, name, change }: GroupRequest,
+  { queue, actor, name, change }: GroupRequest,
 ): Promise<StoredGroup> {
   if ((await countGroups(tx, topic.id)) >= LIMITS.groupsPerTopic) {
     throw new Problem(
@@ -36,7 +37,7 @@ async function create(
   const settings = withChange(GROUP_DEFAULTS, GROUP_DEFAULTS, change);
   const from = change.from ?? (settings.expiresAfterMs === null && !topic.hadGroup ? "earliest" : "latest");
   const detail = { from, ...differences(GROUP_DEFAULTS, settings) };
-  audit(broker, tx, actor, { action: "group.create", topic: topic.name, target: name, detail });
+  audit(queue, tx, actor, { action: "group.create", topic: topic.name, target: name, detail });
   return insertGroup(tx, {
     topicId: topic.id,
     topicName: topic.name,
@@ -46,66 +47,87 @@ async function create(
     startsFrom: typeof from === "number" ? isoTime(from) : from,
     backfill: await planBackfill(tx, topic.id, from, settings),
     expiresAfterMs: settings.expiresAfterMs,
-    createdAt: broker.clock.now(),
+    createdAt: queue.clock.now(),
     deletedAt: null,
+    pausedUntil: null,
+    breakerOpenedAt: null,
   });
 }
 
 async function update(
   tx: Transaction,
   group: StoredGroup,
-  { broker, actor, change }: GroupRequest,
+  { queue, actor, change }: GroupRequest,
 ): Promise<StoredGroup> {
   const settings = withChange(group.settings, GROUP_DEFAULTS, change);
-  const detail = differences(group.settings, settings);
+  // Giving a lasting group an expiry deletes it with its backlog, only later.
+  if (group.settings.expiresAfterMs === null && settings.expiresAfterMs !== null && !holds(actor, "operate")) {
+    const detail = `"expiresAfterMs" would let the lasting group "${group.name}" be deleted, which needs the right to operate.`;
+    throw new Problem("forbidden", `${detail} Ask an admin, or use a new group.`);
+  }
+  // Resuming a group, or turning its breaker off, also ends a hold that nobody set by hand.
+  const resumes = change.paused !== undefined && !settings.paused && holds(actor, "operate");
+  const ended = {
+    ...(resumes && (group.pausedUntil ?? 0) > queue.clock.now() && { pausedUntil: null }),
+    ...((resumes || !settings.breaker) && group.breakerOpenedAt !== null && { breakerOpenedAt: null }),
+  };
+  const detail = { ...differences(group.settings, settings), ...ended };
   if (Object.keys(detail).length === 0) return group;
-  await updateGroups(tx, [group.id], { settings, expiresAfterMs: settings.expiresAfterMs });
-  await saveActivity(tx, new Map([[group.id, broker.clock.now()]]));
-  audit(broker, tx, actor, { action: "group.update", topic: group.topicName, target: group.name, detail });
-  return { ...group, settings };
+  if ("breakerOpenedAt" in ended || !settings.breaker) resetBreaker(tx, group.id);
+  markActive(tx, group.id, queue.clock.now());
+  await reviseGroups(tx, group.topicId, [group.id], { settings, expiresAfterMs: settings.expiresAfterMs, ...ended });
+  audit(queue, tx, actor, { action: "group.update", topic: group.topicName, target: group.name, detail });
+  return { ...group, settings, ...ended };
 }
 
 async function save(topicName: string, request: GroupRequest, ifExists: "update" | "keep"): Promise<StoredGroup> {
-  const { broker, actor, name, change } = request;
+  const { queue, actor, name, change } = request;
   if (change.deadLetter) {
     authorize(actor, ["publish", "operate"], change.deadLetter.topic);
-    await ensureTopic(broker, change.deadLetter.topic);
+    await queue.engine.catalog.ensureTopic(change.deadLetter.topic);
   }
-  const saved = await changeTopic(broker, await ensureTopic(broker, topicName), async (tx, topic) => {
-    const existing = await readGroup(tx, topic.id, name);
-    if (existing && ifExists === "keep") return existing;
-    const group = existing ? await update(tx, existing, request) : await create(tx, topic, request);
-    if (!topic.hadGroup && group.settings.expiresAfterMs === null) await updateTopic(tx, topic.id, { hadGroup: true });
-    return group;
-  });
-  if (saved.backfill) await catchUpBriefly(broker, saved.id);
+  const saved = await queue.engine.catalog.change(
+    await queue.engine.catalog.ensureTopic(topicName),
+    async (tx, topic) => {
+      const existing = await readGroup(tx, topic.id, name);
+      if (existing && ifExists === "keep") return existing;
+      const group = existing ? await update(tx, existing, request) : await create(tx, topic, request);
+      if (!topic.hadGroup && group.settings.expiresAfterMs === null)
+        await updateTopic(tx, topic.id, { hadGroup: true });
+      return group;
+    },
+  );
+  if (saved.backfill) {
+    await catchUpBriefly(queue, saved.id);
+    await queue.engine.catalog.reload(topicName);
+  }
   return saved;
 }
 
 /** For a pull that finds no group. */
 export async function createGroupIfAbsent(
-  broker: Broker,
+  queue: QueueContext,
   actor: Actor,
   topic: string,
   name: string,
   change: GroupChange,
 ): Promise<void> {
-  await save(topic, { broker, actor, name, change }, "keep");
+  await save(topic, { queue, actor, name, change }, "keep");
 }
 
 /** Consumers may do this, since a service declares its own group when it starts. */
 export async function putGroup(
-  broker: Broker,
+  queue: QueueContext,
   actor: Actor,
   topic: string,
   name: string,
   change: GroupChange,
   create = true,
 ): Promise<Group> {
-  authorize(actor, ["operate", "consume"], topic);
-  if (!create) await requireGroup(broker, topic, name);
-  const saved = await save(topic, { broker, actor, name, change }, "update");
+  authorize(actor, ["operate", "consume"], topic, name);
+  if (!create) await requireGroup(queue, topic, name);
+  const saved = await save(topic, { queue, actor, name, change }, "update");
   if (change.onOrderedDead !== undefined && saved.settings.onOrderedDead === "continue")
-    await releaseDeadHeads(broker, saved.id);
-  return describeGroup(broker, await requireGroup(broker, topic, name));
+    await releaseDeadHeads(queue, saved.id);
+  return describeGroup(queue, await requireGroup(queue, topic, name));
 }

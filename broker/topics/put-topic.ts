@@ -3,14 +3,15 @@ import { TOPIC_DEFAULTS, type Topic, type TopicChange, type TopicSettings } from
 import { updateTopic } from "../../db/queue/catalog.ts";
 import { createPartitions } from "../../db/queue/streams.ts";
 import { readLastMessageId } from "../../db/queue/topic-messages.ts";
+import { saveSearchFields } from "../../db/search/fields.ts";
 import type { Transaction } from "../../db/session.ts";
 import type { StoredTopic } from "../../domain/catalog.ts";
 import { type Actor, authorize } from "../access/actor.ts";
 import { audit } from "../access/audit.ts";
-import type { Broker } from "../broker.ts";
 import { describeTopic } from "../engine/catalog/describe.ts";
-import { ensureTopic, requireTopic } from "../engine/catalog/lookup.ts";
-import { changeTopic, differences, withChange } from "./change.ts";
+import { requireTopic } from "../engine/catalog/lookup.ts";
+import type { QueueContext } from "../engine/engine.ts";
+import { differences, withChange } from "./settings.ts";
 
 /** Returns the stream settings with `partitions` filled in, and creates the partitions of a new stream. */
 async function settleStream(
@@ -40,21 +41,21 @@ async function settleStream(
 }
 
 export async function putTopic(
-  broker: Broker,
+  queue: QueueContext,
   actor: Actor,
   name: string,
   change: TopicChange,
   create = true,
 ): Promise<Topic> {
   authorize(actor, "operate", name);
-  const saved = await changeTopic(
-    broker,
-    await (create ? ensureTopic : requireTopic)(broker, name),
+  const saved = await queue.engine.catalog.change(
+    await (create ? queue.engine.catalog.ensureTopic(name) : requireTopic(queue, name)),
     async (tx, topic) => {
       const settings = withChange(topic.settings, TOPIC_DEFAULTS, change);
       settings.stream = await settleStream(tx, topic, settings.stream);
       await updateTopic(tx, topic.id, { settings });
-      audit(broker, tx, actor, {
+      saveSearchFields(tx, topic.id, topic.settings.searchFields, settings.searchFields);
+      audit(queue, tx, actor, {
         action: "topic.update",
         topic: name,
         target: name,
@@ -63,5 +64,5 @@ export async function putTopic(
       return { ...topic, settings };
     },
   );
-  return describeTopic(broker, saved);
+  return describeTopic(queue, saved);
 }

@@ -1,10 +1,10 @@
 import type { Group } from "../../contract/groups.ts";
 import type { Topic } from "../../contract/topics.ts";
 import { readGroups, readTopics } from "../../db/queue/catalog.ts";
-import { type Actor, authorize } from "../access/actor.ts";
-import type { Broker } from "../broker.ts";
+import { type Actor, authorize, coversGroup } from "../access/actor.ts";
 import { describeGroup, describeGroups, describeTopic, describeTopics } from "../engine/catalog/describe.ts";
 import { requireGroup, requireTopic } from "../engine/catalog/lookup.ts";
+import type { QueueContext } from "../engine/engine.ts";
 
 interface Page {
   limit: number;
@@ -17,33 +17,36 @@ function nextCursor(rows: readonly { name: string }[], limit: number): string | 
 }
 
 export async function listTopics(
-  broker: Broker,
+  queue: QueueContext,
   actor: Actor,
   { limit, cursor }: Page,
 ): Promise<{ topics: Topic[]; nextCursor: string | null }> {
   authorize(actor, "read");
-  const rows = await readTopics(broker.db, actor.topics, cursor, limit + 1);
-  return { topics: await describeTopics(broker, rows.slice(0, limit)), nextCursor: nextCursor(rows, limit) };
+  const rows = await readTopics(queue.db, actor.topics, cursor, limit + 1);
+  return { topics: await describeTopics(queue, rows.slice(0, limit)), nextCursor: nextCursor(rows, limit) };
 }
 
-export async function getTopic(broker: Broker, actor: Actor, name: string): Promise<Topic> {
+export async function getTopic(queue: QueueContext, actor: Actor, name: string): Promise<Topic> {
   authorize(actor, ["read", "consume"], name);
-  return describeTopic(broker, await requireTopic(broker, name));
+  const topic = await describeTopic(queue, await requireTopic(queue, name));
+  return { ...topic, groups: topic.groups.filter((group) => coversGroup(actor, group.name)) };
 }
 
 export async function listGroups(
-  broker: Broker,
+  queue: QueueContext,
   actor: Actor,
   topic: string,
   { limit, cursor = "" }: Page,
 ): Promise<{ groups: Group[]; nextCursor: string | null }> {
   authorize(actor, ["read", "consume"], topic);
-  const all = await readGroups(broker.db, [(await requireTopic(broker, topic)).id]);
-  const rows = all.filter(({ name }) => Buffer.compare(Buffer.from(name), Buffer.from(cursor)) > 0);
-  return { groups: await describeGroups(broker, rows.slice(0, limit)), nextCursor: nextCursor(rows, limit) };
+  const all = await readGroups(queue.db, [(await requireTopic(queue, topic)).id]);
+  const rows = all.filter(
+    ({ name }) => coversGroup(actor, name) && Buffer.compare(Buffer.from(name), Buffer.from(cursor)) > 0,
+  );
+  return { groups: await describeGroups(queue, rows.slice(0, limit)), nextCursor: nextCursor(rows, limit) };
 }
 
-export async function getGroup(broker: Broker, actor: Actor, topic: string, name: string): Promise<Group> {
-  authorize(actor, ["read", "consume"], topic);
-  return describeGroup(broker, await requireGroup(broker, topic, name));
+export async function getGroup(queue: QueueContext, actor: Actor, topic: string, name: string): Promise<Group> {
+  authorize(actor, ["read", "consume"], topic, name);
+  return describeGroup(queue, await requireGroup(queue, topic, name));
 }

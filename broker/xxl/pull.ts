@@ -2,10 +2,9 @@ import type { LeasedDelivery } from "../../contract/consume.ts";
 import { hasDeparted } from "../../db/xxl/departures.ts";
 import { countHeld } from "../../db/xxl/instance-leases.ts";
 import type { Actor } from "../access/actor.ts";
-import type { Broker } from "../broker.ts";
-import { ack } from "../consume/ack.ts";
-import { pull } from "../consume/pull.ts";
-import type { CachedGroup } from "../engine/catalog/lookup.ts";
+import type { CachedGroup } from "../engine/catalog/cache.ts";
+import type { QueueContext } from "../engine/engine.ts";
+import { ack, pull } from "../topics/consume.ts";
 import { groupsOf, noteInstance, type Registration } from "./instances.ts";
 import { xxlLeaseMs } from "./lease.ts";
 
@@ -13,24 +12,24 @@ import { xxlLeaseMs } from "./lease.ts";
 export class NothingToPull extends Error {}
 
 /** The groups that the instance may pull from; at least one. */
-export async function pullableGroups(broker: Broker, actor: Actor, request: Registration): Promise<CachedGroup[]> {
-  const { groups, refusals } = await groupsOf(broker, actor, request);
+export async function pullableGroups(queue: QueueContext, actor: Actor, request: Registration): Promise<CachedGroup[]> {
+  const { groups, refusals } = await groupsOf(queue, actor, request);
   if (groups.length === 0) throw new NothingToPull(refusals.join(" "));
-  if (await hasDeparted(broker.db, request)) throw new NothingToPull("This instance has unregistered.");
+  if (await hasDeparted(queue.db, request)) throw new NothingToPull("This instance has unregistered.");
   return groups;
 }
 
 /** Tops the instance up to `batchsize` deliveries on each topic. It never waits: the client gives a call 3 s. */
 export async function pullAndLock(
-  broker: Broker,
+  queue: QueueContext,
   actor: Actor,
   request: Registration & { batchsize: number },
   hasHungUp: () => boolean,
 ): Promise<LeasedDelivery[]> {
   const { appname, instanceUuid: consumer, batchsize } = request;
-  const groups = await pullableGroups(broker, actor, request);
+  const groups = await pullableGroups(queue, actor, request);
   const held = await countHeld(
-    broker.db,
+    queue.db,
     groups.map(({ group }) => group.id),
     consumer,
   );
@@ -38,8 +37,8 @@ export async function pullAndLock(
     groups.map(async ({ group }) => {
       const max = batchsize - (held.get(group.id) ?? 0);
       const terms = { max, consumer, leaseMs: xxlLeaseMs(group.settings) };
-      if (max > 0) return (await pull(broker, actor, group.topicName, appname, terms)).deliveries;
-      noteInstance(broker, group, request);
+      if (max > 0) return (await pull(queue, actor, { topic: group.topicName, group: appname }, terms)).deliveries;
+      noteInstance(queue, group, request);
       return [];
     }),
   );
@@ -50,7 +49,7 @@ export async function pullAndLock(
 
   for (const batch of batches) {
     const releases = batch.map(({ receipt }) => ({ receipt, outcome: "release" as const }));
-    if (batch[0]) await ack(broker, actor, batch[0].topic, appname, releases);
+    if (batch[0]) await ack(queue, actor, { topic: batch[0].topic, group: appname }, releases);
   }
   return [];
 }

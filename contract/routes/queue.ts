@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { Acks, Extend, Pull, Pulled, ReceiptResult } from "../consume.ts";
 import { Group, GroupChange } from "../groups.ts";
-import { NewMessage, NewMessages, Published } from "../messages.ts";
+import { Cancel, NewMessage, NewMessages, Published, Reschedule } from "../messages.ts";
 import type { Routes } from "../route.ts";
 import { ACTIONS, STATES } from "../states.ts";
 import { Topic, TopicChange } from "../topics.ts";
-import { Headers, Id, Key, KeyInput, Name, NextCursor, pageFields, QueryBoolean, text } from "../values.ts";
+import { Headers, Id, Key, Name, NextCursor, pageFields, QueryBoolean, text } from "../values.ts";
 
 export const TopicParams = z.object({ topic: Name });
 export const GroupParams = z.object({ topic: Name, group: Name });
@@ -144,13 +144,29 @@ export const queueRoutes = {
       keys: z.array(z.object({ orderKey: z.string(), headId: Id, headState: z.enum(STATES), blocked: z.number() })),
     }),
   },
+  listFairKeys: {
+    method: "GET",
+    path: `${GROUP_PATH}/fair-keys`,
+    summary: "List the fair keys with the most pending deliveries.",
+    params: GroupParams,
+    query: z.strictObject({ limit: pageFields.limit }),
+    response: z.object({ keys: z.array(z.object({ fairKey: z.string(), waiting: z.number(), inFlight: z.number() })) }),
+  },
   cancelByKey: {
     method: "POST",
     path: `${TOPIC_PATH}/cancel`,
     summary: "Withdraw what still waits under a key.",
     params: TopicParams,
-    body: z.strictObject({ key: KeyInput }),
+    body: Cancel,
     response: z.object({ cancelled: z.number(), tooLate: z.number() }),
+  },
+  rescheduleByKey: {
+    method: "POST",
+    path: `${TOPIC_PATH}/reschedule`,
+    summary: "Move what is scheduled under a key to another time.",
+    params: TopicParams,
+    body: Reschedule,
+    response: z.object({ rescheduled: z.number(), tooLate: z.number() }),
   },
   actOnMessage: {
     method: "POST",

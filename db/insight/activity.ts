@@ -7,7 +7,7 @@ const MOST_BYTES = 8 << 20;
 
 /** Whoever holds this is the only writer of the series. False if another node has it. */
 export async function tryLockInsight(tx: Transaction): Promise<boolean> {
-  return (await tx.query(sql`SELECT id FROM insight_lock WHERE id = 1 FOR UPDATE SKIP LOCKED`)).length > 0;
+  return (await tx.query(sql`SELECT id FROM insight_lock WHERE id = 2 FOR UPDATE SKIP LOCKED`)).length > 0;
 }
 
 export async function hasActivity(db: Queryable): Promise<boolean> {

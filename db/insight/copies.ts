@@ -1,4 +1,4 @@
-import { ORIGIN_HEADERS } from "../../contract/messages.ts";
+import { ORIGIN_HEADERS } from "../../contract/links.ts";
 import type { MessageHead } from "../../domain/message.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { sql } from "../sql.ts";

@@ -4,7 +4,8 @@ import { TOPIC_DEFAULTS } from "../../contract/topics.ts";
 import type { StoredGroup, StoredTopic } from "../../domain/catalog.ts";
 import { groups, topics } from "../schema/queue.ts";
 import type { Queryable, Transaction } from "../session.ts";
-import { sql, trusted } from "../sql.ts";
+import { sql } from "../sql.ts";
+import { nextRevision } from "./revisions.ts";
 
 // A setting that a later release adds is missing from older rows.
 const completeTopic = (row: StoredTopic): StoredTopic => ({ ...row, settings: { ...TOPIC_DEFAULTS, ...row.settings } });
@@ -26,6 +27,13 @@ export async function readTopicsById(db: Queryable, ids: readonly number[]): Pro
       .from(topics)
       .where(inArray(topics.id, [...ids]))
   ).map(completeTopic);
+}
+
+/** Deleted ones too, by id. */
+export async function readTopicsAfterId(db: Queryable, afterId: number, limit: number): Promise<StoredTopic[]> {
+  return (await db.orm.select().from(topics).where(gt(topics.id, afterId)).orderBy(asc(topics.id)).limit(limit)).map(
+    completeTopic,
+  );
 }
 
 /** Live topics by name. `names` limits them, unless it is null. */
@@ -84,16 +92,21 @@ export async function countGroups(db: Queryable, topicId: number): Promise<numbe
   return await db.orm.$count(groups, and(eq(groups.topicId, topicId), eq(groups.live, 1)));
 }
 
-/** With `hold`, the topics and their groups cannot change until the transaction ends. */
-export async function readTopicVersions(
-  db: Queryable,
-  ids: readonly number[],
-  hold: boolean,
-): Promise<Map<number, number>> {
-  const rows = await db.query<{ id: number; version: number }>(
-    sql`SELECT id, version FROM topics FORCE INDEX (PRIMARY) WHERE id IN (${ids}) ${trusted(hold ? "LOCK IN SHARE MODE" : "")}`,
-  );
-  return new Map(rows.map(({ id, version }) => [id, version]));
+/** Live and deleted groups that have changed since a revision of their topic. */
+export async function readGroupsChangedSince(db: Queryable, topicId: number, revision: number): Promise<StoredGroup[]> {
+  const rows = await db.orm
+    .select()
+    .from(groups)
+    .where(and(eq(groups.topicId, topicId), gt(groups.revision, revision)))
+    .orderBy(asc(groups.revision));
+  return rows.map(completeGroup);
+}
+
+/** Whether there are at least this many live topics. They are counted only if so many were ever created. */
+export async function hasTopics(db: Queryable, count: number): Promise<boolean> {
+  const [row] = await db.query<{ total: number }>(sql`SELECT
+    IF((SELECT MAX(id) FROM topics) < ${count}, 0, (SELECT COUNT(*) FROM topics WHERE live = 1)) AS total`);
+  return (row?.total ?? 0) >= count;
 }
 
 /** Does nothing if the name is taken. */
@@ -104,21 +117,12 @@ export async function insertTopic(db: Queryable, name: string, now: number): Pro
     .onDuplicateKeyUpdate({ set: { live: 1 } });
 }
 
-/**
- * Begins a change to a topic or its groups. It waits for the publishes in flight, holds off new ones until the
- * commit, and makes every node's cached copy stale. Returns nothing if the topic is gone.
- */
-export async function lockTopicForChange(tx: Transaction, id: number): Promise<StoredTopic | undefined> {
-  tx.defer(sql`UPDATE topics SET version = version + 1 WHERE id = ${id}`);
-  const [topic] = await readTopicsById(tx, [id]);
-  return topic?.live ? topic : undefined;
-}
-
 export async function updateTopic(tx: Transaction, id: number, change: Partial<StoredTopic>): Promise<void> {
   await tx.orm.update(topics).set(change).where(eq(topics.id, id));
 }
 
-export async function insertGroup(tx: Transaction, group: Omit<StoredGroup, "id">): Promise<StoredGroup> {
+export async function insertGroup(tx: Transaction, fields: Omit<StoredGroup, "id" | "revision">): Promise<StoredGroup> {
+  const group = { ...fields, revision: await nextRevision(tx, fields.topicId) };
   const [{ insertId: id }] = await tx.orm.insert(groups).values(group);
   tx.defer(
     sql`INSERT INTO group_gates (group_id, tokens, refilled_at, active_at) VALUES (${id}, 0, 0, ${group.createdAt})`,
@@ -126,6 +130,25 @@ export async function insertGroup(tx: Transaction, group: Omit<StoredGroup, "id"
   return { ...group, id };
 }
 
+/** Changes groups of one topic in a way that every node's cache must follow. */
+export async function reviseGroups(
+  tx: Transaction,
+  topicId: number,
+  ids: readonly number[],
+  change: Partial<StoredGroup>,
+): Promise<void> {
+  await updateGroups(tx, ids, { ...change, revision: await nextRevision(tx, topicId) });
+}
+
+/** A pause only ever gets longer. */
+export async function pauseGroupUntil(tx: Transaction, { id, topicId }: StoredGroup, until: number): Promise<void> {
+  const revision = await nextRevision(tx, topicId);
+  tx.defer(
+    sql`UPDATE topic_groups SET paused_until = GREATEST(COALESCE(paused_until, 0), ${until}), revision = ${revision} WHERE id = ${id}`,
+  );
+}
+
+/** For what no cache depends on. */
 export async function updateGroups(
   tx: Transaction,
   ids: readonly number[],

@@ -1,19 +1,39 @@
 import { isWaiting } from "../../contract/states.ts";
-import { type Delivery, newDelivery } from "../../domain/delivery.ts";
+import {
+  type Delivery,
+  FIRST_IN_ORDER,
+  isPrioritized,
+  isReady,
+  newDelivery,
+  queuePriorityOf,
+} from "../../domain/delivery.ts";
 import type { Queryable } from "../session.ts";
 import { type Sql, type SqlValue, sql, trusted } from "../sql.ts";
-import type { Home } from "./delivery.ts";
-
-/** The tables that have a row per delivery. Each has the primary key (group_id, message_id). */
-export type RowHome = Exclude<Home, "leases">;
-export const ROW_HOMES: readonly RowHome[] = ["fresh", "detours", "succeeded", "archive"];
+import { columnOf, DELIVERY_TABLES, type DeliveryTable, fieldsIn, type Place } from "./delivery-fields.ts";
 
 /** In `ready_at`, in place of NULL, which would sort ahead of the rows that a claim looks for. */
 export const NEVER_READY = Number.MAX_SAFE_INTEGER;
 
-/** When a pull may take it; null if it cannot. */
+/**
+ * Where a delivery is stored. Most go from `fresh` through `leases` to `succeeded`, which have narrow rows and few
+ * indexes. One that is delayed, blocked, expiring or has any history is in `detours`, which has the indexes for that.
+ */
+export function placeOf(delivery: Delivery): Place {
+  const { state } = delivery;
+  if (state === "processing") return "leases";
+  if (delivery.archivedAt !== null) return "archive";
+  if (isReady(delivery) && isPrioritized(delivery)) return "prioritized";
+  if (delivery.events > 0) return "detours";
+  if (state === "succeeded") return "succeeded";
+  const plain = delivery.dueAt === delivery.changedAt && delivery.expiresAt === null;
+  const first = delivery.orderKey === null || delivery.orderSeq === FIRST_IN_ORDER;
+  return isReady(delivery) && plain && first ? "fresh" : "detours";
+}
+
+/** When a pull may take it; null if it cannot. One with a priority or fair key must first be made pending. */
 export function readyAt(delivery: Delivery): number | null {
-  return isWaiting(delivery.state) && !delivery.blocked ? delivery.dueAt : null;
+  if (!isWaiting(delivery.state) || delivery.blocked) return null;
+  return delivery.state === "pending" || !isPrioritized(delivery) ? delivery.dueAt : null;
 }
 
 /** When time alone will change its state; null if never. */
@@ -22,82 +42,61 @@ export function wakeAt({ state, dueAt, expiresAt }: Delivery): number | null {
   return state === "pending" ? expiresAt : Math.min(dueAt, expiresAt ?? dueAt);
 }
 
-const LASTING = [
-  "groupId",
-  "messageId",
-  "state",
-  "dueAt",
-  "changedAt",
-  "attempts",
-  "leaseCount",
-  "events",
-  "generation",
-  "deadReason",
-  "fingerprint",
-  "leaseId",
-  "leasedAt",
-  "attemptedAt",
-  "consumer",
-  "version",
-] as const;
+export interface Column {
+  name: string;
+  valueOf(delivery: Delivery): SqlValue;
+  /** What the table fills in when the column is left out. Undefined if it must be given. */
+  fallback?: SqlValue;
+}
 
-const FIELDS: Record<RowHome, readonly Exclude<keyof Delivery, "run">[]> = {
-  fresh: ["groupId", "messageId", "dueAt", "responseBytes", "maxRetries"],
-  succeeded: ["groupId", "messageId", "dueAt", "leasedAt", "changedAt", "leaseId", "consumer", "version"],
+/** Columns that only an index needs. */
+const DERIVED: Partial<Record<DeliveryTable, Column[]>> = {
+  prioritized: [{ name: "queue_priority", valueOf: queuePriorityOf }],
   detours: [
-    ...LASTING,
-    "responseBytes",
-    "failures",
-    "maxRetries",
-    "expiresAt",
-    "orderKey",
-    "orderSeq",
-    "blocked",
-    "watched",
+    { name: "ready_at", valueOf: (delivery) => readyAt(delivery) ?? NEVER_READY },
+    { name: "wake_at", valueOf: wakeAt, fallback: null },
   ],
-  archive: [...LASTING, "archivedAt", "archivedBy"],
 };
 
-function columnOf(field: string): string {
-  if (field === "responseBytes") return "weight";
-  if (field === "leaseCount") return "turns";
-  return field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+const BLANK = newDelivery(1, 1, 1, 1);
+
+function forEachTable<Value>(make: (table: DeliveryTable) => Value): Record<DeliveryTable, Value> {
+  return Object.fromEntries(DELIVERY_TABLES.map((table) => [table, make(table)])) as Record<DeliveryTable, Value>;
 }
 
-function perHome<Value>(make: (home: RowHome) => Value): Record<RowHome, Value> {
-  return { fresh: make("fresh"), detours: make("detours"), succeeded: make("succeeded"), archive: make("archive") };
-}
-
-export const COLUMNS = perHome((home) => [
-  ...FIELDS[home].map(columnOf),
-  ...(home === "detours" ? ["ready_at", "wake_at"] : []),
+export const COLUMNS = forEachTable((table): Column[] => [
+  ...fieldsIn(table).map((field) => ({
+    name: columnOf(field),
+    valueOf: (delivery: Delivery) => delivery[field],
+    fallback: BLANK[field] ? undefined : BLANK[field],
+  })),
+  ...(DERIVED[table] ?? []),
 ]);
 
-const SELECT_LIST = perHome((home) =>
-  trusted(FIELDS[home].map((field) => `d.${columnOf(field)} AS ${field}`).join(",")),
+const SELECT_LISTS = forEachTable((table) =>
+  trusted(
+    fieldsIn(table)
+      .map((field) => `d.${columnOf(field)} AS ${field}`)
+      .join(","),
+  ),
 );
 
-/** The values for `COLUMNS[home]`. */
-export function toRow(home: RowHome, delivery: Delivery): SqlValue[] {
-  const row: SqlValue[] = FIELDS[home].map((field) => delivery[field]);
-  if (home === "detours") row.push(readyAt(delivery) ?? NEVER_READY, wakeAt(delivery));
-  return row;
-}
-
-function fromRow(home: RowHome, row: Delivery): Delivery {
-  const delivery = newDelivery(row.groupId, row.messageId, row.dueAt, row.responseBytes ?? 0);
-  if (home === "fresh") {
-    delivery.maxRetries = row.maxRetries;
-    return delivery;
+/** Completes a row with what its table implies. */
+export function fromRow(table: DeliveryTable, row: Delivery): Delivery {
+  const delivery = Object.assign(newDelivery(row.groupId, row.messageId, row.dueAt, 0), row);
+  delivery.blocked = Boolean(row.blocked);
+  delivery.watched = Boolean(row.watched);
+  if (table === "fresh" && delivery.orderKey !== null) delivery.orderSeq = FIRST_IN_ORDER;
+  if (table === "succeeded") {
+    delivery.state = "succeeded";
+    delivery.attempts = delivery.leaseCount = 1;
+    delivery.attemptedAt = row.changedAt;
   }
-  Object.assign(delivery, row, { blocked: Boolean(row.blocked), watched: Boolean(row.watched) });
-  if (home === "succeeded")
-    Object.assign(delivery, { state: "succeeded", attempts: 1, leaseCount: 1, attemptedAt: row.changedAt });
   return delivery;
 }
 
 /** Reads whole deliveries. `from` is all that follows FROM, and calls the table `d`. */
-export async function selectDeliveries(db: Queryable, home: RowHome, from: Sql): Promise<Delivery[]> {
-  const rows = await db.query<Delivery>(sql`SELECT ${SELECT_LIST[home]} FROM ${from}`);
-  return rows.map((row) => fromRow(home, row));
+export async function selectDeliveries(db: Queryable, table: DeliveryTable, from: Sql): Promise<Delivery[]> {
+  const rows = await db.query<Delivery>(sql`SELECT ${SELECT_LISTS[table]} FROM ${from}`);
+  return rows.map((row) => fromRow(table, row));
 }

@@ -1,9 +1,12 @@
-import { type Delivery, type DeliveryRef, refKey } from "../../domain/delivery.ts";
+import { byRef, type Delivery, type DeliveryRef, refKey } from "../../domain/delivery.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { type Sql, sql, trusted, wanted } from "../sql.ts";
-import { ROW_HOMES, type RowHome, selectDeliveries } from "./delivery-rows.ts";
+import { DELIVERY_TABLES, type DeliveryTable } from "./delivery-fields.ts";
+import { selectDeliveries } from "./delivery-rows.ts";
 import { selectLeases } from "./leases.ts";
-import { readInRuns, unpackAround } from "./runs.ts";
+import { lockInRuns, RUN_TABLES, readInRuns } from "./runs.ts";
+
+export const WAITING_TABLES: readonly DeliveryTable[] = ["fresh", "prioritized", "detours"];
 
 /** A join that reaches exactly these rows of `table`, which it calls `d`. */
 export function rowsAt(table: string, refs: readonly DeliveryRef[]): Sql {
@@ -12,22 +15,18 @@ export function rowsAt(table: string, refs: readonly DeliveryRef[]): Sql {
     ON d.group_id = wanted.group_id AND d.message_id = wanted.message_id`;
 }
 
-export function byRef(a: DeliveryRef, b: DeliveryRef): number {
-  return a.groupId - b.groupId || a.messageId - b.messageId;
-}
-
 /** Locks those of the deliveries that exist and are not leased, and returns them by group and id. */
 export async function lockDeliveries(
   tx: Transaction,
   refs: readonly DeliveryRef[],
-  homes: readonly RowHome[] = ROW_HOMES,
+  tables: readonly DeliveryTable[] = DELIVERY_TABLES,
 ): Promise<Delivery[]> {
   if (refs.length === 0) return [];
   const sorted = [...new Map(refs.map((ref) => [refKey(ref), ref])).values()].sort(byRef);
-  if (homes.includes("fresh")) await unpackAround(tx, sorted);
-  const found = await Promise.all(
-    homes.map((home) => selectDeliveries(tx, home, sql`${rowsAt(home, sorted)} FOR UPDATE`)),
-  );
+  const found = await Promise.all([
+    ...RUN_TABLES.filter((table) => tables.includes(table)).map((table) => lockInRuns(tx, table, sorted)),
+    ...tables.map((table) => selectDeliveries(tx, table, sql`${rowsAt(table, sorted)} ${tx.forUpdate}`)),
+  ]);
   return found.flat().sort(byRef);
 }
 
@@ -46,9 +45,10 @@ async function readLeased(db: Queryable, refs: readonly DeliveryRef[]): Promise<
 /** Reads those of the deliveries that exist, by group and id. Within `Database.snapshot` each is seen exactly once. */
 export async function readDeliveries(db: Queryable, refs: readonly DeliveryRef[]): Promise<Delivery[]> {
   if (refs.length === 0) return [];
+  const sorted = refs.toSorted(byRef);
   const found = await Promise.all([
-    ...ROW_HOMES.map((home) => selectDeliveries(db, home, rowsAt(home, refs))),
-    readInRuns(db, refs.toSorted(byRef)),
+    ...DELIVERY_TABLES.map((table) => selectDeliveries(db, table, rowsAt(table, refs))),
+    ...RUN_TABLES.map((table) => readInRuns(db, table, sorted)),
     readLeased(db, refs),
   ]);
   return found.flat().sort(byRef);

@@ -4,7 +4,7 @@ import type { HistoryEntry } from "../../domain/history.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { sql, wanted } from "../sql.ts";
 
-/** Appends the rows, and drops the turn that each new one pushes out of the last ones kept. */
+/** Appends the rows, and drops the lease that each new one pushes out of the last ones kept. */
 export function appendHistory(tx: Transaction, rows: readonly HistoryEntry[]): void {
   if (rows.length === 0) return;
   tx.deferInsert(
@@ -35,4 +35,10 @@ export function readHistory(db: Queryable, messageId: number): Promise<HistoryEn
   return db.query<HistoryEntry>(sql`SELECT message_id AS messageId, group_id AS groupId, turn AS leaseNumber, seq, at, event, attempt,
     leased_at AS leasedAt, consumer, version, error, fingerprint, actor, reason, copy_id AS copyId
     FROM history WHERE message_id = ${messageId} ORDER BY group_id, turn, seq`);
+}
+
+/** The deliveries of these messages that have ever been cancelled. */
+export function readOnceCancelled(db: Queryable, messageIds: readonly number[]): Promise<DeliveryRef[]> {
+  return db.query<DeliveryRef>(sql`SELECT DISTINCT group_id AS groupId, message_id AS messageId FROM history
+    WHERE message_id IN (${messageIds}) AND event = 'cancelled'`);
 }

@@ -1,59 +1,36 @@
 import { type Delivery, newDelivery } from "../../domain/delivery.ts";
+import type { Lease, LeaseRef, LostWith } from "../../domain/lease.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { type Sql, type SqlValue, sql } from "../sql.ts";
-
-export interface LeaseRef {
-  groupId: number;
-  id: string;
-}
-
-/** The deliveries of one pull that are still unanswered. They share a row, which saves two writes for each. */
-export interface Lease extends LeaseRef {
-  deliveries: Map<number, Delivery>;
-  /** Whether the table has its row already. */
-  stored: boolean;
-}
+import { type Field, fieldsIn } from "./delivery-fields.ts";
 
 interface LeaseRow extends LeaseRef {
   leasedAt: number;
   expiresAt: number;
   consumer: string | null;
   version: string | null;
+  lostWith: LostWith;
   items: string;
 }
 
 /** `extraMs` is how much later than the row it expires. `rest` holds what differs from a first attempt. */
-type Item = [
-  messageId: number,
-  dueAt: number,
-  weight: number,
-  extraMs: number,
-  rest?: Partial<Delivery> & { turns: number },
-];
+type Item = [messageId: number, dueAt: number, responseBytes: number, extraMs: number, rest?: Record<string, unknown>];
+
+const FIRST_ATTEMPT: Delivery = { ...newDelivery(0, 0, 0, 0), state: "processing", attempts: 1, leaseCount: 1 };
+const REST_FIELDS = fieldsIn("leases");
+
+/** The name of a field in `rest`, which is part of the stored format. */
+function nameInRest(field: Field): string {
+  return field === "leaseCount" ? "turns" : field;
+}
 
 function toItem(delivery: Delivery, rowExpiresAt: number): Item {
-  const item: Item = [
-    delivery.messageId,
-    delivery.dueAt,
-    delivery.responseBytes,
-    (delivery.leaseExpiresAt ?? rowExpiresAt) - rowExpiresAt,
-  ];
-  const { expiresAt, maxRetries, orderKey, events } = delivery;
-  if (events > 0 || expiresAt !== null || maxRetries !== null || orderKey !== null) {
-    const { attempts, failures, leaseCount, generation, orderSeq, watched, fingerprint } = delivery;
-    item[4] = {
-      expiresAt,
-      maxRetries,
-      attempts,
-      failures,
-      turns: leaseCount,
-      events,
-      generation,
-      orderKey,
-      orderSeq,
-      watched,
-      fingerprint,
-    };
+  const { messageId, dueAt, responseBytes, leaseExpiresAt } = delivery;
+  const item: Item = [messageId, dueAt, responseBytes, (leaseExpiresAt ?? rowExpiresAt) - rowExpiresAt];
+  for (const field of REST_FIELDS) {
+    if (delivery[field] === FIRST_ATTEMPT[field]) continue;
+    item[4] ??= {};
+    item[4][nameInRest(field)] = delivery[field];
   }
   return item;
 }
@@ -67,37 +44,50 @@ function fromItem(row: LeaseRow, [messageId, dueAt, responseBytes, extraMs, rest
   delivery.leaseExpiresAt = row.expiresAt + extraMs;
   delivery.consumer = row.consumer;
   delivery.version = row.version;
-  return rest ? Object.assign(delivery, rest, { leaseCount: rest.turns }) : delivery;
+  if (!rest) return delivery;
+  for (const field of REST_FIELDS) {
+    const value = rest[nameInRest(field)];
+    if (value !== undefined) (delivery as Record<Field, unknown>)[field] = value;
+  }
+  return delivery;
 }
 
 /** `from` is all that follows FROM, and calls the table `l`. */
 export async function selectLeases(db: Queryable, from: Sql): Promise<Lease[]> {
   const rows = await db.query<LeaseRow>(sql`SELECT l.group_id AS groupId, l.id, l.leased_at AS leasedAt,
-    l.expires_at AS expiresAt, l.consumer, l.version, l.items FROM ${from}`);
+    l.expires_at AS expiresAt, l.consumer, l.version, l.lost_with AS lostWith, l.items FROM ${from}`);
   return rows.map((row) => {
     const deliveries = new Map<number, Delivery>();
     for (const item of JSON.parse(row.items) as Item[]) deliveries.set(item[0], fromItem(row, item));
-    return { groupId: row.groupId, id: row.id, deliveries, stored: true };
+    return { groupId: row.groupId, id: row.id, deliveries, stored: true, lostWith: row.lostWith };
   });
 }
 
 export async function lockLease(tx: Transaction, { groupId, id }: LeaseRef): Promise<Lease | undefined> {
-  return (await selectLeases(tx, sql`leases l WHERE group_id = ${groupId} AND id = ${id} FOR UPDATE`))[0];
+  return (await selectLeases(tx, sql`leases l WHERE group_id = ${groupId} AND id = ${id} ${tx.forUpdate}`))[0];
 }
 
-/** Whether the row still held all of these deliveries. A lease only shrinks, so their number is proof enough. */
-export async function deleteIfWhole(tx: Transaction, { groupId, id, deliveries }: Lease): Promise<boolean> {
-  const { affectedRows } = await tx.run(
-    sql`DELETE FROM leases WHERE group_id = ${groupId} AND id = ${id} AND held = ${deliveries.size}`,
-  );
-  return affectedRows > 0;
+export function readGroupLeases(db: Queryable, groupId: number): Promise<Lease[]> {
+  return selectLeases(db, sql`leases l WHERE group_id = ${groupId}`);
 }
 
-export function lockExpiredLeases(tx: Transaction, now: number, limit: number): Promise<Lease[]> {
+/** A named consumer's leases in all groups. Those without a name can be told apart only by their group. */
+export function readConsumerLeases(
+  db: Queryable,
+  names: readonly string[],
+  groupIds: readonly number[],
+): Promise<Lease[]> {
   return selectLeases(
-    tx,
-    sql`leases l FORCE INDEX (by_expiry) WHERE expires_at <= ${now} ORDER BY expires_at LIMIT ${limit} FOR UPDATE SKIP LOCKED`,
+    db,
+    sql`leases l WHERE consumer IN (${names}) OR (consumer IS NULL AND group_id IN (${groupIds}))`,
   );
+}
+
+/** A lease that another transaction holds is being answered, so it is left alone. */
+export async function markLostWith(tx: Transaction, { groupId, id }: LeaseRef, lostWith: LostWith): Promise<void> {
+  const row = sql`group_id = ${groupId} AND id = ${id}`;
+  const locked = await tx.query(sql`SELECT 1 FROM leases WHERE ${row} FOR UPDATE SKIP LOCKED`);
+  if (locked.length > 0) tx.defer(sql`UPDATE leases SET lost_with = GREATEST(lost_with, ${lostWith}) WHERE ${row}`);
 }
 
 export function writeLeases(tx: Transaction, leases: Iterable<Lease>): void {

@@ -1,4 +1,5 @@
 import type { MessageFields, MessageHead, StoredMessage } from "../../domain/message.ts";
+import { unindexMessages } from "../search/unindex.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { inserts, type Sql, type SqlValue, sql, trusted, wanted } from "../sql.ts";
 
@@ -15,44 +16,44 @@ export function toMessageHead<Row extends MessageHeadRow>(row: Row): Omit<Row, "
   return { ...row, fields: row.fields === null ? null : (JSON.parse(row.fields) as MessageFields) };
 }
 
-function toRow(
-  { topicId, publishedAt, size, responseBytes, fields, key, body }: StoredMessage,
-  refs: number,
-  bare: boolean,
-): SqlValue[] {
-  // Marked as bytes, text is spared the server's checks and conversions.
-  const bytes = typeof body === "string" ? sql`_binary${body}` : body;
-  if (bare) return [topicId, publishedAt, refs, size, responseBytes, bytes];
-  const large = size > SMALL_BODY_BYTES;
-  const start = (): SqlValue =>
-    typeof body === "string" ? body.slice(0, PREVIEW_UNITS).toWellFormed() : body.subarray(0, PREVIEW_UNITS);
-  return [
-    topicId,
-    publishedAt,
-    refs,
-    size,
-    responseBytes,
-    large ? start() : bytes,
-    large ? bytes : null,
-    fields && JSON.stringify(fields),
-    key,
-  ];
+export interface NewRow {
+  message: StoredMessage;
+  /** Its deliveries and its stream offset. */
+  refs: number;
+  /** The token that published it, if a stored one did. */
+  publisherId: number | null;
 }
 
-/** Stores the messages and fills in their ids. `refs` counts a message's deliveries and its stream offset. */
-export async function insertMessages(
-  tx: Transaction,
-  entries: readonly { message: StoredMessage; refs: number }[],
-): Promise<void> {
-  // The server parses a NULL as slowly as a value, so columns that no row fills are left out.
-  const bare = entries.every(
-    ({ message }) => !message.fields && message.key === null && message.size <= SMALL_BODY_BYTES,
+// Marked as bytes, text is spared the server's checks and conversions.
+const asBytes = (body: string | Buffer): SqlValue => (typeof body === "string" ? sql`_binary${body}` : body);
+
+function startOf(body: string | Buffer): SqlValue {
+  return typeof body === "string" ? body.slice(0, PREVIEW_UNITS).toWellFormed() : body.subarray(0, PREVIEW_UNITS);
+}
+
+/** The server parses a NULL as slowly as a value, so columns that no row fills are left out. */
+function toInsert(entries: readonly NewRow[]): { head: Sql; rows: SqlValue[][] } {
+  const large = entries.some(({ message }) => message.size > SMALL_BODY_BYTES);
+  const described = entries.some(({ message }) => message.fields !== null || message.key !== null);
+  const owned = entries.some(({ publisherId }) => publisherId !== null);
+  const optional = `${large ? ",large_body" : ""}${described ? ",fields,message_key" : ""}${owned ? ",publisher_id" : ""}`;
+  const rows = entries.map(
+    ({ message: { topicId, publishedAt, size, responseBytes, fields, key, body }, refs, publisherId }) => {
+      const isLarge = size > SMALL_BODY_BYTES;
+      const row = [topicId, publishedAt, refs, size, responseBytes, isLarge ? startOf(body) : asBytes(body)];
+      if (large) row.push(isLarge ? asBytes(body) : null);
+      if (described) row.push(fields && JSON.stringify(fields), key);
+      if (owned) row.push(publisherId);
+      return row;
+    },
   );
-  const head = sql`INSERT INTO messages (topic_id,published_at,refs,size,weight,body${trusted(bare ? "" : ",large_body,fields,message_key")})`;
-  const batches = inserts(
-    head,
-    entries.map(({ message, refs }) => toRow(message, refs, bare)),
-  );
+  return { head: sql`INSERT INTO messages (topic_id,published_at,refs,size,weight,body${trusted(optional)})`, rows };
+}
+
+/** Stores the messages and fills in their ids. */
+export async function insertMessages(tx: Transaction, entries: readonly NewRow[]): Promise<void> {
+  const { head, rows } = toInsert(entries);
+  const batches = inserts(head, rows);
   const written = await Promise.all(batches.map(({ statement }) => tx.run(statement)));
   // In every auto-increment lock mode, an INSERT … VALUES takes all its ids at once, so they are consecutive.
   let next = 0;
@@ -87,6 +88,11 @@ export async function readMessages(db: Queryable, ids: readonly number[]): Promi
     sql`SELECT ${MESSAGE_HEAD}, COALESCE(large_body, body) AS body FROM messages m FORCE INDEX (PRIMARY) WHERE id IN (${ids})`,
   );
   return new Map(rows.map((row) => [row.id, toMessageHead(row)]));
+}
+
+export async function readPublisherId(db: Queryable, id: number): Promise<number | null> {
+  const [row] = await db.query<{ id: number | null }>(sql`SELECT publisher_id AS id FROM messages WHERE id = ${id}`);
+  return row?.id ?? null;
 }
 
 export async function readMessageIdsByKey(
@@ -129,5 +135,9 @@ export async function releaseMessages(tx: Transaction, ids: readonly number[]): 
     tx.defer(sql`DELETE k FROM ${messagesAt(keyed.map(({ id }) => id))}
       STRAIGHT_JOIN message_keys k FORCE INDEX (PRIMARY) ON k.message_key = m.message_key AND k.message_id = m.id`);
   }
+  unindexMessages(
+    tx,
+    gone.map(({ id }) => id),
+  );
   if (gone.length > 0) tx.defer(sql`DELETE m FROM ${messagesAt(gone.map(({ id }) => id))}`);
 }

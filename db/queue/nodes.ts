@@ -22,7 +22,7 @@ export async function readPulse(db: Queryable, nodeId: string): Promise<Pulse> {
   return row;
 }
 
-export async function saveNode(db: Queryable, node: NodeRow): Promise<void> {
+export async function saveNode(db: Queryable, node: typeof nodes.$inferInsert): Promise<void> {
   await db.orm
     .insert(nodes)
     .values(node)

@@ -1,6 +1,6 @@
 import type { Delivery } from "../../domain/delivery.ts";
 import type { Queryable, Transaction } from "../session.ts";
-import { replacing, sql } from "../sql.ts";
+import { replacing, type Sql, type SqlValue, sql, wanted } from "../sql.ts";
 import { selectDeliveries } from "./delivery-rows.ts";
 
 export interface OrderKeyRef {
@@ -8,8 +8,8 @@ export interface OrderKeyRef {
   orderKey: string;
 }
 
-/** The line of one order key in one group. Only its head is not blocked. The row exists while the line is not empty. */
-export interface OrderLine extends OrderKeyRef {
+/** The unfinished deliveries of one order key in one group. All but the head are blocked. It has a row while there are any. */
+export interface OrderKeyRow extends OrderKeyRef {
   headId: number | null;
   headSeq: number | null;
   nextSeq: number;
@@ -17,46 +17,42 @@ export interface OrderLine extends OrderKeyRef {
 }
 
 const INSERT = sql`INSERT INTO order_keys (group_id,order_key,head_id,head_seq,next_seq,length)`;
-const LINE = sql`group_id AS groupId, order_key AS orderKey, head_id AS headId, head_seq AS headSeq, next_seq AS nextSeq, length`;
+const ROW = sql`k.group_id AS groupId, k.order_key AS orderKey, head_id AS headId, head_seq AS headSeq, next_seq AS nextSeq, length`;
 
-/** Locks the lines, creating those that are missing, in one order so that transactions queue rather than deadlock. */
-export async function lockOrderLines(tx: Transaction, refs: readonly OrderKeyRef[]): Promise<OrderLine[]> {
-  const sorted = refs.toSorted((a, b) => a.groupId - b.groupId || (a.orderKey < b.orderKey ? -1 : 1));
-  tx.deferInsert(
-    INSERT,
-    sorted.map(({ groupId, orderKey }) => [groupId, orderKey, null, null, 0, 0]),
-    sql`ON DUPLICATE KEY UPDATE length = length`,
-  );
-  const keysByGroup = new Map<number, string[]>();
-  for (const { groupId, orderKey } of sorted) {
-    const keys = keysByGroup.get(groupId);
-    if (keys) keys.push(orderKey);
-    else keysByGroup.set(groupId, [orderKey]);
-  }
-  const found = await Promise.all(
-    [...keysByGroup].map(([groupId, keys]) =>
-      tx.query<OrderLine>(
-        sql`SELECT ${LINE} FROM order_keys FORCE INDEX (PRIMARY) WHERE group_id = ${groupId} AND order_key IN (${keys})`,
-      ),
-    ),
-  );
-  return found.flat();
+/** Transactions take keys in one order, so that they wait for each other and do not deadlock. */
+function inLockOrder<Ref extends OrderKeyRef>(refs: readonly Ref[]): Ref[] {
+  return refs.toSorted((a, b) => a.groupId - b.groupId || (a.orderKey < b.orderKey ? -1 : 1));
 }
 
-export function saveOrderLines(tx: Transaction, lines: readonly OrderLine[]): void {
-  tx.deferInsert(
-    INSERT,
-    lines
-      .filter((line) => line.length > 0)
-      .map((line) => [line.groupId, line.orderKey, line.headId, line.headSeq, line.nextSeq, line.length]),
-    replacing("head_id", "head_seq", "next_seq", "length"),
-  );
-  for (const { groupId, orderKey, length } of lines) {
-    if (length <= 0) tx.defer(sql`DELETE FROM order_keys WHERE group_id = ${groupId} AND order_key = ${orderKey}`);
-  }
+function keysAt(refs: readonly OrderKeyRef[]): Sql {
+  const rows = inLockOrder(refs).map(({ groupId, orderKey }) => [groupId, orderKey]);
+  return sql`${wanted(["group_id", "order_key"], rows)} STRAIGHT_JOIN order_keys k FORCE INDEX (PRIMARY)
+    ON k.group_id = wanted.group_id AND k.order_key = UNHEX(wanted.order_key)`;
 }
 
-export async function lockNextInLine(
+function toValues(rows: readonly OrderKeyRow[]): SqlValue[][] {
+  return inLockOrder(rows).map((row) => [row.groupId, row.orderKey, row.headId, row.headSeq, row.nextSeq, row.length]);
+}
+
+/** Locks those of the keys that exist. */
+export function lockOrderKeys(tx: Transaction, refs: readonly OrderKeyRef[]): Promise<OrderKeyRow[]> {
+  return tx.query<OrderKeyRow>(sql`SELECT ${ROW} FROM ${keysAt(refs)} ${tx.forUpdate}`);
+}
+
+/** If another transaction has added one of the keys meanwhile, this one fails with `DUPLICATE_KEY`. */
+export function insertOrderKeys(tx: Transaction, rows: readonly OrderKeyRow[]): void {
+  tx.deferInsert(INSERT, toValues(rows));
+}
+
+export function updateOrderKeys(tx: Transaction, rows: readonly OrderKeyRow[]): void {
+  tx.deferInsert(INSERT, toValues(rows), replacing("head_id", "head_seq", "next_seq", "length"));
+}
+
+export function deleteOrderKeys(tx: Transaction, refs: readonly OrderKeyRef[]): void {
+  if (refs.length > 0) tx.defer(sql`DELETE k FROM ${keysAt(refs)}`);
+}
+
+export async function lockNextInOrder(
   tx: Transaction,
   { groupId, orderKey }: OrderKeyRef,
   afterSeq: number,
@@ -65,7 +61,7 @@ export async function lockNextInLine(
     tx,
     "detours",
     sql`detours d FORCE INDEX (by_order)
-    WHERE group_id = ${groupId} AND order_key = ${orderKey} AND order_seq > ${afterSeq} ORDER BY order_seq LIMIT 1 FOR UPDATE`,
+    WHERE group_id = ${groupId} AND order_key = ${orderKey} AND order_seq > ${afterSeq} ORDER BY order_seq LIMIT 1 ${tx.forUpdate}`,
   );
   return next;
 }
@@ -80,9 +76,9 @@ export function lockDeadHeads(tx: Transaction, groupId: number, limit: number): 
   );
 }
 
-/** The longest lines that have anything behind their head. */
-export function readLongestLines(db: Queryable, groupId: number, limit: number): Promise<OrderLine[]> {
-  return db.query<OrderLine>(
-    sql`SELECT ${LINE} FROM order_keys FORCE INDEX (by_length) WHERE group_id = ${groupId} AND length > 1 ORDER BY length DESC LIMIT ${limit}`,
+/** The keys with the most deliveries behind their head. */
+export function readMostBlockedKeys(db: Queryable, groupId: number, limit: number): Promise<OrderKeyRow[]> {
+  return db.query<OrderKeyRow>(
+    sql`SELECT ${ROW} FROM order_keys k FORCE INDEX (by_length) WHERE group_id = ${groupId} AND length > 1 ORDER BY length DESC LIMIT ${limit}`,
   );
 }

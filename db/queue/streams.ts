@@ -52,7 +52,7 @@ export async function lockPartitions(tx: Transaction, refs: readonly PartitionRe
   const sorted = refs.toSorted((a, b) => a.topicId - b.topicId || a.partition - b.partition);
   const found = await Promise.all(
     sorted.map(({ topicId, partition }) =>
-      tx.query<PartitionRow>(sql`${PARTITIONS} WHERE topic_id = ${topicId} AND part = ${partition} FOR UPDATE`),
+      tx.query<PartitionRow>(sql`${PARTITIONS} WHERE topic_id = ${topicId} AND part = ${partition} ${tx.forUpdate}`),
     ),
   );
   return found.flat();

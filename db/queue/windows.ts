@@ -3,9 +3,10 @@ import { isFinished, STATES } from "../../contract/states.ts";
 import { type Delivery, newDelivery } from "../../domain/delivery.ts";
 import type { Queryable } from "../session.ts";
 import { joined, type Sql, sql, trusted } from "../sql.ts";
-import { type RowHome, selectDeliveries } from "./delivery-rows.ts";
+import type { DeliveryTable } from "./delivery-fields.ts";
+import { selectDeliveries } from "./delivery-rows.ts";
 import { selectLeases } from "./leases.ts";
-import { deliveryIn, LONGEST_RUN, selectRuns } from "./runs.ts";
+import { deliveryIn, LONGEST_RUN, RUN_TABLES, type RunTable, runsOf, selectRuns } from "./runs.ts";
 
 /** Message ids from `low` to `high`, both included. */
 export interface IdRange {
@@ -36,59 +37,62 @@ export function inLists(ids: readonly number[]): number[][] {
   );
 }
 
-function homesOf({ state, deadReason, error, version, archived, ...filter }: DeliveryFilter): RowHome[] {
+function tablesOf({ state, deadReason, error, version, archived, ...filter }: DeliveryFilter): DeliveryTable[] {
   const straight = archived !== true && deadReason === undefined && error === undefined;
   const attempted = (version ?? filter.lastAttemptFrom ?? filter.lastAttemptTo) !== undefined;
-  const homes: RowHome[] = [];
-  if (straight && !attempted && (state ?? "pending") === "pending") homes.push("fresh");
-  if (straight && (state ?? "succeeded") === "succeeded") homes.push("succeeded");
-  if (archived !== true && state !== "processing") homes.push("detours");
-  if (archived && (!state || isFinished(state))) homes.push("archive");
-  return homes;
+  const tables: DeliveryTable[] = [];
+  if (straight && !attempted && (state ?? "pending") === "pending") tables.push("fresh");
+  if (archived !== true && deadReason === undefined && (state ?? "pending") === "pending") tables.push("prioritized");
+  if (straight && (state ?? "succeeded") === "succeeded") tables.push("succeeded");
+  if (archived !== true && state !== "processing") tables.push("detours");
+  if (archived && (!state || isFinished(state))) tables.push("archive");
+  return tables;
 }
 
-function indexOf(home: RowHome, { state, error }: DeliveryFilter): { name: string; prefix: Sql; order: string } {
-  if (home === "detours" && error !== undefined) {
+function indexOf(table: DeliveryTable, { state, error }: DeliveryFilter): { name: string; prefix: Sql; order: string } {
+  if (table === "detours" && error !== undefined) {
     // Given as text rather than bytes, it makes MariaDB sort every match instead of following the index.
     const prefix = sql`AND d.fingerprint = ${Buffer.from(error)} AND d.state IN (${state ?? STORED_STATES})`;
     return { name: "by_error", prefix, order: "d.group_id DESC, d.fingerprint DESC, d.state DESC" };
   }
-  if (home === "detours" && state) {
+  if (table === "detours" && state) {
     return { name: "by_state", prefix: sql`AND d.state = ${state}`, order: "d.group_id DESC, d.state DESC" };
   }
   return { name: "PRIMARY", prefix: sql``, order: "d.group_id DESC" };
 }
 
-function beyondIndex(home: RowHome, filter: DeliveryFilter): Sql[] {
-  const attemptedAt = trusted(home === "succeeded" ? "d.changed_at" : "d.attempted_at");
+function beyondIndex(table: DeliveryTable, filter: DeliveryFilter): Sql[] {
+  const attemptedAt = trusted(table === "succeeded" ? "changed_at" : "attempted_at");
   const { state, error, deadReason, version, lastAttemptFrom, lastAttemptTo } = filter;
   return [
-    home === "archive" && state && sql`AND d.state = ${state}`,
-    home === "archive" && error !== undefined && sql`AND d.fingerprint = ${error}`,
-    deadReason && sql`AND d.dead_reason = ${deadReason}`,
-    version !== undefined && sql`AND d.version = ${version}`,
+    table === "archive" && state && sql`AND state = ${state}`,
+    table !== "detours" && error !== undefined && sql`AND fingerprint = ${error}`,
+    deadReason && sql`AND dead_reason = ${deadReason}`,
+    version !== undefined && sql`AND version = ${version}`,
     lastAttemptFrom !== undefined && sql`AND ${attemptedAt} >= ${lastAttemptFrom}`,
     lastAttemptTo !== undefined && sql`AND ${attemptedAt} < ${lastAttemptTo}`,
   ].filter((condition) => typeof condition === "object");
 }
 
-function rowSource(home: RowHome, groupIds: number[], filter: DeliveryFilter): DeliverySource {
-  const index = indexOf(home, filter);
-  const rest = beyondIndex(home, filter);
-  const within = ({ low, high }: IdRange): Sql => sql`${trusted(`${home} d FORCE INDEX (${index.name})`)}
+async function countUpTo(db: Queryable, from: Sql, limit: number): Promise<number> {
+  const [row] = await db.query<{ total: number }>(
+    sql`SELECT COUNT(*) AS total FROM (SELECT 1 FROM ${from} LIMIT ${limit}) counted`,
+  );
+  return row?.total ?? 0;
+}
+
+function rowSource(table: DeliveryTable, groupIds: number[], filter: DeliveryFilter): DeliverySource {
+  const index = indexOf(table, filter);
+  const rest = beyondIndex(table, filter);
+  const within = ({ low, high }: IdRange): Sql => sql`${trusted(`${table} d FORCE INDEX (${index.name})`)}
     WHERE d.group_id IN (${groupIds}) ${index.prefix} AND d.message_id BETWEEN ${low} AND ${high}`;
   return {
     sifts: rest.length > 0,
-    async count(db: Queryable, range: IdRange, limit: number): Promise<number> {
-      const [row] = await db.query<{ total: number }>(
-        sql`SELECT COUNT(*) AS total FROM (SELECT 1 FROM ${within(range)} LIMIT ${limit}) counted`,
-      );
-      return row?.total ?? 0;
-    },
+    count: (db, range, limit) => countUpTo(db, within(range), limit),
     read: (db: Queryable, range: IdRange, limit: number): Promise<Delivery[]> =>
       selectDeliveries(
         db,
-        home,
+        table,
         sql`${within(range)} ${joined(rest, " ")} ORDER BY ${trusted(index.order)}, d.message_id DESC LIMIT ${limit}`,
       ),
   };
@@ -98,19 +102,24 @@ function wholeSource(read: DeliverySource["read"]): DeliverySource {
   return { sifts: false, count: async (): Promise<number> => 0, read };
 }
 
-function runSource(groupIds: number[]): DeliverySource {
-  return wholeSource(async (db, { low, high }, limit) => {
-    const runs = await selectRuns(
-      db,
-      sql`fresh_runs r FORCE INDEX (PRIMARY) WHERE group_id IN (${groupIds}) AND first_id <= ${high}
-      AND last_id BETWEEN ${low} AND ${high + LONGEST_RUN - 1} ORDER BY group_id DESC, last_id DESC LIMIT ${limit}`,
-    );
-    const deliveries: Delivery[] = [];
-    for (const run of runs)
-      for (let id = Math.min(run.lastId, high); id >= Math.max(run.firstId, low) && deliveries.length < limit; id--)
-        deliveries.push(deliveryIn(run, id));
-    return deliveries;
-  });
+function runSource(table: RunTable, groupIds: number[], filter: DeliveryFilter): DeliverySource {
+  const rest = beyondIndex(table, filter);
+  const within = ({ low, high }: IdRange): Sql => sql`${runsOf(table)} r FORCE INDEX (PRIMARY)
+    WHERE group_id IN (${groupIds}) AND first_id <= ${high} AND last_id BETWEEN ${low} AND ${high + LONGEST_RUN - 1}`;
+  return {
+    sifts: rest.length > 0,
+    count: (db, range, limit) => countUpTo(db, within(range), limit),
+    async read(db: Queryable, range: IdRange, limit: number): Promise<Delivery[]> {
+      const order = sql`ORDER BY group_id DESC, last_id DESC LIMIT ${limit}`;
+      const deliveries: Delivery[] = [];
+      for (const run of await selectRuns(db, table, sql`${within(range)} ${joined(rest, " ")} ${order}`)) {
+        const lowest = Math.max(run.firstId, range.low);
+        for (let id = Math.min(run.lastId, range.high); id >= lowest && deliveries.length < limit; id--)
+          deliveries.push(deliveryIn(run, id));
+      }
+      return deliveries;
+    },
+  };
 }
 
 function leaseSource(groupIds: number[]): DeliverySource {
@@ -141,12 +150,14 @@ export async function deliverySources(
 ): Promise<DeliverySource[]> {
   const leased = filter.archived !== true && (filter.state ?? "processing") === "processing";
   const detoured = filter.error === undefined ? groupIds : await groupsWithError(db, groupIds, filter.error);
-  const homes = homesOf(filter);
+  const tables = tablesOf(filter);
   return [
-    ...homes.flatMap((home) =>
-      inLists(home === "detours" ? detoured : groupIds).map((ids) => rowSource(home, ids, filter)),
+    ...tables.flatMap((table) =>
+      inLists(table === "detours" ? detoured : groupIds).map((ids) => rowSource(table, ids, filter)),
     ),
-    ...(homes.includes("fresh") ? inLists(groupIds).map(runSource) : []),
+    ...RUN_TABLES.filter((table) => tables.includes(table)).flatMap((table) =>
+      inLists(groupIds).map((ids) => runSource(table, ids, filter)),
+    ),
     ...(leased ? inLists(groupIds).map(leaseSource) : []),
   ];
 }

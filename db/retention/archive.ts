@@ -1,15 +1,15 @@
-import { zeroCounts } from "../../domain/counts.ts";
-import type { Delivery } from "../../domain/delivery.ts";
+import type { Delivery, DeliveryRef } from "../../domain/delivery.ts";
 import { selectDeliveries } from "../queue/delivery-rows.ts";
-import { appendToLedger } from "../queue/ledger.ts";
+import { lockDeliveries, rowsAt } from "../queue/find-deliveries.ts";
+import { deliveriesIn, selectRuns } from "../queue/runs.ts";
 import type { Queryable, Transaction } from "../session.ts";
-import { type Sql, sql } from "../sql.ts";
+import { type Sql, sql, trusted } from "../sql.ts";
 
-/** The kinds of delivery that age moves to the archive. A plain success is a row of `succeeded`; the rest are detours. */
-export const SHELVES = ["plainSuccess", "succeeded", "cancelled"] as const;
-export type Shelf = (typeof SHELVES)[number];
+/** The kinds of row that age moves to the archive. The first two are successes at the first attempt; the rest are detours. */
+export const FINISHED_KINDS = ["plainSuccess", "successRun", "succeeded", "cancelled"] as const;
+export type FinishedKind = (typeof FINISHED_KINDS)[number];
 
-/** The deliveries between two ids that finished at or before `cutoff`. */
+/** The rows between two ids that finished at or before `cutoff`. */
 export interface DueRange {
   groupId: number;
   firstId: number;
@@ -17,7 +17,7 @@ export interface DueRange {
   cutoff: number;
 }
 
-export interface Stretch {
+export interface PageSummary {
   rows: number;
   lastId: number | null;
   lastPublishedAt: number | null;
@@ -28,51 +28,55 @@ export interface Stretch {
   nextFinishedAt: number | null;
 }
 
-function rowsOn(shelf: Shelf, groupId: number): Sql {
-  return shelf === "plainSuccess"
-    ? sql`succeeded d FORCE INDEX (PRIMARY) WHERE d.group_id = ${groupId}`
-    : sql`detours d FORCE INDEX (by_state) WHERE d.group_id = ${groupId} AND d.state = ${shelf}`;
+function idOf(kind: FinishedKind): Sql {
+  return trusted(kind === "successRun" ? "last_id" : "message_id");
 }
 
-function dueRowsOn(shelf: Shelf, { groupId, firstId, lastId, cutoff }: DueRange): Sql {
-  return sql`${rowsOn(shelf, groupId)} AND d.message_id BETWEEN ${firstId} AND ${lastId} AND d.changed_at <= ${cutoff}`;
+function rowsOf(kind: FinishedKind, groupId: number): Sql {
+  if (kind === "plainSuccess") return sql`succeeded d FORCE INDEX (PRIMARY) WHERE group_id = ${groupId}`;
+  if (kind === "successRun") return sql`succeeded_runs r FORCE INDEX (PRIMARY) WHERE group_id = ${groupId}`;
+  return sql`detours d FORCE INDEX (by_state) WHERE group_id = ${groupId} AND state = ${kind}`;
 }
 
 /** Sums up the next `limit` rows in id order, without locking or fetching them. */
-export async function readStretch(
+export async function summarisePage(
   db: Queryable,
-  shelf: Shelf,
+  kind: FinishedKind,
   { groupId, afterId, cutoff, limit }: { groupId: number; afterId: number; cutoff: number; limit: number },
-): Promise<Stretch> {
-  const [stretch] = await db.query<Stretch>(sql`SELECT s.*, m.published_at AS lastPublishedAt FROM (
+): Promise<PageSummary> {
+  const id = idOf(kind);
+  const [summary] = await db.query<PageSummary>(sql`SELECT s.*, m.published_at AS lastPublishedAt FROM (
       SELECT COUNT(*) AS \`rows\`, MAX(id) AS lastId, COALESCE(SUM(due), 0) AS due, MIN(IF(due, id, NULL)) AS firstDueId,
         MAX(IF(due, id, NULL)) AS lastDueId, MIN(IF(due, NULL, changed_at)) AS nextFinishedAt
-      FROM (SELECT d.message_id AS id, d.changed_at, d.changed_at <= ${cutoff} AS due
-        FROM ${rowsOn(shelf, groupId)} AND d.message_id > ${afterId} ORDER BY d.message_id LIMIT ${limit}) page
+      FROM (SELECT ${id} AS id, changed_at, changed_at <= ${cutoff} AS due
+        FROM ${rowsOf(kind, groupId)} AND ${id} > ${afterId} ORDER BY ${id} LIMIT ${limit}) page
     ) s LEFT JOIN messages m ON m.id = s.lastId`);
-  return stretch as Stretch;
+  return summary as PageSummary;
 }
 
-/** A row came into the range between copying and deleting it. The transaction must not commit. */
-export class RangeChanged extends Error {}
-
-/** Moves the rows inside the database: nearly every delivery leaves this way, so none of them is fetched. */
-export async function archivePlainSuccesses(tx: Transaction, range: DueRange, now: number): Promise<void> {
-  const rows = dueRowsOn("plainSuccess", range);
-  const [copied, deleted] = await Promise.all([
-    tx.run(sql`INSERT INTO archive (group_id, message_id, state, due_at, changed_at, attempts, turns, events, generation,
-        lease_id, leased_at, attempted_at, consumer, version, archived_at)
-      SELECT d.group_id, d.message_id, 'succeeded', d.due_at, d.changed_at, 1, 1, 0, 0,
-        d.lease_id, d.leased_at, d.changed_at, d.consumer, d.version, ${now} FROM ${rows} FOR UPDATE`),
-    tx.run(sql`DELETE d FROM ${rows}`),
-  ]);
-  // The copied rows are locked, so they are among the deleted ones; READ COMMITTED does not lock the gaps between them.
-  if (deleted.affectedRows !== copied.affectedRows) throw new RangeChanged();
-  if (copied.affectedRows === 0) return;
-  const counts = { ...zeroCounts(), succeeded: -copied.affectedRows };
-  appendToLedger(tx, [{ groupId: range.groupId, at: now, counts, activity: null }]);
+export async function lockDue(
+  tx: Transaction,
+  kind: FinishedKind,
+  { groupId, firstId, lastId, cutoff }: DueRange,
+): Promise<Delivery[]> {
+  const rows = sql`${rowsOf(kind, groupId)} AND ${idOf(kind)} BETWEEN ${firstId} AND ${lastId} AND changed_at <= ${cutoff}`;
+  if (kind === "plainSuccess") return selectDeliveries(tx, "succeeded", sql`${rows} ${tx.forUpdate}`);
+  if (kind === "successRun") return deliveriesIn(await selectRuns(tx, "succeeded", sql`${rows} ${tx.forUpdate}`));
+  // Locked by primary key, as actions do, so that neither deadlocks with the other.
+  const locked = await lockDeliveries(tx, await selectDeliveries(tx, "detours", rows), ["detours"]);
+  return locked.filter(({ state, changedAt }) => state === kind && changedAt <= cutoff);
 }
 
-export function readDueDetours(db: Queryable, shelf: Shelf, range: DueRange): Promise<Delivery[]> {
-  return selectDeliveries(db, "detours", dueRowsOn(shelf, range));
+/** Locks the group's oldest archived deliveries. `found` counts those too that another node holds. */
+export async function lockOldArchived(
+  tx: Transaction,
+  groupId: number,
+  cutoff: number,
+  limit: number,
+): Promise<{ found: number; locked: Delivery[] }> {
+  const oldest = await tx.query<DeliveryRef>(sql`SELECT group_id AS groupId, message_id AS messageId
+    FROM archive FORCE INDEX (by_age) WHERE group_id = ${groupId} AND archived_at <= ${cutoff} ORDER BY archived_at LIMIT ${limit}`);
+  if (oldest.length === 0) return { found: 0, locked: [] };
+  const rows = sql`${rowsAt("archive", oldest)} WHERE d.archived_at <= ${cutoff} FOR UPDATE SKIP LOCKED`;
+  return { found: oldest.length, locked: await selectDeliveries(tx, "archive", rows) };
 }

@@ -1,43 +1,6 @@
-import type { Delivery, DeliveryRef } from "../../domain/delivery.ts";
-import type { RowHome } from "../queue/delivery-rows.ts";
-import { rowsAt } from "../queue/find-deliveries.ts";
-import { deleteHistory } from "../queue/history.ts";
 import { messagesAt, releaseMessages } from "../queue/messages.ts";
 import type { Transaction } from "../session.ts";
 import { sql, wanted } from "../sql.ts";
-
-type Removed = DeliveryRef & Pick<Delivery, "events">;
-
-/** Removes what deleted deliveries leave behind: their history, and messages that nothing else refers to. */
-export async function deleteTraces(tx: Transaction, deliveries: readonly Removed[]): Promise<void> {
-  deleteHistory(
-    tx,
-    deliveries.filter(({ events }) => events > 0),
-  );
-  await releaseMessages(
-    tx,
-    deliveries.map(({ messageId }) => messageId),
-  );
-}
-
-/** Deletes locked deliveries without touching the counts. */
-export async function deleteUncounted(tx: Transaction, home: RowHome, deliveries: readonly Removed[]): Promise<void> {
-  if (deliveries.length === 0) return;
-  tx.defer(sql`DELETE d FROM ${rowsAt(home, deliveries)}`);
-  await deleteTraces(tx, deliveries);
-}
-
-/** Returns how many were due, or 0 if another node holds them all and will go on from there. */
-export async function deleteArchived(tx: Transaction, groupId: number, cutoff: number, limit: number): Promise<number> {
-  const oldest = await tx.query<DeliveryRef>(sql`SELECT group_id AS groupId, message_id AS messageId
-    FROM archive FORCE INDEX (by_age) WHERE group_id = ${groupId} AND archived_at <= ${cutoff} ORDER BY archived_at LIMIT ${limit}`);
-  if (oldest.length === 0) return 0;
-  // Locked by primary key, as actions do, so that neither deadlocks with the other.
-  const due = await tx.query<Removed>(sql`SELECT d.group_id AS groupId, d.message_id AS messageId, d.events
-    FROM ${rowsAt("archive", oldest)} WHERE d.archived_at <= ${cutoff} FOR UPDATE SKIP LOCKED`);
-  await deleteUncounted(tx, "archive", due);
-  return due.length > 0 ? oldest.length : 0;
-}
 
 /** Deletes the oldest messages that never had a delivery or an offset. Returns how many it dealt with. */
 export async function deleteUnrouted(tx: Transaction, topicId: number, cutoff: number, limit: number): Promise<number> {
@@ -62,7 +25,7 @@ export async function deleteUnrouted(tx: Transaction, topicId: number, cutoff: n
 }
 
 /** Returns how many were due, or 0 if none went. A key that a publish is using again is passed over. */
-export async function deletePublishKeys(
+export async function deleteOldPublishKeys(
   tx: Transaction,
   { topicId, kind }: { topicId: number; kind: number },
   cutoff: number,

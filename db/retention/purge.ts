@@ -1,21 +1,26 @@
 import type { Delivery } from "../../domain/delivery.ts";
+import type { Lease } from "../../domain/lease.ts";
 import { INSIGHT_TABLES } from "../insight/prune.ts";
-import { recordOutcomes } from "../operations/record-outcomes.ts";
-import { ROW_HOMES, selectDeliveries } from "../queue/delivery-rows.ts";
-import { selectLeases, writeLeases } from "../queue/leases.ts";
+import { DELIVERY_TABLES } from "../queue/delivery-fields.ts";
+import { selectDeliveries } from "../queue/delivery-rows.ts";
+import { selectLeases } from "../queue/leases.ts";
 import { releaseMessages } from "../queue/messages.ts";
-import { selectRuns, unpack } from "../queue/runs.ts";
+import { deliveriesIn, RUN_TABLES, runsOf, selectRuns } from "../queue/runs.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { joined, type Sql, sql, trusted } from "../sql.ts";
-import { deleteTraces, deleteUncounted } from "./delete.ts";
 
-/** A lease holds up to 1,000 deliveries. */
-const LEASES_PER_STEP = 10;
+/** Each holds up to a few hundred deliveries. */
+const LEASES_OR_RUNS_PER_STEP = 10;
 
-const RUNS_PER_STEP = 4;
-
-const GROUP_TABLES = ["order_keys", "consumers", "group_gates", "group_counts", ...INSIGHT_TABLES];
-const TOPIC_TABLES = ["unrouted", "publish_keys", "stream_entries", "stream_readers", "stream_partitions"];
+const GROUP_TABLES = ["order_keys", "subqueues", "consumers", "group_gates", "group_counts", ...INSIGHT_TABLES];
+const TOPIC_TABLES = [
+  "topic_revisions",
+  "unrouted",
+  "publish_keys",
+  "stream_entries",
+  "stream_readers",
+  "stream_partitions",
+];
 
 /** One statement, so a delivery on its way between two of the tables is seen in one. */
 async function anyRows(db: Queryable, tables: readonly string[], owned: Sql): Promise<boolean> {
@@ -32,47 +37,30 @@ async function deleteSome(tx: Transaction, tables: readonly string[], owned: Sql
   return written.some(({ affectedRows }) => affectedRows === limit);
 }
 
-/** A receipt would otherwise show these as open for ever. */
-function cancelWatched(tx: Transaction, deliveries: readonly Delivery[]): void {
-  recordOutcomes(
-    tx,
-    deliveries.filter(({ watched }) => watched).map((delivery) => ({ ...delivery, state: "cancelled" })),
-  );
+/** Locks some of the deliveries that a deleted group has left, with the leases that hold any of them. */
+export async function lockLeftovers(
+  tx: Transaction,
+  groupId: number,
+  limit: number,
+): Promise<{ leases: Lease[]; deliveries: Delivery[] }> {
+  const some = (count: number): Sql =>
+    sql`FORCE INDEX (PRIMARY) WHERE group_id = ${groupId} LIMIT ${count} FOR UPDATE SKIP LOCKED`;
+  const leases = await selectLeases(tx, sql`leases l ${some(LEASES_OR_RUNS_PER_STEP)}`);
+  let deliveries = leases.flatMap((lease) => [...lease.deliveries.values()]);
+  for (const table of DELIVERY_TABLES)
+    if (deliveries.length === 0)
+      deliveries = await selectDeliveries(tx, table, sql`${trusted(table)} d ${some(limit)}`);
+  for (const table of RUN_TABLES)
+    if (deliveries.length === 0)
+      deliveries = deliveriesIn(await selectRuns(tx, table, sql`${runsOf(table)} r ${some(LEASES_OR_RUNS_PER_STEP)}`));
+  return { leases, deliveries };
 }
 
-/** Deletes part of what a deleted group has left, and at last its own row. Returns whether to go on at once. */
-export async function purgeGroup(tx: Transaction, id: number, limit: number): Promise<boolean> {
+/** Deletes some of the rest, once a deleted group has no deliveries, and at last its own row. Returns whether to go on. */
+export async function deleteGroupRows(tx: Transaction, id: number, limit: number): Promise<boolean> {
   const owned = sql`group_id = ${id}`;
-  const leases = await selectLeases(
-    tx,
-    sql`leases l FORCE INDEX (PRIMARY) WHERE ${owned} LIMIT ${LEASES_PER_STEP} FOR UPDATE SKIP LOCKED`,
-  );
-  if (leases.length > 0) {
-    const held = leases.flatMap((lease) => [...lease.deliveries.values()]);
-    writeLeases(
-      tx,
-      leases.map((lease) => ({ ...lease, deliveries: new Map() })),
-    );
-    cancelWatched(tx, held);
-    await deleteTraces(tx, held);
-    return true;
-  }
-  for (const home of ROW_HOMES) {
-    const rows = sql`${trusted(home)} d FORCE INDEX (PRIMARY) WHERE ${owned} LIMIT ${limit} FOR UPDATE SKIP LOCKED`;
-    const deliveries = await selectDeliveries(tx, home, rows);
-    if (deliveries.length === 0) continue;
-    cancelWatched(tx, deliveries);
-    await deleteUncounted(tx, home, deliveries);
-    return true;
-  }
-  const runs = await selectRuns(
-    tx,
-    sql`fresh_runs r FORCE INDEX (PRIMARY) WHERE ${owned} LIMIT ${RUNS_PER_STEP} FOR UPDATE SKIP LOCKED`,
-  );
-  unpack(tx, runs);
-  if (runs.length > 0) return true;
-  // An entry still in the ledger would bring the group's counts back when it is folded.
-  if (await anyRows(tx, ["leases", "fresh_runs", ...ROW_HOMES, "ledger"], owned)) return false;
+  if (await anyRows(tx, ["leases", ...DELIVERY_TABLES, ...RUN_TABLES.map((table) => runsOf(table).text)], owned))
+    return false;
   if (await deleteSome(tx, GROUP_TABLES, owned, limit)) return true;
   tx.defer(sql`DELETE FROM topic_groups WHERE id = ${id}`);
   return false;

@@ -7,9 +7,11 @@ export interface GroupAges {
   id: number;
   topicId: number;
   live: boolean;
+  deletedAt: number | null;
   backfilling: boolean;
   /** When the message with the lowest id was published. Nothing with a higher id can have finished much earlier. */
   plainSuccess: number | null;
+  successRun: number | null;
   succeeded: number | null;
   cancelled: number | null;
   archived: number | null;
@@ -58,23 +60,24 @@ async function readPublishTimes(db: Queryable, ids: readonly (number | null)[]):
 }
 
 /** Four statements, however many groups there are, that read one index entry for each figure. Deleted ones too. */
-export async function readSurvey(db: Queryable): Promise<Survey> {
-  const groups = await db.query<GroupAges>(sql`SELECT g.id, g.topic_id AS topicId, g.live,
-    g.backfill IS NOT NULL AS backfilling,
+export async function readSurvey(db: Queryable, topicIds: readonly number[]): Promise<Survey> {
+  const groups = await db.query<GroupAges>(sql`SELECT g.id, g.topic_id AS topicId, g.live, g.deleted_at AS deletedAt,
+    g.catch_up IS NOT NULL AS backfilling,
     (SELECT message_id FROM succeeded FORCE INDEX (PRIMARY) WHERE group_id = g.id ORDER BY group_id, message_id LIMIT 1) AS plainSuccess,
+    (SELECT first_id FROM succeeded_runs FORCE INDEX (PRIMARY) WHERE group_id = g.id ORDER BY group_id, last_id LIMIT 1) AS successRun,
     (${firstDetour("succeeded")}) AS succeeded, (${firstDetour("cancelled")}) AS cancelled,
     (SELECT archived_at FROM archive FORCE INDEX (by_age) WHERE group_id = g.id ORDER BY group_id, archived_at LIMIT 1) AS archived
-    FROM topic_groups g`);
+    FROM topic_groups g WHERE g.topic_id IN (${topicIds})`);
   const topics = await db.query<TopicAges>(sql`SELECT t.id, t.live,
     (SELECT message_id FROM unrouted FORCE INDEX (PRIMARY) WHERE topic_id = t.id ORDER BY topic_id, message_id LIMIT 1) AS unrouted,
     (${oldestKey(IDEMPOTENCY_KEY)}) AS idempotencyKey, (${oldestKey(DEDUP_KEY)}) AS dedupKey
-    FROM topics t`);
+    FROM topics t WHERE t.id IN (${topicIds})`);
   const partitions = await db.query<PartitionAge>(sql`SELECT p.topic_id AS topicId, p.part AS \`partition\`,
     p.next_offset - p.first_offset AS length, p.bytes, e.at AS oldest
     FROM stream_partitions p STRAIGHT_JOIN stream_entries e FORCE INDEX (PRIMARY)
-    ON e.topic_id = p.topic_id AND e.part = p.part AND e.position = p.first_offset`);
+    ON e.topic_id = p.topic_id AND e.part = p.part AND e.position = p.first_offset WHERE p.topic_id IN (${topicIds})`);
   const times = await readPublishTimes(db, [
-    ...groups.flatMap((group) => [group.plainSuccess, group.succeeded, group.cancelled]),
+    ...groups.flatMap((group) => [group.plainSuccess, group.successRun, group.succeeded, group.cancelled]),
     ...topics.map((topic) => topic.unrouted),
   ]);
   const published = (id: number | null): number | null => (id === null ? null : (times.get(id) ?? 0));
@@ -84,6 +87,7 @@ export async function readSurvey(db: Queryable): Promise<Survey> {
       live: Boolean(group.live),
       backfilling: Boolean(group.backfilling),
       plainSuccess: published(group.plainSuccess),
+      successRun: published(group.successRun),
       succeeded: published(group.succeeded),
       cancelled: published(group.cancelled),
     })),

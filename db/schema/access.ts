@@ -31,6 +31,7 @@ export const tokens = mysqlTable("api_tokens", {
   digest: exactText("digest", { bytes: 43 }).notNull(),
   hint: exactText("hint", { bytes: 16 }).notNull(),
   scopes: jsonText("scopes").$type<Right[]>().notNull(),
+  groups: jsonText("group_names").$type<string[]>(),
   topics: jsonText("topics").$type<string[]>(),
   seesBodies: boolean("sees_bodies").notNull(),
   createdBy: exactText("created_by", { bytes: 255 }).notNull(),

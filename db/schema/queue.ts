@@ -2,6 +2,7 @@ import { boolean, int, mysqlTable, tinyint } from "drizzle-orm/mysql-core";
 import type { GroupSettings } from "../../contract/groups.ts";
 import type { TopicSettings } from "../../contract/topics.ts";
 import type { Backfill } from "../../domain/catalog.ts";
+import { MIGRATIONS } from "../migrations/index.ts";
 import { exactText, jsonText, wholeNumber } from "./columns.ts";
 
 /** `live` is 1, or NULL once deleted, which frees the name. `version` rises with any change to the topic or its groups. */
@@ -24,11 +25,14 @@ export const groups = mysqlTable("topic_groups", {
   live: tinyint("live"),
   settings: jsonText("settings").$type<GroupSettings>().notNull(),
   startsFrom: exactText("starts_from", { bytes: 32 }).notNull(),
-  backfill: jsonText("backfill").$type<Backfill>(),
+  backfill: jsonText("catch_up").$type<Backfill>(),
   /** A copy of the setting, so that upkeep need not read every group's settings. */
   expiresAfterMs: wholeNumber("expires_after_ms"),
   createdAt: wholeNumber("created_at").notNull(),
   deletedAt: wholeNumber("deleted_at"),
+  revision: wholeNumber("revision").notNull(),
+  pausedUntil: wholeNumber("paused_until"),
+  breakerOpenedAt: wholeNumber("breaker_opened_at"),
 });
 
 /** Who pulled lately. A consumer that gave no name has the empty one. */
@@ -54,4 +58,8 @@ export const nodes = mysqlTable("nodes", {
   startedAt: wholeNumber("started_at").notNull(),
   seenAt: wholeNumber("seen_at").notNull(),
   clockSkewMs: wholeNumber("clock_skew_ms").notNull(),
+  /** How many migrations the node knows. */
+  schemaVersion: int("schema_version")
+    .notNull()
+    .$default(() => MIGRATIONS.length),
 });

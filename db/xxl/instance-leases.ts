@@ -1,4 +1,5 @@
-import { type Lease, selectLeases } from "../queue/leases.ts";
+import type { Lease } from "../../domain/lease.ts";
+import { selectLeases } from "../queue/leases.ts";
 import type { Queryable } from "../session.ts";
 import { sql } from "../sql.ts";
 

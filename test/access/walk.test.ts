@@ -112,7 +112,7 @@ function refusalsFor({ rights, elsewhere, token }: Caller, name: RouteName): num
 const latestAudit = async (actor = "") => (await t.get(`/audit?limit=1&actor=${encodeURIComponent(actor)}`)).entries[0];
 
 /** A program's own traffic is no manual change. */
-const TRAFFIC = ["publish", "pull", "ack", "extend", "cancelByKey", "putReader"];
+const TRAFFIC = ["publish", "pull", "ack", "extend", "cancelByKey", "rescheduleByKey", "putReader"];
 
 test("every route of the contract is covered here", () => {
   expect(Object.keys(CALLS).sort()).toEqual(Object.keys(routes).sort());

@@ -36,6 +36,7 @@ const fields = fc.record({
   delayMs: maybe(1000, 4000),
   ttlMs: maybe(2000, 7000),
   maxRetries: maybe(0, 3),
+  priority: maybe(1, 9),
 });
 
 /** Long enough to be stored as a run. */
@@ -81,8 +82,6 @@ test("under random traffic and actions on two nodes, each delivery is in the one
   const first = await testBroker({ manualUpkeep: true, clock: new StoppedClock() });
   onTestFinished(() => first.stop());
   const nodes = [first, await first.addNode()];
-  // The first has not noticed the second, so it writes runs.
-  expect(nodes.map(({ broker }) => broker.presence.hasPeers)).toEqual([false, true]);
   const seen = new Set<string>();
 
   const groups = fc.array(settings, { minLength: 1, maxLength: 3 });

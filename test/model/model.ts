@@ -26,6 +26,7 @@ export interface Fields {
   delayMs?: number;
   ttlMs?: number;
   maxRetries?: number;
+  priority?: number;
 }
 
 export interface Delivery {
@@ -38,6 +39,9 @@ export interface Delivery {
   expiresAt: number;
   attempts: number;
   failures: number;
+  /** Leases lost in a row together with others, and whether the present one would be. */
+  losses: number;
+  inCompany: boolean;
   generation: number;
   leases: number;
   /** Set while an answer to it is still to be taken, or to be repeated. */
@@ -52,6 +56,11 @@ export interface Delivery {
 const waits = ({ state }: Delivery) => state === "scheduled" || state === "pending" || state === "retrying";
 const isOver = ({ state }: Delivery) => state === "succeeded" || state === "dead" || state === "cancelled";
 const oldestFirst = (a: Delivery, b: Delivery) => a.dueAt - b.dueAt || Number(a.id) - Number(b.id);
+
+const isSuspect = ({ losses }: Delivery) => losses >= 2;
+const rankOf = (delivery: Delivery) => (isSuspect(delivery) ? 256 : (delivery.fields.priority ?? 0));
+const nextFirst = (a: Delivery, b: Delivery) =>
+  rankOf(b) - rankOf(a) || (rankOf(a) > 0 ? Number(a.id) - Number(b.id) : oldestFirst(a, b));
 
 export class Group {
   deliveries: Delivery[] = [];
@@ -77,28 +86,31 @@ export class Group {
     const delivery: Delivery = {
       ...{ id, fields, state: fields.delayMs ? "scheduled" : "pending", archived: false, deadReason: null, dueAt },
       ...{ expiresAt: dueAt + this.ttlOf(fields), attempts: 0, failures: 0, generation: 0, leases: 0 },
-      ...{ receipt: null, leaseEnd: 0, touches: 0, watchers: [] },
+      ...{ receipt: null, leaseEnd: 0, touches: 0, watchers: [], losses: 0, inCompany: false },
     };
     this.deliveries.push(delivery);
     if (fields.orderKey) this.line.push(delivery);
   }
 
-  /** Where some are blocked, "oldest" may go by id or by due time, so the broker's choice of victims is followed. */
+  /** Where some are blocked or have a priority, "oldest" may go by id or by due time, so the broker's choice of victims is followed. */
   trim(overflowed: Set<string>) {
     const { maxLength, overflow } = this.settings;
     if (maxLength === null || overflow === "reject") return;
     const pending = this.inState("pending").sort(oldestFirst);
     const spared = ({ id }: Delivery) => Number(!overflowed.has(`${this.name} ${id}`));
-    if (pending.some((delivery) => this.isBlocked(delivery))) pending.sort((a, b) => spared(a) - spared(b));
+    if (pending.some((delivery) => this.isBlocked(delivery) || rankOf(delivery) > 0))
+      pending.sort((a, b) => spared(a) - spared(b));
     this.together(pending.slice(0, -maxLength), (delivery) => this.finish(delivery, "dead", "overflow"));
   }
 
   pull(max: number) {
     const room = (this.settings.maxInFlight ?? Infinity) - this.inState("processing").length;
     const ready = this.inState("pending").filter((delivery) => !this.isBlocked(delivery));
-    const taken = ready.sort(oldestFirst).slice(0, Math.min(max, room));
+    ready.sort(nextFirst);
+    const onTrial = this.inState("processing").find(isSuspect) ?? ready.find(isSuspect);
+    const taken = ready.filter((one) => !isSuspect(one) || one === onTrial).slice(0, Math.min(max, room));
     for (const delivery of taken) {
-      Object.assign(delivery, { state: "processing", leaseEnd: this.now() + LEASE_MS });
+      Object.assign(delivery, { state: "processing", leaseEnd: this.now() + LEASE_MS, inCompany: false });
       delivery.attempts++;
       delivery.leases++;
       delivery.touches++;
@@ -109,8 +121,11 @@ export class Group {
   ack(delivery: Delivery, outcome: string, delayMs?: number) {
     if (outcome === "success") this.finish(delivery, "succeeded");
     else if (outcome === "dead") this.finish(delivery, "dead", "rejected");
-    else if (outcome === "retry") this.fail(delivery, delayMs);
-    else {
+    else if (outcome === "retry") {
+      if (isSuspect(delivery)) delivery.failures = Math.max(0, delivery.failures - delivery.losses);
+      delivery.losses = 0;
+      this.fail(delivery, delayMs);
+    } else {
       delivery.attempts--;
       if (delayMs) delivery.dueAt = this.now() + delayMs;
       delivery.state = !delayMs ? "pending" : delivery.failures > 0 ? "retrying" : "scheduled";
@@ -143,7 +158,7 @@ export class Group {
     }
     if (action === "redrive") {
       if (delivery.state === "succeeded") delivery.generation++;
-      Object.assign(delivery, { state: "pending", deadReason: null, dueAt: now, failures: 0 });
+      Object.assign(delivery, { state: "pending", deadReason: null, dueAt: now, failures: 0, losses: 0 });
       delivery.expiresAt = now + this.ttlOf(delivery.fields);
       if (delivery.fields.orderKey && !this.line.includes(delivery)) this.line.push(delivery);
     }
@@ -152,9 +167,14 @@ export class Group {
   /** What time alone does. */
   tick(overflowed: Set<string>) {
     const now = this.now();
-    for (const delivery of this.inState("processing").filter(({ leaseEnd }) => leaseEnd <= now)) {
+    const held = this.inState("processing");
+    const lost = held.filter(({ leaseEnd }) => leaseEnd <= now);
+    if (lost.length > 0 && held.length > 1) for (const delivery of held) delivery.inCompany = true;
+    for (const delivery of lost) {
+      const innocent = delivery.inCompany && !isSuspect(delivery);
+      if (innocent) delivery.losses = delivery.failures >= this.maxRetriesOf(delivery) ? 2 : delivery.losses + 1;
       delivery.receipt = null;
-      this.fail(delivery);
+      this.fail(delivery, undefined, innocent);
     }
     const expired = this.deliveries.filter((delivery) => waits(delivery) && delivery.expiresAt <= now);
     const arrived = this.inState("scheduled").some(({ dueAt }) => dueAt <= now);
@@ -182,10 +202,13 @@ export class Group {
     this.line = this.line.filter((other) => other !== delivery);
   }
 
-  private fail(delivery: Delivery, delayMs?: number) {
+  private maxRetriesOf({ fields }: Delivery) {
+    return fields.maxRetries ?? this.settings.maxRetries;
+  }
+
+  private fail(delivery: Delivery, delayMs?: number, spared = false) {
     const retry = ++delivery.failures;
-    if (retry > (delivery.fields.maxRetries ?? this.settings.maxRetries))
-      return this.finish(delivery, "dead", "exhausted");
+    if (retry > this.maxRetriesOf(delivery) && !spared) return this.finish(delivery, "dead", "exhausted");
     const factor = { fixed: 1, linear: retry, exponential: 2 ** (retry - 1) }[this.settings.backoff];
     delivery.dueAt = this.now() + (delayMs ?? RETRY_DELAY_MS * factor);
     delivery.state = "retrying";

@@ -1,24 +1,28 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { readGroup, readTopic } from "../../db/queue/catalog.ts";
-import { lockFresh, lockReadyDetours, lockWoken, readNextReadyAt, readNextTimers } from "../../db/queue/claim.ts";
+import { lockFresh, lockReadyDetours } from "../../db/queue/claim.ts";
 import { lockDeliveries, readDeliveries } from "../../db/queue/find-deliveries.ts";
 import { readGroupHeads, readOldestDue } from "../../db/queue/group-heads.ts";
-import { lockExpiredLeases, lockLease } from "../../db/queue/leases.ts";
+import { lockLease } from "../../db/queue/leases.ts";
 import { readMessageIdsByKey, readMessages, releaseMessages } from "../../db/queue/messages.ts";
-import { lockNextInLine, lockOrderLines, readLongestLines } from "../../db/queue/order-keys.ts";
-import { lockPublishKeys } from "../../db/queue/publish-keys.ts";
+import { lockNextInOrder, lockOrderKeys, readMostBlockedKeys } from "../../db/queue/order-keys.ts";
+import { readPublishKeys } from "../../db/queue/publish-keys.ts";
+import { lockFronts, readNextSubqueues, readTopPriority } from "../../db/queue/subqueues.ts";
+import { lockExpiredLeases, lockWoken, readNextTimers } from "../../db/queue/timers.ts";
 import { writeMoves } from "../../db/queue/write-moves.ts";
 import { readSurvey } from "../../db/retention/survey.ts";
 import type { Transaction } from "../../db/session.ts";
 import { sql } from "../../db/sql.ts";
 import { sharedBroker, texts } from "./support.ts";
 
+const ALL = { except: [] };
+
 describe.each([
   ["nearly empty", 40],
   ["large", 3000],
 ])("on %s tables", (_, size) => {
   const mq = sharedBroker({ manualUpkeep: true });
-  const at = { topicId: 0, groupId: 0, ids: [] as number[], now: 0, packedId: 0, inRun: 0 };
+  const at = { topicId: 0, groupId: 0, ids: [] as number[], now: 0, packedId: 0, fairId: 0, inRun: 0 };
   const refs = (count: number) => at.ids.slice(0, count).map((messageId) => ({ groupId: at.groupId, messageId }));
 
   beforeAll(async () => {
@@ -44,6 +48,12 @@ describe.each([
     at.inRun = Number((await mq.publish(packed, ...texts(40)))[20]);
     for (let left = size - 40; left > 0; left -= 40) await mq.publish(packed, ...texts(40));
     at.packedId = (await readGroup(mq.broker.db, (await readTopic(mq.broker.db, packed))!.id, "g"))!.id;
+    const fair = await mq.topicWith();
+    for (let left = size; left > 0; left -= 1000) {
+      await mq.publish(fair, ...texts(Math.min(left, 1000), { fairKey: "big" }));
+      await mq.publish(fair, ...texts(Math.min(left, 1000)).map(({ data }) => ({ data, fairKey: `${left}-${data}` })));
+    }
+    at.fairId = (await readGroup(mq.broker.db, (await readTopic(mq.broker.db, fair))!.id, "g"))!.id;
     at.now = mq.broker.clock.now();
   });
 
@@ -73,16 +83,25 @@ describe.each([
     writeMoves(
       tx,
       (await lockFresh(tx, at.groupId, 0, count)).map((before) => ({ before, after: null })),
-      true,
     );
 
   test.each<[string, number, (tx: Transaction) => Promise<unknown>]>([
     ["claiming fresh deliveries", 4, (tx) => lockFresh(tx, at.groupId, 0, 3)],
     ["claiming from runs", 7, (tx) => lockFresh(tx, at.packedId, 0, 100)],
     ["reading a delivery in a run", 30, (tx) => readDeliveries(tx, [{ groupId: at.packedId, messageId: at.inRun }])],
-    ["unpacking a run", 75, (tx) => lockDeliveries(tx, [{ groupId: at.packedId, messageId: at.inRun }])],
+    ["locking a delivery in a run", 45, (tx) => lockDeliveries(tx, [{ groupId: at.packedId, messageId: at.inRun }])],
     ["claiming past delayed and blocked ones", 3, (tx) => lockReadyDetours(tx, at.groupId, at.now, 100)],
-    ["finding the next delay", 2, (tx) => readNextReadyAt(tx, at.groupId, at.now)],
+    ["finding the top priority", 2, (tx) => readTopPriority(tx, at.fairId)],
+    [
+      "finding whose turn it is",
+      6,
+      (tx) => readNextSubqueues(tx, at.fairId, { upToPriority: 255, exceptKeys: ["big"], limit: 3 }),
+    ],
+    [
+      "claiming from a long sub-queue",
+      20,
+      (tx) => lockFronts(tx, [{ groupId: at.fairId, priority: 0, fairKey: "big", count: 3 }]),
+    ],
     ["removing a few claimed rows", 15, (tx) => remove(tx, 3)],
     ["removing a run of claimed rows", 17, (tx) => remove(tx, 8)],
     ["reading bodies", 4, (tx) => readMessages(tx, at.ids.slice(0, 3))],
@@ -90,28 +109,28 @@ describe.each([
     [
       "the timers",
       8,
-      (tx) => Promise.all([readNextTimers(tx), lockWoken(tx, at.now, 500), lockExpiredLeases(tx, at.now, 100)]),
+      (tx) =>
+        Promise.all([readNextTimers(tx), lockWoken(tx, at.now, 500, ALL), lockExpiredLeases(tx, at.now, 100, ALL)]),
     ],
-    ["watching for other nodes' work", 12, (tx) => readGroupHeads(tx, [at.groupId, 0])],
-    ["the oldest wait", 12, (tx) => readOldestDue(tx, [at.groupId, 0])],
-    ["surveying ages for retention", 36, (tx) => readSurvey(tx)],
-    ["locking deliveries by id", 23, (tx) => lockDeliveries(tx, refs(2))],
-    ["reading deliveries by id", 45, (tx) => readDeliveries(tx, refs(2))],
-    ["locking an order key", 4, (tx) => lockOrderLines(tx, [{ groupId: at.groupId, orderKey: "stuck" }])],
-    ["finding a key's next head", 2, (tx) => lockNextInLine(tx, { groupId: at.groupId, orderKey: "stuck" }, 30)],
-    ["listing blocked keys", 3, (tx) => readLongestLines(tx, at.groupId, 10)],
+    ["watching for other nodes' work", 16, (tx) => readGroupHeads(tx, [at.groupId, 0])],
+    ["the oldest wait", 17, (tx) => readOldestDue(tx, [at.groupId, 0])],
+    ["surveying ages for retention", 36, (tx) => readSurvey(tx, [at.topicId])],
+    ["locking deliveries by id", 29, (tx) => lockDeliveries(tx, refs(2))],
+    ["reading deliveries by id", 52, (tx) => readDeliveries(tx, refs(2))],
+    ["locking an order key", 4, (tx) => lockOrderKeys(tx, [{ groupId: at.groupId, orderKey: "stuck" }])],
+    ["finding a key's next head", 2, (tx) => lockNextInOrder(tx, { groupId: at.groupId, orderKey: "stuck" }, 30)],
+    ["listing blocked keys", 3, (tx) => readMostBlockedKeys(tx, at.groupId, 10)],
     [
-      "locking dedup keys",
+      "finding dedup keys",
       6,
       (tx) =>
-        lockPublishKeys(
+        readPublishKeys(
           tx,
           ["a", "b"].map((key) => ({ topicId: at.topicId, kind: 1, key })),
-          at.now,
         ),
     ],
     ["finding messages by key", 5, (tx) => readMessageIdsByKey(tx, at.topicId, "7", 0, 100)],
-    ["deleting messages", 30, (tx) => releaseMessages(tx, at.ids.slice(0, 2))],
+    ["deleting messages", 41, (tx) => releaseMessages(tx, at.ids.slice(0, 2))],
   ])("%s reads at most %i rows", async (_name, most, work) => {
     // The first use of a table also reads its statistics.
     await tried(work);
@@ -130,7 +149,6 @@ describe.each([
         writeMoves(
           first,
           claimed.map((before) => ({ before, after: null })),
-          true,
         );
         await first.query(sql`SELECT 1`);
       });

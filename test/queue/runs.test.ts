@@ -3,7 +3,6 @@ import { sql } from "../../db/sql.ts";
 import { eventually, groupPath } from "../support/broker.ts";
 import { bodies, only, sharedBroker, texts, waitingOn } from "./support.ts";
 
-// Without heartbeats, the node never notices one that is added.
 const mq = sharedBroker({ manualUpkeep: true });
 
 const range = (from: number, to: number) => Array.from({ length: to - from }, (_, index) => String(from + index));
@@ -89,15 +88,16 @@ test("deleting a group removes its runs and their messages", async () => {
   expect(await mq.broker.db.query(left)).toEqual([]);
 });
 
-test("a node that knows of another writes no runs, and the other finds its work before a short wait ends", async () => {
+test("every node writes runs, and another finds them before a short wait ends", async () => {
   const topic = await mq.topicWith();
   const second = await mq.addNode();
   expect(await mq.pull(topic, "g")).toEqual([]);
   const waiting = mq.pull(topic, "g", { waitMs: 900 });
   await eventually(() => waitingOn(mq.broker, topic) === 1);
   await second.publish(topic, ...texts(20));
-  expect(await lengths(topic)).toEqual([]);
   expect(bodies(await waiting)).toEqual(range(0, 20));
+  await second.publish(topic, ...texts(20));
+  expect(await lengths(topic)).toEqual([20]);
 });
 
 test("a lease that another node has partly answered is not taken for whole", async () => {

@@ -1,6 +1,5 @@
 import { afterAll, beforeAll } from "vitest";
 import type { Broker } from "../../broker/broker.ts";
-import { dispatcherOf } from "../../broker/consume/dispatcher.ts";
 import type { BrokerOptions } from "../../broker/ground/ground.ts";
 import { type TestBroker, testBroker, unique } from "../support/broker.ts";
 
@@ -37,4 +36,4 @@ export const only = (counts: object) => ({
 });
 
 export const waitingOn = (broker: Broker, topic: string) =>
-  [...dispatcherOf(broker).lines.values()].find((line) => line.topic.name === topic)?.pulls.size ?? 0;
+  broker.engine.waiters.waiting().find((waiters) => waiters.topic.name === topic)?.pulls.size ?? 0;

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { planSweeps } from "../../broker/retention/plan.ts";
+import { DELETED_GROUP_KEPT_MS } from "../../broker/engine/catalog/cache.ts";
+import { SweepPlanner } from "../../broker/retention/plan.ts";
 import { DAY_MS, HOUR_MS } from "../../contract/limits.ts";
 import { Session } from "../../db/session.ts";
 import { sql, trusted } from "../../db/sql.ts";
@@ -87,7 +88,10 @@ describe("the archive", () => {
 
     await api.ack(latest);
     api.broker.clock.advance(HOUR_MS / 2 - 1);
-    expect([...(await planSweeps(api.broker)).keys()]).toEqual([]);
+    // It reads the group once more, and then knows that nothing is due.
+    const planner = new SweepPlanner(api.broker);
+    for (const sweep of (await planner.plan(0)).sweeps.values()) while (await sweep());
+    expect([...(await planner.plan(0)).sweeps.keys()]).toEqual([]);
     await sweepAfter(1);
     expect(await archived(topic)).toBe(2299);
     await sweepAfter(HOUR_MS / 2);
@@ -104,7 +108,7 @@ describe("the archive", () => {
     expect(await archived(topic)).toBe(2);
 
     api.broker.clock.advance(1000);
-    const planned = await planSweeps(api.broker);
+    const planned = (await new SweepPlanner(api.broker).plan(0)).sweeps;
     expect(planned.size).toBeGreaterThan(0);
     await other.put(topicPath(topic), { deleteAfterMs: null });
     for (const sweep of planned.values()) await sweep();
@@ -209,6 +213,10 @@ describe("purging", () => {
   const GROUP_TABLES = [
     "fresh",
     "fresh_runs",
+    "succeeded_runs",
+    "prioritized",
+    "subqueues",
+    "outputs",
     "leases",
     "succeeded",
     "detours",
@@ -224,6 +232,7 @@ describe("purging", () => {
     "topic_groups",
     "messages",
     "message_keys",
+    "topic_revisions",
     "unrouted",
     "publish_keys",
     "stream_partitions",
@@ -237,9 +246,10 @@ describe("purging", () => {
       key: `k${index}`,
       dedupKey: `d${index}`,
       orderKey: index > 1090 ? "line" : null,
+      fairKey: index > 1080 ? "tenant" : null,
     }));
-    const pulled = await api.pull(topic, "g", { max: 6, consumer: "worker-1" });
-    await api.ack(pulled.slice(0, 2));
+    const pulled = await api.pull(topic, "g", { max: 16, consumer: "worker-1" });
+    await api.ack(pulled.slice(0, 2), "success", { result: 1 });
     await api.ack(pulled.slice(2, 4), "dead", { error: "boom" });
     await api.post(`/messages/${ids[0]}/archive`, { group: "g" });
     const rows = await api.broker.db.query<{ id: number; topicId: number }>(
@@ -255,6 +265,7 @@ describe("purging", () => {
 
   /** The ledger is folded between sweeps, and a topic waits for its groups. */
   async function purge() {
+    api.broker.clock.advance(DELETED_GROUP_KEPT_MS);
     for (let round = 0; round < 3; round++) await api.broker.upkeep.run();
   }
 

@@ -1,97 +1,108 @@
-import { readGroups, readTopic, readTopicVersions } from "../../../db/queue/catalog.ts";
-import type { Queryable, Transaction } from "../../../db/session.ts";
+import { LRUCache } from "lru-cache";
+import type { Database } from "../../../db/database.ts";
+import { readGroups, readGroupsChangedSince, readTopic } from "../../../db/queue/catalog.ts";
+import { readTopicStamps } from "../../../db/queue/revisions.ts";
+import type { Queryable } from "../../../db/session.ts";
 import type { StoredGroup, StoredTopic } from "../../../domain/catalog.ts";
-import type { Broker } from "../../broker.ts";
-import { perBroker } from "../../per-broker.ts";
+import type { Clock } from "../../ground/clock.ts";
 
-/** A topic with its groups, as of its `version`. */
+/** A topic with its groups, at least as new as its `version` and `revision` say. It is never changed, only replaced. */
 export interface CachedTopic extends StoredTopic {
-  groups: Map<string, StoredGroup>;
+  revision: number;
+  groups: ReadonlyMap<string, StoredGroup>;
+  readAt: number;
 }
 
-/** A transaction used a cached topic that has since changed. Nothing was written; look the topic up again. */
-export class StaleCatalog extends Error {
-  override readonly name = "StaleCatalog";
+export interface CachedGroup {
+  topic: CachedTopic;
+  group: StoredGroup;
 }
 
-async function load(db: Queryable, name: string): Promise<CachedTopic | undefined> {
-  // The version is read first, so the groups are at least as new as it says.
+/** A deleted group's row is kept this long, so that nodes which read only what has changed learn of it. */
+export const DELETED_GROUP_KEPT_MS = 10_000;
+
+/** Topics and groups together. */
+const MOST_CACHED = 50_000;
+
+function withChanges(known: CachedTopic, changed: readonly StoredGroup[]): Map<string, StoredGroup> {
+  const groups = new Map(known.groups);
+  for (const group of changed) {
+    if (group.live) groups.set(group.name, group);
+    else if (groups.get(group.name)?.id === group.id) groups.delete(group.name);
+  }
+  return groups;
+}
+
+/** Reads a topic. If an earlier copy is recent, only the groups that have changed since are read. */
+export async function loadTopic(
+  db: Queryable,
+  name: string,
+  now: number,
+  known?: CachedTopic,
+): Promise<CachedTopic | undefined> {
   const topic = await readTopic(db, name);
-  return topic && { ...topic, groups: new Map((await readGroups(db, [topic.id])).map((group) => [group.name, group])) };
+  const [stamp] = topic ? await readTopicStamps(db, [topic.id]) : [];
+  if (!topic || !stamp) return undefined;
+  if (stamp.version !== topic.version) return loadTopic(db, name, now, known);
+  const same = known?.id === topic.id;
+  if (same && known.revision === stamp.revision && known.version === stamp.version) return known;
+  // The revision was read first, so the groups are at least as new as it says.
+  const groups =
+    same && now - known.readAt < DELETED_GROUP_KEPT_MS / 2
+      ? withChanges(known, await readGroupsChangedSince(db, topic.id, known.revision))
+      : new Map((await readGroups(db, [topic.id])).map((group) => [group.name, group]));
+  return { ...topic, revision: stamp.revision, groups, readAt: now };
 }
 
-/** The topics that this node has used. Other nodes change them unseen, so each transaction calls `verify`. */
-export class Catalog {
-  private readonly broker: Broker;
-  private readonly topics = new Map<string, CachedTopic>();
-  private readonly loading = new Map<string, Promise<CachedTopic | undefined>>();
-
-  constructor(broker: Broker) {
-    this.broker = broker;
-    broker.db.connections.onServerChange(() => this.topics.clear());
-  }
-
-  /** Whatever is cached or being loaded. That it lacks a topic or a group proves nothing: `reload` does. */
-  get(name: string): CachedTopic | Promise<CachedTopic | undefined> {
-    return this.topics.get(name) ?? this.loading.get(name) ?? this.reload(name);
-  }
-
-  async reload(name: string): Promise<CachedTopic | undefined> {
-    const loading = load(this.broker.db, name);
-    this.loading.set(name, loading);
-    try {
-      const topic = await loading;
-      if (this.loading.get(name) === loading) {
-        if (topic) this.topics.set(name, topic);
-        else this.topics.delete(name);
-      }
-      return topic;
-    } finally {
-      if (this.loading.get(name) === loading) this.loading.delete(name);
-    }
-  }
-
-  forget(name: string): void {
-    this.topics.delete(name);
-    this.loading.delete(name);
-  }
-
-  /** Forgets this copy, but not a newer one. */
-  discard(topic: CachedTopic): void {
-    if (this.topics.get(topic.name) === topic) this.topics.delete(topic.name);
-  }
-
-  /** Throws `StaleCatalog` unless the topics are current. With `hold` they stay so until the transaction ends. */
-  async verify(tx: Transaction, topics: ReadonlySet<CachedTopic>, hold: boolean): Promise<void> {
-    const versions = await readTopicVersions(
-      tx,
-      [...topics].map(({ id }) => id),
-      hold,
-    );
-    const stale = [...topics].filter(({ id, version }) => versions.get(id) !== version);
-    for (const topic of stale) this.discard(topic);
-    if (stale.length > 0) throw new StaleCatalog();
-  }
-
-  /** The current topic, held until the transaction ends, for a transaction that learns midway that it needs one. */
-  async hold(tx: Transaction, name: string): Promise<CachedTopic | undefined> {
-    for (let topic = this.topics.get(name) ?? (await load(tx, name)); topic; topic = await load(tx, name)) {
-      if ((await readTopicVersions(tx, [topic.id], true)).get(topic.id) === topic.version) return topic;
-      this.discard(topic);
-    }
-    return undefined;
-  }
+interface Loading {
+  running: Promise<CachedTopic | undefined>;
+  next?: Promise<CachedTopic | undefined>;
 }
 
-export const catalogOf: (broker: Broker) => Catalog = perBroker((broker) => new Catalog(broker));
+/** The topics that this node has used. Other nodes change them unseen, so each transaction checks the ones that it uses. */
+export class TopicCache {
+  private readonly db: Database;
+  private readonly clock: Clock;
+  private readonly topics = new LRUCache<string, CachedTopic>({
+    maxSize: MOST_CACHED,
+    sizeCalculation: ({ groups }) => 1 + groups.size,
+  });
+  private readonly loading = new Map<string, Loading>();
+  private readonly listeners: ((name: string, topic: CachedTopic | undefined) => void)[] = [];
 
-/** Runs `work` again for as long as it finds its topic stale. */
-export async function untilCurrent<Result>(work: () => Promise<Result>): Promise<Result> {
-  for (;;) {
-    try {
-      return await work();
-    } catch (error) {
-      if (!(error instanceof StaleCatalog)) throw error;
-    }
+  constructor(db: Database, clock: Clock) {
+    this.db = db;
+    this.clock = clock;
+    db.connections.onServerChange(() => this.topics.clear());
+  }
+
+  /** The listener hears of each topic that has been read again. */
+  onReload(listener: (name: string, topic: CachedTopic | undefined) => void): void {
+    this.listeners.push(listener);
+  }
+
+  peek(name: string): CachedTopic | undefined {
+    return this.topics.get(name);
+  }
+
+  /** Reads the topic as it is now or later. Callers that arrive during one read share the next. */
+  reload(name: string): Promise<CachedTopic | undefined> {
+    const loading = this.loading.get(name);
+    if (!loading) return this.load(name);
+    const again = (): Promise<CachedTopic | undefined> => this.loading.get(name)?.running ?? this.load(name);
+    loading.next ??= loading.running.then(again, again);
+    return loading.next;
+  }
+
+  private load(name: string): Promise<CachedTopic | undefined> {
+    const running = loadTopic(this.db, name, this.clock.now(), this.topics.peek(name))
+      .then((topic) => {
+        this.topics.set(name, topic);
+        for (const listener of this.listeners) listener(name, topic);
+        return topic;
+      })
+      .finally(() => this.loading.delete(name));
+    this.loading.set(name, { running });
+    return running;
   }
 }

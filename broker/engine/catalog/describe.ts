@@ -1,7 +1,7 @@
 import type { Group } from "../../../contract/groups.ts";
 import { STATES } from "../../../contract/states.ts";
 import type { Topic } from "../../../contract/topics.ts";
-import { isoTime } from "../../../contract/values.ts";
+import { isoTime, isoTimeOrNull } from "../../../contract/values.ts";
 import { readGroups } from "../../../db/queue/catalog.ts";
 import { readOldestDue } from "../../../db/queue/group-heads.ts";
 import { readCounts } from "../../../db/queue/ledger.ts";
@@ -19,6 +19,8 @@ export async function describeGroups(ground: Ground, rows: readonly StoredGroup[
     name: row.name,
     createdAt: isoTime(row.createdAt),
     backfilling: row.backfill !== null,
+    pausedUntil: (row.pausedUntil ?? 0) > now ? isoTimeOrNull(row.pausedUntil) : null,
+    breakerOpenedAt: isoTimeOrNull(row.breakerOpenedAt),
     counts: counts.get(row.id) ?? zeroCounts(),
     oldestPendingMs: Math.max(0, now - (oldestDue.get(row.id) ?? now)),
     from: row.startsFrom,

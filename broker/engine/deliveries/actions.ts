@@ -26,12 +26,14 @@ function redrive(after: Delivery, now: number, message: MessageHead, groupTtlMs:
   if (after.state === "succeeded") after.generation++;
   after.state = "pending";
   after.dueAt = now;
-  after.failures = 0;
+  after.failures = after.lostLeases = 0;
   after.deadReason = null;
   after.expiresAt = expiryOf(now, groupTtlMs, message);
   after.responseBytes = message.responseBytes;
   after.maxRetries = message.fields?.maxRetries ?? null;
   after.orderKey = message.fields?.orderKey ?? null;
+  after.priority = message.fields?.priority ?? 0;
+  after.fairKey = message.fields?.fairKey ?? "";
 }
 
 /** Applies an action to locked deliveries, in the order given. The caller has checked `actionApplies` for each. */

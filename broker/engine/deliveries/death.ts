@@ -1,6 +1,5 @@
 import type { DeadReason } from "../../../contract/states.ts";
 import type { Delivery } from "../../../domain/delivery.ts";
-import { describeFailure } from "../../causes/describe-failure.ts";
 import type { Transition } from "./transition.ts";
 
 /** Stand in for an error, so that these dead letters are grouped by cause like any others. */
@@ -20,8 +19,8 @@ export function die(t: Transition, before: Delivery, after: Delivery, reason: De
 }
 
 export function dieWaiting(t: Transition, before: Delivery, reason: keyof typeof CAUSES): void {
-  const cause = describeFailure(CAUSES[reason], null);
-  t.tally.countError(before.groupId, cause, 0);
+  const cause = t.describeFailure(CAUSES[reason], null);
+  t.activity.countError(before.groupId, cause, 0);
   die(t, before, { ...before, changedAt: t.now, fingerprint: cause.fingerprint }, reason);
 }
 

@@ -16,5 +16,7 @@ export function firstDelivery(groupId: number, groupTtlMs: number | null, messag
   delivery.expiresAt = expiryOf(delivery.dueAt, groupTtlMs, message);
   delivery.maxRetries = fields?.maxRetries ?? null;
   delivery.orderKey = fields?.orderKey ?? null;
+  delivery.priority = fields?.priority ?? 0;
+  delivery.fairKey = fields?.fairKey ?? "";
   return delivery;
 }

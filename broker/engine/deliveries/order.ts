@@ -1,19 +1,23 @@
 import { isFinished } from "../../../contract/states.ts";
-import { lockDeliveries } from "../../../db/queue/find-deliveries.ts";
+import { lockDeliveries, WAITING_TABLES } from "../../../db/queue/find-deliveries.ts";
 import {
-  lockNextInLine,
-  lockOrderLines,
-  type OrderKeyRef,
-  type OrderLine,
-  saveOrderLines,
+  deleteOrderKeys,
+  insertOrderKeys,
+  lockNextInOrder,
+  lockOrderKeys,
+  type OrderKeyRow,
+  updateOrderKeys,
 } from "../../../db/queue/order-keys.ts";
-import type { Delivery, Move } from "../../../domain/delivery.ts";
-import type { Transition } from "./transition.ts";
+import type { Transaction } from "../../../db/session.ts";
+import type { StoredGroup } from "../../../domain/catalog.ts";
+import { type Delivery, FIRST_IN_ORDER, type Move } from "../../../domain/delivery.ts";
 
-interface ChangedLine extends OrderLine {
-  /** The place of a head that has left. */
+interface LockedKey extends OrderKeyRow {
+  /** Whether the table has its row. */
+  stored: boolean;
+  /** The position of a head that has left. */
   vacatedSeq?: number;
-  /** A head that a backfilled delivery has overtaken. */
+  /** A head that a delivery from a group's catch-up has overtaken. */
   overtakenId?: number;
 }
 
@@ -21,82 +25,115 @@ function nameOf({ groupId, orderKey }: { groupId: number; orderKey: string | nul
   return `${groupId}:${orderKey}`;
 }
 
-function belongsInLine(t: Transition, { before, after }: Move): boolean {
-  if (!after || after.archivedAt !== null) return false;
-  if (!isFinished(after.state)) return true;
-  const wasHead = before?.orderSeq != null && !before.blocked;
-  return after.state === "dead" && wasHead && t.group(after.groupId).settings.onOrderedDead === "block";
+function leave(key: LockedKey, { messageId }: Delivery): void {
+  key.length--;
+  if (key.headId !== messageId) return;
+  key.vacatedSeq = key.headSeq ?? undefined;
+  key.headId = key.headSeq = null;
 }
 
-function leave(line: ChangedLine, { messageId }: Delivery): void {
-  line.length--;
-  if (line.headId !== messageId) return;
-  line.vacatedSeq = line.headSeq ?? undefined;
-  line.headId = line.headSeq = null;
-}
-
-function join(line: ChangedLine, delivery: Delivery): void {
-  delivery.orderSeq ??= line.nextSeq++;
-  const overtakes = line.headSeq !== null && delivery.orderSeq < line.headSeq;
-  if (overtakes) line.overtakenId = line.headId ?? undefined;
-  delivery.blocked = line.length > 0 && !overtakes;
-  line.length++;
+function join(key: LockedKey, delivery: Delivery): void {
+  delivery.orderSeq ??= key.length > 0 ? key.nextSeq++ : FIRST_IN_ORDER;
+  const overtakes = key.headSeq !== null && delivery.orderSeq < key.headSeq;
+  if (overtakes) key.overtakenId = key.headId ?? undefined;
+  delivery.blocked = key.length > 0 && !overtakes;
+  key.length = Math.max(key.length, 0) + 1;
   if (delivery.blocked) return;
-  line.headId = delivery.messageId;
-  line.headSeq = delivery.orderSeq;
+  key.headId = delivery.messageId;
+  key.headSeq = delivery.orderSeq;
 }
 
 /**
- * Before moves are written: takes deliveries out of their order key's line, or gives them a place in it. All but a
- * line's head are blocked, which keeps them out of the claim's index, so a stuck key costs other keys nothing.
+ * The order keys that a transaction changes. All of a key's deliveries but its head are blocked, which keeps them out
+ * of the range that a claim reads, so a stuck key costs other keys nothing.
  */
-export async function takePlaces(t: Transition, moves: readonly Move[]): Promise<ChangedLine[]> {
-  const leaving: Delivery[] = [];
-  const joining: Delivery[] = [];
-  const refs = new Map<string, OrderKeyRef>();
-  for (const move of moves) {
-    const { before, after } = move;
-    const delivery = after ?? before;
-    if (delivery?.orderKey == null) continue;
-    if (after?.state === "dead") await t.loadGroupsOf([after]);
-    const wasInLine = before?.orderSeq != null;
-    if (wasInLine === belongsInLine(t, move)) continue;
-    refs.set(nameOf(delivery), { groupId: delivery.groupId, orderKey: delivery.orderKey });
-    (wasInLine ? leaving : joining).push(delivery);
-    if (wasInLine && after) Object.assign(after, { orderSeq: null, blocked: false });
-  }
-  if (refs.size === 0) return [];
-  const lines = new Map<string, ChangedLine>(
-    (await lockOrderLines(t.tx, [...refs.values()])).map((line) => [nameOf(line), line]),
-  );
-  for (const delivery of leaving) leave(lines.get(nameOf(delivery)) as ChangedLine, delivery);
-  for (const delivery of joining) join(lines.get(nameOf(delivery)) as ChangedLine, delivery);
-  return [...lines.values()];
-}
+export class OrderKeys {
+  private readonly tx: Transaction;
+  private readonly groupOf: (id: number) => StoredGroup;
+  private readonly keys = new Map<string, LockedKey>();
+  private readonly placed = new Set<Move>();
 
-async function advance(t: Transition, line: ChangedLine): Promise<void> {
-  if (line.overtakenId !== undefined) {
-    const [overtaken] = await lockDeliveries(
-      t.tx,
-      [{ groupId: line.groupId, messageId: line.overtakenId }],
-      ["detours"],
+  constructor(tx: Transaction, groupOf: (id: number) => StoredGroup) {
+    this.tx = tx;
+    this.groupOf = groupOf;
+  }
+
+  /** Before moves are written: takes deliveries out of their key's order, or gives them a position in it. */
+  async place(moves: readonly Move[]): Promise<void> {
+    const leaving: Delivery[] = [];
+    const joining: Delivery[] = [];
+    for (const move of moves) {
+      const { before, after } = move;
+      const delivery = after ?? before;
+      // A deleted group's keys are dropped all at once.
+      if (delivery?.orderKey == null || this.placed.has(move) || !this.groupOf(delivery.groupId).live) continue;
+      this.placed.add(move);
+      const wasInOrder = before?.orderSeq != null;
+      if (wasInOrder === this.staysInOrder(move)) continue;
+      (wasInOrder ? leaving : joining).push(delivery);
+      if (wasInOrder && after) Object.assign(after, { orderSeq: null, blocked: false });
+    }
+    await this.lock([...leaving, ...joining]);
+    for (const delivery of leaving) leave(this.keys.get(nameOf(delivery)) as LockedKey, delivery);
+    for (const delivery of joining) join(this.keys.get(nameOf(delivery)) as LockedKey, delivery);
+  }
+
+  /** After moves are written: the moves that give each key the right head. */
+  async advance(): Promise<Move[]> {
+    const unsettled = [...this.keys.values()].filter(
+      (key) => key.overtakenId !== undefined || (key.headId === null && key.length > 0),
     );
-    if (overtaken) t.move(overtaken, { ...overtaken, blocked: true });
+    return (await Promise.all(unsettled.map((key) => this.advanceKey(key)))).flat();
   }
-  if (line.headId !== null || line.length <= 0) return;
-  const next = await lockNextInLine(t.tx, line, line.vacatedSeq ?? Number.MIN_SAFE_INTEGER);
-  // Only the purge of a deleted group takes deliveries from a line unannounced.
-  if (!next) line.length = 0;
-  else {
-    line.headId = next.messageId;
-    line.headSeq = next.orderSeq;
-    t.move(next, { ...next, blocked: false });
-  }
-}
 
-/** After moves are written: unblocks the next delivery of each line that lost its head. */
-export async function advanceLines(t: Transition, lines: ChangedLine[]): Promise<void> {
-  if (lines.length === 0) return;
-  await Promise.all(lines.map((line) => advance(t, line)));
-  saveOrderLines(t.tx, lines);
+  save(): void {
+    const keys = [...this.keys.values()];
+    deleteOrderKeys(
+      this.tx,
+      keys.filter(({ stored, length }) => stored && length <= 0),
+    );
+    updateOrderKeys(
+      this.tx,
+      keys.filter(({ stored, length }) => stored && length > 0),
+    );
+    insertOrderKeys(
+      this.tx,
+      keys.filter(({ stored, length }) => !stored && length > 0),
+    );
+  }
+
+  private staysInOrder({ before, after }: Move): boolean {
+    if (!after || after.archivedAt !== null) return false;
+    if (!isFinished(after.state)) return true;
+    const wasHead = before?.orderSeq != null && !before.blocked;
+    return after.state === "dead" && wasHead && this.groupOf(after.groupId).settings.onOrderedDead === "block";
+  }
+
+  private async lock(deliveries: readonly Delivery[]): Promise<void> {
+    const missing: LockedKey[] = [];
+    for (const delivery of deliveries) {
+      if (this.keys.has(nameOf(delivery))) continue;
+      const { groupId, orderKey } = delivery as Delivery & { orderKey: string };
+      const key = { groupId, orderKey, headId: null, headSeq: null, nextSeq: 0, length: 0, stored: false };
+      this.keys.set(nameOf(key), key);
+      missing.push(key);
+    }
+    if (missing.length === 0) return;
+    for (const row of await lockOrderKeys(this.tx, missing)) this.keys.set(nameOf(row), { ...row, stored: true });
+  }
+
+  private async advanceKey(key: LockedKey): Promise<Move[]> {
+    const { groupId, overtakenId } = key;
+    if (overtakenId !== undefined) {
+      key.overtakenId = undefined;
+      const overtaken = await lockDeliveries(this.tx, [{ groupId, messageId: overtakenId }], WAITING_TABLES);
+      return overtaken.map((before) => ({ before, after: { ...before, blocked: true } }));
+    }
+    const next = await lockNextInOrder(this.tx, key, key.vacatedSeq ?? Number.MIN_SAFE_INTEGER);
+    // Only the purge of a deleted group takes deliveries from a key unannounced.
+    if (!next) key.length = 0;
+    key.headId = next?.messageId ?? null;
+    key.headSeq = next?.orderSeq ?? null;
+    return next ? [{ before: next, after: { ...next, blocked: false } }] : [];
+  }
 }

@@ -1,11 +1,10 @@
 import { LIMITS } from "../../../contract/limits.ts";
 import type { DeadReason, EventName } from "../../../contract/states.ts";
 import { isoTime } from "../../../contract/values.ts";
-import type { Delivery, DeliveryRef } from "../../../domain/delivery.ts";
+import type { Delivery } from "../../../domain/delivery.ts";
 import type { HistoryEntry } from "../../../domain/history.ts";
 import { attemptEvent } from "./attempts.ts";
-
-type Event = Omit<HistoryEntry, keyof DeliveryRef | "leaseNumber" | "seq">;
+import type { NewEvent } from "./transition.ts";
 
 export interface TimelineEvent {
   at: string;
@@ -23,15 +22,15 @@ export interface TimelineEvent {
 }
 
 /** The last events of a delivery that only its own row tells of. They become history rows if anything follows them. */
-export function implicitEvents(delivery: Delivery): Event[] {
-  const events: Event[] = [];
+export function implicitEvents(delivery: Delivery): NewEvent[] {
+  const events: NewEvent[] = [];
   if (delivery.state === "succeeded" && delivery.events === 0) events.push(attemptEvent(delivery, "succeeded"));
   if (delivery.archivedAt !== null)
     events.push({ event: "archived", at: delivery.archivedAt, actor: delivery.archivedBy });
   return events;
 }
 
-function present(event: Event): TimelineEvent {
+function present(event: NewEvent): TimelineEvent {
   return {
     at: isoTime(event.at),
     event: event.event,
@@ -53,7 +52,7 @@ export function timelineOf(
   delivery: Delivery,
   rows: readonly HistoryEntry[],
 ): TimelineEvent[] {
-  const events: Event[] = [{ event: "published", at: message.publishedAt }];
+  const events: NewEvent[] = [{ event: "published", at: message.publishedAt }];
   for (const event of [...rows.filter(({ groupId }) => groupId === delivery.groupId), ...implicitEvents(delivery)]) {
     const { leasedAt, attempt, consumer, version } = event;
     if (leasedAt != null) events.push({ event: "leased", at: leasedAt, attempt, consumer, version });

@@ -1,6 +1,5 @@
+import type { Database } from "../../../db/database.ts";
 import { type PartitionRef, type PartitionRow, readPartitions } from "../../../db/queue/streams.ts";
-import type { Broker } from "../../broker.ts";
-import { perBroker } from "../../per-broker.ts";
 
 export function partitionName({ topicId, partition }: PartitionRef): string {
   return `${topicId}:${partition}`;
@@ -11,20 +10,20 @@ interface Waiter extends PartitionRef {
   end(arrived: boolean): void;
 }
 
-const WATCH_EVERY_MS = 100;
+const POLL_EVERY_MS = 100;
 
 /** This node's stream readers that wait at the end of a partition. */
-class StreamWaiters {
-  private readonly broker: Broker;
+export class StreamWaiters {
+  private readonly db: Database;
   private readonly waiters = new Map<string, Set<Waiter>>();
   /** The ends that this node knows of, so that an offset that arrives between a read and its wait is not missed. */
   private readonly ends = new Map<string, number>();
-  private watchedAt = 0;
+  private polledAt = 0;
   private closed = false;
 
-  constructor(broker: Broker) {
-    this.broker = broker;
-    broker.db.connections.onServerChange(() => this.ends.clear());
+  constructor(db: Database) {
+    this.db = db;
+    db.connections.onServerChange(() => this.ends.clear());
   }
 
   /** Resolves to whether the offset exists by then. */
@@ -32,20 +31,20 @@ class StreamWaiters {
     const name = partitionName(ref);
     if (this.closed) return Promise.resolve(false);
     if ((this.ends.get(name) ?? 0) > offset) return Promise.resolve(true);
-    const line = this.waiters.get(name) ?? new Set();
-    this.waiters.set(name, line);
+    const ofPartition = this.waiters.get(name) ?? new Set();
+    this.waiters.set(name, ofPartition);
     return new Promise((resolve) => {
       const waiter: Waiter = {
         ...ref,
         offset,
         end: (arrived) => {
           clearTimeout(timer);
-          if (line.delete(waiter) && line.size === 0) this.waiters.delete(name);
+          if (ofPartition.delete(waiter) && ofPartition.size === 0) this.waiters.delete(name);
           resolve(arrived);
         },
       };
       const timer = setTimeout(() => waiter.end(false), waitMs);
-      line.add(waiter);
+      ofPartition.add(waiter);
       onHangUp?.(() => waiter.end(false));
     });
   }
@@ -58,17 +57,17 @@ class StreamWaiters {
     }
   }
 
-  async watch(): Promise<void> {
-    if (this.waiters.size === 0 || performance.now() - this.watchedAt < WATCH_EVERY_MS) return;
-    this.watchedAt = performance.now();
-    const topicIds = new Set([...this.waiters.values()].flatMap((line) => [...line].map(({ topicId }) => topicId)));
-    this.wake(await readPartitions(this.broker.db, [...topicIds]));
+  async poll(): Promise<void> {
+    if (this.waiters.size === 0 || performance.now() - this.polledAt < POLL_EVERY_MS) return;
+    this.polledAt = performance.now();
+    const topicIds = new Set(
+      [...this.waiters.values()].flatMap((ofPartition) => [...ofPartition].map(({ topicId }) => topicId)),
+    );
+    this.wake(await readPartitions(this.db, [...topicIds]));
   }
 
   close(): void {
     this.closed = true;
-    for (const line of this.waiters.values()) for (const waiter of line) waiter.end(false);
+    for (const ofPartition of this.waiters.values()) for (const waiter of ofPartition) waiter.end(false);
   }
 }
-
-export const streamWaitersOf: (broker: Broker) => StreamWaiters = perBroker((broker) => new StreamWaiters(broker));

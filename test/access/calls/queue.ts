@@ -26,6 +26,8 @@ export const queueCalls = {
   deleteGroup: onTopic("operate", async (w, t) => ({ params: (await leased(w, t)).params, query: { force: true } })),
   testRouting: onTopic("read", topic),
   listBlockedKeys: onTopic("read", group),
+  listFairKeys: onTopic("read", group),
+  rescheduleByKey: onTopic(["publish", "operate"], (w) => ({ ...topic(w), body: { key: "absent", delayMs: 1 } })),
   cancelByKey: onTopic(["publish", "operate"], (w) => ({ ...topic(w), body: { key: "absent" } })),
   actOnMessage: onTopic("operate", async (w, t) => {
     const [id] = await t.publish(w.topic, { data: w.body, delayMs: 3_600_000 });

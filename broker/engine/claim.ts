@@ -1,0 +1,203 @@
+import { LIMITS } from "../../contract/limits.ts";
+import { lockFresh, lockReadyDetours } from "../../db/queue/claim.ts";
+import { readMessages } from "../../db/queue/messages.ts";
+import { readTopPriority } from "../../db/queue/subqueues.ts";
+import type { StoredGroup } from "../../domain/catalog.ts";
+import { type Delivery, isPrioritized, isReady } from "../../domain/delivery.ts";
+import { DELIVERIES_PER_LEASE, LOST_WITH } from "../../domain/lease.ts";
+import type { StoredMessage } from "../../domain/message.ts";
+import { type Allowance, isHeld, lockAllowance } from "./claims/allowance.ts";
+import { asCandidate, type Candidate, type Choice, chooseByPriority } from "./claims/by-priority.ts";
+import type { Claim, ClaimResult, PullTerms } from "./claims/terms.ts";
+import { type LeaseTerms, leased, succeeded } from "./deliveries/attempts.ts";
+import { dieWaiting, hasExpired } from "./deliveries/death.ts";
+import { oldestFirst } from "./deliveries/oldest-first.ts";
+import { newLeaseId } from "./deliveries/receipt.ts";
+import type { Transition } from "./deliveries/transition.ts";
+import type { RecentMessages } from "./messages/recent.ts";
+import { countFitting } from "./messages/response-size.ts";
+
+/** What a claim has found and locked in the tables. */
+export interface Found {
+  claim: Claim;
+  /** Nothing if another claim holds the group's limits. */
+  allowance: Allowance | undefined;
+  /** How many deliveries were asked for. */
+  limit: number;
+  /** Those without a priority or a fair key, oldest first. */
+  plain: Delivery[];
+  topPriority: number | null;
+}
+
+type Outcome = Omit<ClaimResult, "granted"> & { held: Delivery[][] };
+
+/** What one transaction may hand out, which bounds the bodies in memory. */
+const BYTES_PER_TRANSACTION = LIMITS.responseBytes;
+
+const demandOf = ({ pulls }: Claim): number => pulls.reduce((sum, { max }) => sum + max, 0);
+
+/** The first step of a claim. Rows that another claim has locked are passed over. */
+export async function lockCandidates(t: Transition, claim: Claim): Promise<Found> {
+  const { tx } = t;
+  const { group, fromId } = claim;
+  t.useGroup(group);
+  const allowance = await lockAllowance(t, group);
+  const limit = isHeld(group, t.now) ? 0 : Math.min(allowance?.count(t.now) ?? 0, demandOf(claim));
+  if (limit === 0) return { claim, allowance, limit, plain: [], topPriority: null };
+  const [fresh, detours, topPriority] = await Promise.all([
+    lockFresh(tx, group.id, fromId, limit),
+    lockReadyDetours(tx, group.id, t.now, limit),
+    readTopPriority(tx, group.id),
+  ]);
+  return { claim, allowance, limit, plain: oldestFirst(fresh, detours).slice(0, limit), topPriority };
+}
+
+/** The deliveries that this transaction has published for each claim. A pull can take them before they are written. */
+async function findUnwritten(t: Transition, found: readonly Found[]): Promise<Map<number, Candidate[]>> {
+  const unwritten = new Map(found.map(({ claim }): [number, Candidate[]] => [claim.group.id, []]));
+  const published = t.moves.filter(
+    (move): move is Candidate => !move.before && unwritten.has(move.after?.groupId ?? 0),
+  );
+  // Whether one is blocked is known only once it has its position.
+  await t.orderKeys.place(published);
+  // One that finished at once would have to give that position up again.
+  const autoAcking = new Set(
+    found.filter(({ claim }) => claim.pulls.some(({ autoAck }) => autoAck)).map(({ claim }) => claim.group.id),
+  );
+  for (const move of published) {
+    const { after } = move;
+    if (isReady(after) && (after.orderKey === null || !autoAcking.has(after.groupId)))
+      unwritten.get(after.groupId)?.push(move);
+  }
+  return unwritten;
+}
+
+async function choose(
+  t: Transition,
+  { claim, plain, topPriority }: Found,
+  unwritten: Candidate[],
+  limit: number,
+): Promise<Choice | undefined> {
+  const prioritized = unwritten.filter(({ after }) => isPrioritized(after));
+  const oldest = plain
+    .map(asCandidate)
+    .concat(prioritized.length > 0 ? unwritten.filter(({ after }) => !isPrioritized(after)) : unwritten);
+  if (limit === 0 || (topPriority === null && prioritized.length === 0))
+    return { candidates: oldest.slice(0, limit), capped: false, more: false, served: () => {} };
+  return chooseByPriority(t, claim.group, { plain: oldest, unwritten: prioritized, topPriority }, limit);
+}
+
+function handOut(t: Transition, group: StoredGroup, pull: PullTerms, candidates: readonly Candidate[]): Delivery[] {
+  const { now } = t;
+  const { consumer, version, autoAck } = pull;
+  const terms: LeaseTerms = {
+    id: "",
+    at: now,
+    expiresAt: now + (pull.leaseMs ?? group.settings.leaseMs),
+    consumer,
+    version,
+  };
+  return candidates.map((candidate, index) => {
+    if (index % DELIVERIES_PER_LEASE === 0) {
+      terms.id = newLeaseId(now);
+      t.useLease({
+        groupId: group.id,
+        id: terms.id,
+        deliveries: new Map(),
+        stored: false,
+        lostWith: LOST_WITH.nothing,
+      });
+    }
+    const held = leased(candidate.after, terms);
+    candidate.after = autoAck ? succeeded(t, held, now, null) : held;
+    // An unwritten one is among the transaction's moves already, and now goes straight to its lease.
+    if (candidate.before) t.moves.push(candidate);
+    return held;
+  });
+}
+
+/** Shares a claim's candidates out among its pulls, first come first. */
+async function share(t: Transition, found: Found, unwritten: Candidate[], budget: { bytes: number }): Promise<Outcome> {
+  const { claim, allowance } = found;
+  // The acks of this transaction may have paused the group, or opened its breaker.
+  const group = t.group(claim.group.id);
+  const allowed = isHeld(group, t.now) ? 0 : (allowance?.count(t.now) ?? 0);
+  const limit = Math.min(found.limit, allowed);
+  const choice = await choose(t, found, unwritten, limit);
+  const { now } = t;
+  const alive: Candidate[] = [];
+  for (const candidate of choice?.candidates ?? []) {
+    if (candidate.before && hasExpired(candidate.before, now)) dieWaiting(t, candidate.before, "expired");
+    else alive.push(candidate);
+  }
+  const waiting = alive.map(({ after }) => after);
+  let taken = 0;
+  const held = claim.pulls.map((pull) => {
+    const count = budget.bytes > 0 ? countFitting(waiting.slice(taken, taken + pull.max)) : 0;
+    const deliveries = handOut(t, group, pull, alive.slice(taken, taken + count));
+    taken += count;
+    for (const { responseBytes } of deliveries) budget.bytes -= responseBytes;
+    return deliveries;
+  });
+  const served = waiting.slice(0, taken);
+  choice?.served(served);
+  const contended = !allowance || !choice;
+  const limited = !contended && (taken >= allowed || choice.capped);
+  const cutShort =
+    taken < alive.length ||
+    choice?.more ||
+    (limit > 0 && (choice?.candidates.length ?? 0) >= limit) ||
+    limit < Math.min(allowed, demandOf(claim));
+  return {
+    held,
+    served,
+    more: !contended && taken < allowed && cutShort,
+    limited,
+    contended,
+    allowedAt: allowance?.spend(taken, now) ?? null,
+  };
+}
+
+async function loadMessages(
+  t: Transition,
+  held: readonly Delivery[],
+  recent: RecentMessages,
+): Promise<Map<number, StoredMessage>> {
+  const messages = new Map<number, StoredMessage>();
+  const missing: number[] = [];
+  for (const { messageId } of held) {
+    const own = t.committed.messages.get(messageId);
+    if (own) own.pullsLeft--;
+    const message = own?.message ?? recent.take(messageId);
+    if (message) messages.set(messageId, message);
+    else missing.push(messageId);
+  }
+  // In a statement of its own: a locking read sees rows newer than its statement's snapshot, and a join would not.
+  for (const [id, message] of await readMessages(t.tx, missing)) messages.set(id, message);
+  return messages;
+}
+
+/** The second step: leases what each claim found, and after that what this transaction has published. */
+export async function grant(t: Transition, found: readonly Found[], recent: RecentMessages): Promise<ClaimResult[]> {
+  if (found.length === 0) return [];
+  const unwritten = await findUnwritten(t, found);
+  const budget = { bytes: BYTES_PER_TRANSACTION };
+  const outcomes = await Promise.all(
+    found.map((one) => share(t, one, unwritten.get(one.claim.group.id) ?? [], budget)),
+  );
+  const messages = await loadMessages(
+    t,
+    outcomes.flatMap(({ served }) => served),
+    recent,
+  );
+  return outcomes.map(({ held, ...rest }) => ({
+    ...rest,
+    granted: held.map((deliveries) =>
+      deliveries.map((delivery) => {
+        const message = messages.get(delivery.messageId);
+        if (!message) throw new Error(`Message ${delivery.messageId} has a delivery but no row`);
+        return { delivery, message };
+      }),
+    ),
+  }));
+}

@@ -1,0 +1,133 @@
+import { LIMITS } from "../../../contract/limits.ts";
+import { Problem } from "../../../contract/problem.ts";
+import { DEDUP_KEY, IDEMPOTENCY_KEY, type PublishKeyRef } from "../../../db/queue/publish-keys.ts";
+import type { StoredGroup } from "../../../domain/catalog.ts";
+import type { CachedTopic } from "../catalog/cache.ts";
+import type { Transition } from "../deliveries/transition.ts";
+import type { Draft } from "./draft.ts";
+import { PUBLISH_RESULTS, type PublishResult } from "./publish-results.ts";
+import { type Room, readRoom, takeRoom } from "./room.ts";
+import { type Routed, route } from "./routing.ts";
+import { type Idempotency, idempotencyConflict, UsedKeys } from "./used-keys.ts";
+
+/** Messages that are stored together or not at all. */
+export interface PublishRequest {
+  topic: CachedTopic;
+  drafts: Draft[];
+  idempotency?: Idempotency;
+}
+
+export type PublishAnswer = PublishResult[] | Problem;
+
+type Keys = UsedKeys<PublishResult[]>;
+
+/** Publish requests with the groups that their messages go to. */
+export interface RoutedRequests {
+  requests: { request: PublishRequest; routed: Routed[] | Problem }[];
+  reached: Map<StoredGroup, CachedTopic>;
+}
+
+function routeRequest({ topic, drafts }: PublishRequest, now: number): Routed[] | Problem {
+  const routed: Routed[] = [];
+  let deliveries = 0;
+  for (const draft of drafts) {
+    const unknown = draft.fields?.onlyGroups?.find((name) => !topic.groups.has(name));
+    if (unknown)
+      return new Problem(
+        "group_not_found",
+        `"onlyGroups" names "${unknown}", which is not a group of "${topic.name}".`,
+      );
+    const one = route(topic, draft, now);
+    routed.push(one);
+    deliveries += one.groups.length;
+    if (deliveries > LIMITS.deliveriesPerPublish) {
+      const detail = `This publish is over the limit of ${LIMITS.deliveriesPerPublish} deliveries. Send smaller batches.`;
+      return new Problem("limit_exceeded", detail);
+    }
+  }
+  return routed;
+}
+
+export function routeRequests(requests: readonly PublishRequest[], now: number): RoutedRequests {
+  const all: RoutedRequests = { requests: [], reached: new Map() };
+  for (const request of requests) {
+    const routed = routeRequest(request, now);
+    all.requests.push({ request, routed });
+    if (routed instanceof Problem) continue;
+    for (const { groups } of routed) for (const group of groups) all.reached.set(group, request.topic);
+  }
+  return all;
+}
+
+function idempotencyKeyOf({ topic, idempotency }: PublishRequest): PublishKeyRef[] {
+  return idempotency ? [{ topicId: topic.id, kind: IDEMPOTENCY_KEY, key: idempotency.key }] : [];
+}
+
+function dedupKeysOf({ topic, drafts }: PublishRequest): PublishKeyRef[] {
+  const refs: PublishKeyRef[] = [];
+  for (const { fields } of drafts)
+    if (fields?.dedupKey) refs.push({ topicId: topic.id, kind: DEDUP_KEY, key: fields.dedupKey });
+  return refs;
+}
+
+function earlierAnswer({ topic, idempotency }: PublishRequest, keys: Keys, now: number): PublishAnswer | undefined {
+  const earlier = idempotency && keys.find(topic, IDEMPOTENCY_KEY, idempotency.key, now);
+  return earlier && (earlier.digest === idempotency.digest ? earlier.answer : idempotencyConflict());
+}
+
+function admitNew(
+  { topic, idempotency }: PublishRequest,
+  routed: Routed[],
+  keys: Keys,
+  room: Room,
+  now: number,
+  accepted: Routed[],
+): PublishAnswer {
+  const originals: Routed[] = [];
+  const firstUses = new Map<string, PublishResult>();
+  const results = routed.map((one): PublishResult => {
+    const dedupKey = one.draft.fields?.dedupKey;
+    const first = dedupKey && (firstUses.get(dedupKey) ?? keys.find(topic, DEDUP_KEY, dedupKey, now)?.answer[0]);
+    if (first) return { placed: first.placed, duplicate: true };
+    const result = { placed: one.placed, duplicate: false };
+    originals.push(one);
+    if (dedupKey) firstUses.set(dedupKey, result);
+    return result;
+  });
+  const full = takeRoom(room, originals, now);
+  if (full) return full;
+  for (const [dedupKey, result] of firstUses) keys.add(topic, DEDUP_KEY, dedupKey, [result]);
+  if (idempotency) keys.add(topic, IDEMPOTENCY_KEY, idempotency.key, results, idempotency.digest);
+  accepted.push(...originals);
+  return results;
+}
+
+/**
+ * Decides on each request in memory, before anything is written, so that a refusal leaves the others untouched.
+ * An idempotency key is nearly always new, so a first run looks it up only if its request is refused.
+ */
+export async function admit(
+  t: Transition,
+  { requests, reached }: RoutedRequests,
+): Promise<{ answers: PublishAnswer[]; accepted: Routed[]; keys: Keys }> {
+  const keys = new UsedKeys(t.tx, PUBLISH_RESULTS);
+  const wanted = requests.flatMap(({ request }) => [
+    ...dedupKeysOf(request),
+    ...(t.isRerun ? idempotencyKeyOf(request) : []),
+  ]);
+  const [room] = await Promise.all([readRoom(t.tx, reached.keys()), keys.lookUp(wanted)]);
+  const accepted: Routed[] = [];
+  const { now } = t;
+  const answers = requests.map(
+    ({ request, routed }) =>
+      earlierAnswer(request, keys, now) ??
+      (routed instanceof Problem ? routed : admitNew(request, routed, keys, room, now, accepted)),
+  );
+  for (const [index, { request }] of requests.entries()) {
+    const answer = answers[index];
+    if (!(answer instanceof Problem) || !request.idempotency) continue;
+    await keys.lookUp(idempotencyKeyOf(request));
+    answers[index] = earlierAnswer(request, keys, now) ?? answer;
+  }
+  return { answers, accepted, keys };
+}

@@ -1,0 +1,79 @@
+import { DELAY_LEVELS_MS, LIMITS } from "../../../contract/limits.ts";
+import type { NewMessage } from "../../../contract/messages.ts";
+import { Problem } from "../../../contract/problem.ts";
+import type { MessageFields } from "../../../domain/message.ts";
+
+/** A message that has passed every check that needs no database. */
+export interface Draft {
+  body: string | Buffer;
+  size: number;
+  key: string | null;
+  fields: MessageFields | null;
+  /** Counts from when it is stored. */
+  delayMs?: number;
+  /** The token that publishes it, if that is a stored one. */
+  publisherId?: number;
+}
+
+interface Publishing {
+  maxBodyBytes: number;
+  now: number;
+  publisherId?: number;
+}
+
+/** A time in the past means now. */
+export function dueAtOf({ delayMs, fields }: Draft, now: number): number {
+  return Math.max(now, fields?.deliverAt ?? now + (delayMs ?? 0));
+}
+
+/** Takes either alphabet, with or without padding and line breaks. Buffer alone would skip what it does not know. */
+function decodeBase64(encoded: string, field: string): Buffer {
+  const digits = encoded.replace(/\s+/g, "").replace(/={1,2}$/, "");
+  if (/[^\w+/-]/.test(digits) || digits.length % 4 === 1) {
+    throw new Problem(
+      "invalid_request",
+      `"${field}dataBase64" is not Base64. Encode the bytes, or send text as "data".`,
+    );
+  }
+  return Buffer.from(digits, "base64");
+}
+
+function fieldsOf(message: NewMessage): MessageFields | null {
+  const fields: MessageFields = {};
+  if (message.dataBase64 != null) fields.binary = true;
+  if (message.contentType != null) fields.contentType = message.contentType;
+  if (message.headers != null) fields.headers = message.headers;
+  if (message.routingKey != null) fields.routingKey = message.routingKey;
+  if (message.onlyGroups != null) fields.onlyGroups = [...new Set(message.onlyGroups)];
+  // Many languages send "" for a string that was never set. As a key, it would drop unrelated messages, or put them in order.
+  if (message.orderKey) fields.orderKey = message.orderKey;
+  if (message.dedupKey) fields.dedupKey = message.dedupKey;
+  if (message.deliverAt != null) fields.deliverAt = message.deliverAt;
+  if (message.ttlMs != null) fields.ttlMs = message.ttlMs;
+  if (message.maxRetries != null) fields.maxRetries = message.maxRetries;
+  if (message.priority) fields.priority = message.priority;
+  if (message.fairKey) fields.fairKey = message.fairKey;
+  return Object.keys(fields).length > 0 ? fields : null;
+}
+
+export function toDrafts(messages: readonly NewMessage[], { maxBodyBytes, now, publisherId }: Publishing): Draft[] {
+  const latest = now + LIMITS.delayMs;
+  const field = (index: number): string => (messages.length > 1 ? `messages[${index}].` : "");
+  return messages.map((message, index) => {
+    const body = message.dataBase64 == null ? String(message.data) : decodeBase64(message.dataBase64, field(index));
+    const size = Buffer.byteLength(body);
+    if (size > maxBodyBytes) {
+      const name = field(index) + (typeof body === "string" ? "data" : "dataBase64");
+      throw new Problem(
+        "too_large",
+        `"${name}" has ${size} bytes, over the body limit of ${maxBodyBytes}. Store it elsewhere and send a link.`,
+      );
+    }
+    if ((message.deliverAt ?? 0) > latest) {
+      throw new Problem("limit_exceeded", `"${field(index)}deliverAt" is past the limit of 3,650 days from now.`);
+    }
+    const delayMs =
+      message.delayLevel == null ? (message.delayMs ?? undefined) : DELAY_LEVELS_MS[message.delayLevel - 1];
+    return { body, size, key: message.key ?? null, fields: fieldsOf(message), delayMs, publisherId };
+  });
+}

@@ -1,0 +1,27 @@
+import type { Message } from "../../../contract/messages.ts";
+import { isoTime } from "../../../contract/values.ts";
+import type { MessageHead } from "../../../domain/message.ts";
+
+// A batch shares its publish time, and formatting a time costs as much as the rest of a message.
+let last = { at: Number.NaN, text: "" };
+
+function publishTime(at: number): string {
+  if (last.at !== at) last = { at, text: isoTime(at) };
+  return last.text;
+}
+
+/** A message as the API returns it; without its data if it has no `body`. */
+export function presentMessage(
+  topic: string,
+  { id, publishedAt, key, fields, body }: MessageHead & { body?: string | Buffer },
+): Message {
+  const message: Message = { id: String(id), topic, publishedAt: publishTime(publishedAt) };
+  if (fields?.binary) message.dataBase64 = body?.toString("base64");
+  else message.data = body?.toString();
+  if (key !== null) message.key = key;
+  if (!fields) return message;
+  const { binary: _, withdrawnBy: __, forwardBudget: ___, deliverAt, offset, ...passedThrough } = fields;
+  if (deliverAt !== undefined) message.deliverAt = isoTime(deliverAt);
+  if (offset !== undefined) message.offset = String(offset);
+  return Object.assign(message, passedThrough);
+}

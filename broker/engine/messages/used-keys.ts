@@ -1,0 +1,97 @@
+import { createHash } from "node:crypto";
+import { LIMITS } from "../../../contract/limits.ts";
+import { Problem } from "../../../contract/problem.ts";
+import {
+  DEDUP_KEY,
+  deletePublishKeys,
+  insertPublishKeys,
+  type PublishKeyRef,
+  type PublishKeyRow,
+  readPublishKeys,
+} from "../../../db/queue/publish-keys.ts";
+import type { Transaction } from "../../../db/session.ts";
+import type { StoredTopic } from "../../../domain/catalog.ts";
+
+/** A request's `Idempotency-Key`, and a digest by which a repeat is told from a different request. */
+export interface Idempotency {
+  key: string;
+  digest: string;
+}
+
+export function idempotencyOf(key: string, request: string): Idempotency {
+  if (Buffer.byteLength(key) > LIMITS.keyBytes) {
+    throw new Problem("limit_exceeded", `The Idempotency-Key is over the limit of ${LIMITS.keyBytes} bytes.`);
+  }
+  return { key, digest: createHash("sha256").update(request).digest("base64") };
+}
+
+export function idempotencyConflict(): Problem {
+  const detail = "This Idempotency-Key was used with a different body. Use a new key for a new request.";
+  return new Problem("idempotency_conflict", detail);
+}
+
+/** How a key's first answer is stored. */
+export interface AnswerFormat<Answer> {
+  encode(answer: Answer): string;
+  decode(text: string): Answer;
+}
+
+interface Use<Answer> {
+  digest: string | null;
+  answer: Answer;
+}
+
+function nameOf({ topicId, kind, key }: PublishKeyRef): string {
+  return `${topicId}:${kind}:${key}`;
+}
+
+/**
+ * The idempotency and dedup keys of a transaction, with what each was first answered. A key that was not found, or not
+ * looked up, is inserted as new. If it is not new, the unique index refuses it and the transaction runs again.
+ */
+export class UsedKeys<Answer> {
+  private readonly tx: Transaction;
+  private readonly format: AnswerFormat<Answer>;
+  private readonly stored = new Map<string, PublishKeyRow>();
+  private readonly added = new Map<string, PublishKeyRef & Use<Answer>>();
+
+  constructor(tx: Transaction, format: AnswerFormat<Answer>) {
+    this.tx = tx;
+    this.format = format;
+  }
+
+  async lookUp(refs: readonly PublishKeyRef[]): Promise<void> {
+    for (const row of await readPublishKeys(this.tx, refs)) this.stored.set(nameOf(row), row);
+  }
+
+  /** The key's first use, if that is still within its window. */
+  find(topic: StoredTopic, kind: PublishKeyRef["kind"], key: string, now: number): Use<Answer> | undefined {
+    const name = nameOf({ topicId: topic.id, kind, key });
+    const row = this.stored.get(name);
+    const windowMs = kind === DEDUP_KEY ? topic.settings.dedupWindowMs : LIMITS.idempotencyWindowMs;
+    if (row?.answer == null || row.usedAt + windowMs <= now) return this.added.get(name);
+    return { digest: row.digest, answer: this.format.decode(row.answer) };
+  }
+
+  add(
+    topic: StoredTopic,
+    kind: PublishKeyRef["kind"],
+    key: string,
+    answer: Answer,
+    digest: string | null = null,
+  ): void {
+    const use = { topicId: topic.id, kind, key, digest, answer };
+    this.added.set(nameOf(use), use);
+  }
+
+  /** Call it once the answers are complete. */
+  save(usedAt: number): void {
+    if (this.added.size === 0) return;
+    deletePublishKeys(
+      this.tx,
+      [...this.stored].flatMap(([name, row]) => (this.added.has(name) ? row : [])),
+    );
+    const rows = [...this.added.values()].map((use) => ({ ...use, usedAt, answer: this.format.encode(use.answer) }));
+    insertPublishKeys(this.tx, rows);
+  }
+}

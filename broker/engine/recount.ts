@@ -1,0 +1,43 @@
+import type { Counts } from "../../contract/groups.ts";
+import { STATES } from "../../contract/states.ts";
+import type { Database } from "../../db/database.ts";
+import { appendToLedger, readCounts } from "../../db/queue/ledger.ts";
+import { countRows, findSubqueueErrors, lockRepairs } from "../../db/queue/recount.ts";
+import { writeSubqueues } from "../../db/queue/subqueues.ts";
+import { zeroCounts } from "../../domain/counts.ts";
+import { turnOnArrival } from "./deliveries/subqueue-changes.ts";
+
+export interface Recount {
+  /** What the API said, and what the rows held, at one and the same moment. */
+  shown: Counts;
+  actual: Counts;
+  /** How many priorities and fair keys had a wrong number of waiting deliveries. */
+  wrongSubqueues: number;
+  agrees: boolean;
+}
+
+/**
+ * Checks a group's counts against its rows. Both are read in one snapshot, so traffic may go on. A repair adds the
+ * difference, which stays right whatever has been counted since.
+ */
+export function recountGroup(db: Database, groupId: number, repair: boolean, now: number): Promise<Recount> {
+  return db.transaction(async (tx) => {
+    // Two repairs at once would each add the same difference.
+    if (repair) await lockRepairs(tx, groupId);
+    const [counts, actual, errors] = await db.snapshot((view) =>
+      Promise.all([readCounts(view, [groupId]), countRows(view, groupId), findSubqueueErrors(view, groupId)]),
+    );
+    const shown = counts.get(groupId) ?? zeroCounts();
+    const difference = zeroCounts();
+    for (const state of STATES) difference[state] = actual[state] - shown[state];
+    const agrees = errors.length === 0 && STATES.every((state) => difference[state] === 0);
+    if (repair && !agrees) {
+      appendToLedger(tx, [{ groupId, at: now, counts: difference, activity: null }]);
+      writeSubqueues(
+        tx,
+        errors.map((error) => ({ ...error, turn: turnOnArrival(now, 0), served: false })),
+      );
+    }
+    return { shown, actual, wrongSubqueues: errors.length, agrees };
+  });
+}

@@ -1,0 +1,92 @@
+import { ORIGIN_HEADERS } from "../../contract/links.ts";
+import { insertMessages } from "../../db/queue/messages.ts";
+import type { Transaction } from "../../db/session.ts";
+import type { StoredTopic } from "../../domain/catalog.ts";
+import type { StoredMessage } from "../../domain/message.ts";
+import { firstDelivery } from "./deliveries/first-delivery.ts";
+import type { Transition } from "./deliveries/transition.ts";
+import { admit, type PublishAnswer, type RoutedRequests } from "./messages/admit.ts";
+import { dueAtOf } from "./messages/draft.ts";
+import { keyAtPath } from "./messages/key-path.ts";
+import { isWorthKeeping } from "./messages/recent.ts";
+import { responseBytesOf } from "./messages/response-size.ts";
+import type { Routed } from "./messages/routing.ts";
+import type { StreamAppender } from "./streams/append.ts";
+
+/** Adds new messages to indexes that are not the engine's, in the transaction that stores them. */
+export type IndexMessages = (
+  tx: Transaction,
+  stored: readonly { topic: StoredTopic; message: StoredMessage }[],
+) => void;
+
+function toMessage({ topic, draft }: Routed, now: number): StoredMessage {
+  const { body, size } = draft;
+  const { keyPath } = topic.settings;
+  const dueAt = dueAtOf(draft, now);
+  const delayed = dueAt > now || draft.fields?.deliverAt !== undefined;
+  const fields = delayed ? { ...draft.fields, deliverAt: dueAt > now ? dueAt : undefined } : draft.fields;
+  const key = draft.key ?? (keyPath !== null && typeof body === "string" ? keyAtPath(body, keyPath) : null);
+  const responseBytes = responseBytesOf(body, size, fields);
+  return { id: 0, topicId: topic.id, publishedAt: now, key, fields, size, responseBytes, body };
+}
+
+/** An edited copy is meant for the groups that it names, so a stream's readers do not get it. */
+function joinsStream({ topic, draft: { fields } }: Routed): boolean {
+  return (
+    topic.settings.stream !== null && !(fields?.onlyGroups && fields.headers?.[ORIGIN_HEADERS.reason] === "edited")
+  );
+}
+
+/** Stores messages with their deliveries and stream offsets. The transaction must hold their topics. */
+export class MessageStore {
+  private readonly streams: StreamAppender;
+  private readonly indexMessages: IndexMessages;
+
+  constructor(streams: StreamAppender, indexMessages: IndexMessages) {
+    this.streams = streams;
+    this.indexMessages = indexMessages;
+  }
+
+  /** Stores the requests that can be stored, and answers each. */
+  async storeRequests(t: Transition, requests: RoutedRequests): Promise<PublishAnswer[]> {
+    if (requests.requests.length === 0) return [];
+    const { answers, accepted, keys } = await admit(t, requests);
+    await this.store(t, accepted);
+    keys.save(t.now);
+    return answers;
+  }
+
+  async store(t: Transition, routed: readonly Routed[]): Promise<void> {
+    if (routed.length === 0) return;
+    const { now } = t;
+    const entries = routed.map((item) => ({
+      item,
+      topic: item.topic,
+      message: toMessage(item, now),
+      refs: item.groups.length + (joinsStream(item) ? 1 : 0),
+      publisherId: item.draft.publisherId ?? null,
+    }));
+    const streamed = entries.filter(({ item }) => joinsStream(item));
+    const appendToStreams = streamed.length > 0 ? await this.streams.assignOffsets(t, streamed) : undefined;
+    await insertMessages(t.tx, entries);
+    appendToStreams?.();
+    this.indexMessages(t.tx, entries);
+
+    for (const { item, message } of entries) {
+      const { placed, groups } = item;
+      placed.id = message.id;
+      placed.groups = groups.length;
+      placed.partition = message.fields?.partition;
+      placed.offset = message.fields?.offset;
+      for (const group of groups) {
+        const delivery = firstDelivery(group.id, group.settings.ttlMs, message, now);
+        t.useGroup(group);
+        if (delivery.state === "pending") t.mayOverflow(group);
+        t.move(null, delivery);
+      }
+      // Large ones are left out, so that a transaction that forwards many does not hold them all.
+      if (groups.length > 0 && isWorthKeeping(message))
+        t.committed.messages.set(message.id, { message, pullsLeft: groups.length });
+    }
+  }
+}

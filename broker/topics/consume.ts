@@ -1,0 +1,61 @@
+import type { Ack, Extend, Pull, Pulled, ReceiptResult } from "../../contract/consume.ts";
+import type { Actor } from "../access/actor.ts";
+import type { Answer } from "../engine/ack.ts";
+import { readReceipt } from "../engine/deliveries/receipt.ts";
+import type { QueueContext } from "../engine/engine.ts";
+import { type GroupName, presentPulled } from "../engine/pull.ts";
+import { createGroupIfAbsent } from "./put-group.ts";
+
+/** A pull in the words of the API. It creates a group that is missing, unless told not to. */
+export async function pull(
+  queue: QueueContext,
+  actor: Actor,
+  name: GroupName,
+  request: Pull,
+  onHangUp?: (listener: () => void) => void,
+): Promise<Pulled> {
+  const { max, leaseMs = null, consumer = null, version = null } = request;
+  const terms = { max: max ?? 1, leaseMs, consumer, version, autoAck: request.autoAck ?? false };
+  const settings = request.create ?? true;
+  const create =
+    settings && queue.options.autoCreate
+      ? (): Promise<void> =>
+          createGroupIfAbsent(queue, actor, name.topic, name.group, settings === true ? {} : settings)
+      : undefined;
+  return presentPulled(
+    name,
+    await queue.engine.puller.pull(actor, name, terms, { waitMs: request.waitMs ?? 0, create, onHangUp }),
+  );
+}
+
+/** Each `result` must be JSON text. */
+export function ack(
+  { engine }: QueueContext,
+  actor: Actor,
+  name: GroupName,
+  acks: readonly Ack[],
+): Promise<ReceiptResult[]> {
+  const answers = acks.map(({ receipt, outcome, error, cause, delayMs, pauseMs, result }): Answer => {
+    const { leaseId, messageId } = readReceipt(receipt);
+    return { leaseId, messageId, outcome, error, cause, delayMs, pauseMs, output: result as string | undefined };
+  });
+  return engine.puller.answer(actor, name, answers);
+}
+
+/** `progress` has JSON text, or nothing, for each receipt. */
+export function extend(
+  { engine }: QueueContext,
+  actor: Actor,
+  name: GroupName,
+  { receipts, leaseMs, progress }: Extend,
+): Promise<ReceiptResult[]> {
+  const answers = receipts.map(
+    (receipt, index): Answer => ({
+      ...readReceipt(receipt),
+      outcome: "extend",
+      leaseMs,
+      output: (progress as (string | undefined)[] | undefined)?.[index],
+    }),
+  );
+  return engine.puller.answer(actor, name, answers);
+}

@@ -1,0 +1,43 @@
+import { readGroupsById } from "../../db/queue/catalog.ts";
+import { readAbandonedGroupIds } from "../../db/queue/consumers.ts";
+import { readCounts } from "../../db/queue/ledger.ts";
+import type { StoredGroup } from "../../domain/catalog.ts";
+import { zeroCounts } from "../../domain/counts.ts";
+import { audit } from "../access/audit.ts";
+import type { QueueContext } from "../engine/engine.ts";
+import type { UpkeepTask } from "../ground/upkeep.ts";
+import { backlogOf, markGroupsDeleted } from "./delete.ts";
+
+/** Time for other nodes to report the pulls that they have seen. */
+const PEER_REPORT_MS = 2000;
+
+/** It does not wait for publishes, so a locked topic cannot hold the task up. A delivery that comes late is purged. */
+async function expire(queue: QueueContext, group: StoredGroup, at: number): Promise<void> {
+  await queue.engine.catalog.revise({ id: group.topicId, name: group.topicName }, async (tx) => {
+    if ((await readAbandonedGroupIds(tx, at, group.id)).length === 0) return;
+    await markGroupsDeleted(tx, group.topicId, [group], queue.clock.now());
+    const lost = backlogOf((await readCounts(tx, [group.id])).get(group.id) ?? zeroCounts());
+    // Groups that live for minutes come and go all day, and would fill the log.
+    if (lost.unfinished + lost.dead === 0) return;
+    const detail = { expiresAfterMs: group.settings.expiresAfterMs, ...lost };
+    audit(
+      queue,
+      tx,
+      { name: "glassmq" },
+      { action: "group.expire", topic: group.topicName, target: group.name, detail },
+    );
+  });
+}
+
+/** Saves who has been pulling, and deletes the groups with `expiresAfterMs` that nobody has. */
+export function consumersTask(queue: QueueContext): UpkeepTask {
+  const { db, clock, presence, engine } = queue;
+  async function step(): Promise<boolean> {
+    const at = clock.now() - (presence.hasPeers ? PEER_REPORT_MS : 0);
+    await engine.consumerLog.save();
+    const ids = await readAbandonedGroupIds(db, at);
+    for (const group of ids.length > 0 ? await readGroupsById(db, ids) : []) await expire(queue, group, at);
+    return false;
+  }
+  return { name: "attendance", everyMs: 500, step };
+}

@@ -1,0 +1,98 @@
+/** What a group's circuit breaker remembers. The broker and the in-memory queue share these rules. */
+export interface BreakerState {
+  /** How many deliveries have begun to fail since attempts last succeeded. */
+  failing: number;
+  /** Those among them that failed at their very first attempt, by message id. */
+  firstFailures: number[];
+  /** While it is open, the group hands out only probes, and failures cost no retries. */
+  openedAt: number | null;
+  /** When the next probe may go. */
+  probeAt: number;
+  /** After it has closed, how many deliveries may be in flight. Null once the group is back at full speed. */
+  inFlightLimit: number | null;
+}
+
+/** An attempt that has just ended. */
+export interface Attempt {
+  messageId: number;
+  succeeded: boolean;
+  leasedAt: number;
+  /** Its number, from 1. */
+  attempt: number;
+  /** The failures that counted against the delivery before this one. */
+  failures: number;
+  /** If it failed, whether the delivery has no retry left. */
+  isLast: boolean;
+}
+
+export const DEFAULT_PROBE_MS = 5000;
+export const CLOSED_BREAKER: BreakerState = {
+  failing: 0,
+  firstFailures: [],
+  openedAt: null,
+  probeAt: 0,
+  inFlightLimit: null,
+};
+
+/** With half of all attempts failing, this many fail in a row once in a million. */
+const OPEN_AFTER_FAILING = 20;
+/** Of attempts that end together, a smaller share of successes than this says nothing about the service. */
+const TELLING_SUCCESS_SHARE = 0.1;
+const FIRST_IN_FLIGHT = 2;
+const FULL_SPEED_IN_FLIGHT = 256;
+
+function afterSuccesses(state: BreakerState, count: number): BreakerState {
+  const limit = state.openedAt !== null ? FIRST_IN_FLIGHT : (state.inFlightLimit ?? FULL_SPEED_IN_FLIGHT) + count;
+  return { ...CLOSED_BREAKER, inFlightLimit: limit < FULL_SPEED_IN_FLIGHT ? limit : null };
+}
+
+/**
+ * The state after some attempts. Only a delivery's first failure is a sign of an outage, so that messages which fail by
+ * themselves do not open the breaker by failing again.
+ */
+export function afterAttempts(
+  state: BreakerState,
+  attempts: readonly Attempt[],
+  now: number,
+  probeMs: number,
+): BreakerState {
+  const { openedAt } = state;
+  const successes = attempts.filter(({ succeeded, leasedAt }) => succeeded && leasedAt >= (openedAt ?? 0)).length;
+  if (successes > 0 && (openedAt !== null || successes >= attempts.length * TELLING_SUCCESS_SHARE))
+    return afterSuccesses(state, successes);
+  if (openedAt !== null) return state;
+
+  const failed = attempts.filter(({ succeeded }) => !succeeded);
+  const failing = state.failing + failed.filter(({ failures }) => failures === 0).length;
+  const firsts = failed.filter(({ attempt }) => attempt === 1).map(({ messageId }) => messageId);
+  const firstFailures = [...state.firstFailures, ...firsts].slice(0, OPEN_AFTER_FAILING);
+  // With little traffic, a delivery runs out of retries long before many have failed.
+  const wouldDie = failed.some(({ isLast, messageId }) => isLast && firstFailures.includes(messageId));
+  if (failing < OPEN_AFTER_FAILING && !(wouldDie && firstFailures.length > 1))
+    return { ...state, failing, firstFailures };
+  return { ...CLOSED_BREAKER, openedAt: now, probeAt: now + probeMs };
+}
+
+/**
+ * How long a failed delivery waits if the breaker spares it the failure; null if the failure counts. `state` is the one
+ * after the attempt. The wait grows, so that one message that fails by itself cannot be every probe.
+ */
+export function sparedForMs(
+  state: BreakerState,
+  { messageId, attempt, isLast }: Attempt,
+  probeMs: number,
+): number | null {
+  if (state.openedAt !== null) return Math.round((attempt + 0.5) * probeMs);
+  // With no retries at all, the first victim of an outage would die before a second could show that it is one.
+  return isLast && attempt === 1 && state.firstFailures.includes(messageId) ? probeMs : null;
+}
+
+/** How many deliveries the breaker lets the group hand out now. */
+export function breakerAllows(
+  { openedAt, probeAt, inFlightLimit }: BreakerState,
+  inFlight: number,
+  now: number,
+): number {
+  if (openedAt !== null) return now >= probeAt ? 1 : 0;
+  return inFlightLimit === null ? Number.POSITIVE_INFINITY : Math.max(0, inFlightLimit - inFlight);
+}

@@ -1,0 +1,96 @@
+import type { Delivery } from "../../domain/delivery.ts";
+import type { Subqueue, SubqueueChange, SubqueueRef } from "../../domain/subqueue.ts";
+import type { Queryable, Transaction } from "../session.ts";
+import { joined, type Sql, sql, wanted } from "../sql.ts";
+import { selectDeliveries } from "./delivery-rows.ts";
+import { rowsAt } from "./find-deliveries.ts";
+
+// The index holds 0 minus the priority, since MariaDB 10.6 reads no index half up and half down.
+const rankOf = (priority: number): number => 0 - priority;
+
+/** The highest priority at which a delivery of the group waits in a sub-queue; null if none does. */
+export async function readTopPriority(db: Queryable, groupId: number): Promise<number | null> {
+  const [row] = await db.query<{ priority: number }>(sql`SELECT 0 - priority_rank AS priority
+    FROM subqueues FORCE INDEX (by_turn) WHERE group_id = ${groupId} ORDER BY priority_rank LIMIT 1`);
+  return row?.priority ?? null;
+}
+
+/** The sub-queues whose turn comes next: by priority, and within one those that have waited longest to be served. */
+export function readNextSubqueues(
+  db: Queryable,
+  groupId: number,
+  { upToPriority, exceptKeys, limit }: { upToPriority: number; exceptKeys: readonly string[]; limit: number },
+): Promise<Subqueue[]> {
+  const allowed =
+    exceptKeys.length > 0 ? sql`AND fair_key NOT IN (${exceptKeys.map((key) => Buffer.from(key))})` : sql``;
+  return db.query<Subqueue>(sql`SELECT group_id AS groupId, 0 - priority_rank AS priority, fair_key AS fairKey, waiting, turn
+    FROM subqueues FORCE INDEX (by_turn) WHERE group_id = ${groupId} AND priority_rank >= ${rankOf(upToPriority)} ${allowed}
+    ORDER BY priority_rank, turn LIMIT ${limit}`);
+}
+
+function frontOf({ groupId, priority, fairKey }: SubqueueRef, count: number): Sql {
+  return sql`(SELECT message_id AS id FROM prioritized FORCE INDEX (by_subqueue) WHERE group_id = ${groupId}
+    AND queue_priority = ${priority} AND fair_key = ${Buffer.from(fairKey)} ORDER BY message_id LIMIT ${count})`;
+}
+
+/** Locks the first `count` deliveries of each of one group's sub-queues, and returns them by id. */
+export async function lockFronts(
+  tx: Transaction,
+  fronts: readonly (SubqueueRef & { count: number })[],
+): Promise<Delivery[]> {
+  const [first] = fronts;
+  if (!first) return [];
+  const ids = await tx.query<{ id: number }>(
+    joined(
+      fronts.map((front) => frontOf(front, front.count)),
+      " UNION ALL ",
+    ),
+  );
+  if (ids.length === 0) return [];
+  const refs = ids
+    .map(({ id }) => ({ groupId: first.groupId, messageId: id }))
+    .sort((a, b) => a.messageId - b.messageId);
+  return selectDeliveries(tx, "prioritized", sql`${rowsAt("prioritized", refs)} FOR UPDATE SKIP LOCKED`);
+}
+
+/** A sub-queue has a row while deliveries wait in it. Rows are written in one order, so that transactions do not deadlock. */
+export function writeSubqueues(tx: Transaction, changes: readonly SubqueueChange[]): void {
+  const sorted = changes.toSorted(
+    (a, b) =>
+      a.groupId - b.groupId || (a.fairKey === b.fairKey ? a.priority - b.priority : a.fairKey < b.fairKey ? -1 : 1),
+  );
+  tx.deferInsert(
+    sql`INSERT INTO subqueues (group_id,fair_key,priority_rank,waiting,turn,served)`,
+    sorted.map((one) => [one.groupId, one.fairKey, rankOf(one.priority), one.added, one.turn, one.served]),
+    sql`ON DUPLICATE KEY UPDATE waiting = waiting + VALUES(waiting), turn = IF(VALUES(served), VALUES(turn), turn)`,
+  );
+  const shrunk = sorted
+    .filter(({ added }) => added <= 0)
+    .map((one) => [one.groupId, rankOf(one.priority), one.fairKey]);
+  if (shrunk.length === 0) return;
+  tx.defer(sql`DELETE s FROM ${wanted(["group_id", "priority_rank", "fair_key"], shrunk)} STRAIGHT_JOIN subqueues s FORCE INDEX (PRIMARY)
+    ON s.group_id = wanted.group_id AND s.fair_key = UNHEX(wanted.fair_key) AND s.priority_rank = wanted.priority_rank
+    WHERE s.waiting <= 0`);
+}
+
+/** The fair keys with the most pending deliveries. */
+export function readBusiestFairKeys(
+  db: Queryable,
+  groupId: number,
+  limit: number,
+): Promise<{ fairKey: string; waiting: number }[]> {
+  return db.query(sql`SELECT fair_key AS fairKey, SUM(waiting) AS waiting FROM subqueues FORCE INDEX (PRIMARY)
+    WHERE group_id = ${groupId} AND fair_key <> '' GROUP BY fair_key ORDER BY 2 DESC, 1 LIMIT ${limit}`);
+}
+
+/** What waits ahead of a delivery in its group's sub-queues. */
+export async function readWaitingAhead(
+  db: Queryable,
+  { groupId, priority, fairKey }: SubqueueRef,
+): Promise<{ higher: number; otherKeys: number }> {
+  const [row] = await db.query<{ higher: number | null; otherKeys: number }>(sql`SELECT
+      SUM(IF(priority_rank < ${rankOf(priority)}, waiting, 0)) AS higher,
+      COUNT(IF(priority_rank = ${rankOf(priority)} AND fair_key <> ${Buffer.from(fairKey)}, 1, NULL)) AS otherKeys
+    FROM subqueues FORCE INDEX (PRIMARY) WHERE group_id = ${groupId}`);
+  return { higher: row?.higher ?? 0, otherKeys: row?.otherKeys ?? 0 };
+}
