@@ -1,1 +1,0 @@
-export { hasCode } from "./ground/error.ts";

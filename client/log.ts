@@ -1,1 +1,0 @@
-export { firstLine, SILENT_LOG } from "./ground/log.ts";
