@@ -1,8 +1,6 @@
 import { InvalidArgumentError } from "commander";
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../contract/limits.ts";
-
-const UNITS: Record<string, number> = { ms: 1, s: SECOND_MS, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS };
-const DURATION = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/;
+import { notice } from "./output.ts";
+import { readDuration, readTime } from "./time.ts";
 
 export function positiveNumber(text: string): number {
   if (/^\d+(\.\d+)?$/.test(text.trim()) && Number(text) > 0) return Number(text);
@@ -14,15 +12,29 @@ export function positiveInteger(text: string): number {
   throw new InvalidArgumentError("It must be a whole number above 0.");
 }
 
-export function durationMs(text: string): number {
-  const [, amount, unit = ""] = DURATION.exec(text.trim()) ?? [];
-  if (!amount) throw new InvalidArgumentError("It needs a unit, as in 500ms, 30s, 15m, 2h or 7d.");
-  return Math.round(Number(amount) * (UNITS[unit] as number));
+export function wholeNumber(text: string): number {
+  if (/^\d+$/.test(text.trim())) return Number(text);
+  throw new InvalidArgumentError("It must be a whole number.");
 }
 
-/** A duration means that long ago. Anything else is left for the broker to read as a time. */
+export function durationMs(text: string): number {
+  const ms = readDuration(text);
+  if (ms === undefined) throw new InvalidArgumentError("It must be a duration with units, as in 30s, 1h30m or 2 days.");
+  return ms;
+}
+
+/** Returns ISO 8601. A time without a zone is in this computer's, and a notice says so. */
+export function time(text: string): string {
+  const read = readTime(text);
+  if ("fault" in read) throw new InvalidArgumentError(`It ${read.fault}.`);
+  if (read.assumed) notice(read.assumed);
+  return read.iso;
+}
+
+/** A time, or a duration that means that long ago. */
 export function pastTime(text: string): string {
-  return DURATION.test(text.trim()) ? new Date(Date.now() - durationMs(text)).toISOString() : text.trim();
+  const ms = readDuration(text.trim().replace(/^-|\s+ago$/i, ""));
+  return ms === undefined ? time(text) : new Date(Date.now() - ms).toISOString();
 }
 
 export function repeated(text: string, earlier: string[] = []): string[] {

@@ -1,4 +1,4 @@
-import { Command } from "commander";
+import { Command, type Option } from "commander";
 import type { Call } from "../client/ground/call.ts";
 import type { ConnectionOptions } from "../client/http/connection.ts";
 import { Connection } from "../client/http/connection.ts";
@@ -10,9 +10,26 @@ export interface BrokerFlags {
   json?: boolean;
 }
 
+/** An alias or a wrapper script may set these, and its user may then override them. */
+const MAY_BE_OVERRIDDEN = ["--url", "--token"];
+
+/** Refuses two values for a flag that takes one. Commander would silently keep the last. */
+class StrictCommand extends Command {
+  override addOption(option: Option): this {
+    super.addOption(option);
+    let first: unknown;
+    return this.on(`option:${option.name()}`, (value: unknown) => {
+      first ??= value;
+      const collects = typeof this.getOptionValue(option.attributeName()) === "object";
+      if (first === value || collects || MAY_BE_OVERRIDDEN.includes(option.long ?? "")) return;
+      throw new Error(`${option.long} is given more than once, but takes one value. Run the command once for each.`);
+    });
+  }
+}
+
 /** A command that talks to a running broker. */
 export function brokerCommand(name: string): Command {
-  return new Command(name)
+  return new StrictCommand(name)
     .option("--url <url>", "the broker, or several with commas between (GLASSMQ_URL, default http://127.0.0.1:8080)")
     .option("--token <token>", "an API token (GLASSMQ_TOKEN)")
     .option("--json", "print JSON, one value a line");

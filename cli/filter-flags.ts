@@ -2,18 +2,22 @@ import { type Command, Option } from "commander";
 import type { FilterQueryInput } from "../contract/filter.ts";
 import { STATES } from "../contract/states.ts";
 import { pastTime } from "./arguments.ts";
+import { notice } from "./output.ts";
 
-export type FilterFlags = Omit<FilterQueryInput, "version"> & { consumerVersion?: string };
+export type FilterFlags = Omit<FilterQueryInput, "version"> & { consumerVersion?: string; includeArchived?: boolean };
 
 /** Adds the topic, as an argument or a flag, and the flags that pick deliveries. */
 export function addFilterFlags(command: Command): Command {
-  const time = "a time with its zone, or a duration ago such as 2h";
+  const time = "a date, a time, or a duration ago such as 2h";
   return command
     .argument("[topic]")
     .option("--topic <name>", "the same as the argument")
     .option("--group <name>", "only this group's deliveries")
     .addOption(new Option("--state <state>", "only those in this state").choices(STATES))
-    .option("--error <fingerprint>", "only those whose last error has this cause")
+    .option(
+      "--error <cause>",
+      "only those whose last error has this cause: its fingerprint, the start of that, or its text",
+    )
     .option("--key <key>", "only messages with this key")
     .option("--text <text>", "only bodies that contain this")
     .option("--from <time>", `published at or after: ${time}`, pastTime)
@@ -21,12 +25,23 @@ export function addFilterFlags(command: Command): Command {
     .option("--last-attempt-from <time>", "last tried at or after", pastTime)
     .option("--last-attempt-to <time>", "last tried before", pastTime)
     .option("--consumer-version <version>", "only those last tried by this version")
-    .option("--archived", "look in the archive instead");
+    .option("--archived", "only archived deliveries")
+    .addOption(new Option("--include-archived", "archived deliveries too").conflicts("archived"));
+}
+
+function checkSpan(fromFlag: string, from: unknown, toFlag: string, to: unknown): void {
+  if (!(Date.parse(String(from)) >= Date.parse(String(to)))) return;
+  const hint = "A duration means that long ago, and a date means the start of that day.";
+  throw new Error(`${fromFlag} (${from}) must be before ${toFlag} (${to}), or nothing can match. ${hint}`);
 }
 
 export function filterOf(argument: string | undefined, flags: FilterFlags): FilterQueryInput {
   if (argument !== undefined && flags.topic !== undefined) throw new Error("Give the topic once.");
-  const { group, state, error, key, text, from, to, lastAttemptFrom, lastAttemptTo, archived } = flags;
+  const { group, state, error, key, text, from, to, lastAttemptFrom, lastAttemptTo } = flags;
+  checkSpan("--from", from, "--to", to);
+  checkSpan("--last-attempt-from", lastAttemptFrom, "--last-attempt-to", lastAttemptTo);
+  if (flags.archived) notice("--archived looks only in the archive. To look in both places, use --include-archived.");
+  const archived = flags.includeArchived ? "any" : flags.archived;
   const named = { topic: argument ?? flags.topic, version: flags.consumerVersion };
   return { ...named, group, state, error, key, text, from, to, lastAttemptFrom, lastAttemptTo, archived };
 }

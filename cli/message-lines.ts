@@ -13,7 +13,7 @@ export interface MessageLine {
 /** What `export` and `consume --json` write beside the message itself. */
 const NOT_PUBLISHED: readonly string[] = [...EXPORT_ONLY_FIELDS, "group", "attempt", "generation", "leaseExpiresAt"];
 const LINE_FEED = 0x0a;
-const MOST_FAULTS = 10;
+export const MOST_FAULTS = 10;
 const decoder = new TextDecoder("utf-8", { fatal: true });
 
 /** Reads JSON Lines of messages to the end. Throws, naming the bad lines, unless every one is good. */
@@ -49,11 +49,24 @@ function messageJson(text: string, maxBodyBytes: number): string {
   const fields = parse(text);
   if ("messages" in fields) throw new Error('It is a batch. Put each of its "messages" on a line of its own.');
   // Elsewhere an "id" or a "topic" is a mistake, which must not be dropped in silence.
-  const json = "id" in fields && "publishedAt" in fields ? without(text, NOT_PUBLISHED) : text;
+  return checkedMessage("id" in fields && "publishedAt" in fields ? without(text, NOT_PUBLISHED) : text, maxBodyBytes);
+}
+
+/** Returns the JSON of one message, or throws what the broker would say to it. */
+export function checkedMessage(json: string, maxBodyBytes: number): string {
   const [{ data, dataBase64 } = {}] = readPublishBody(json).messages;
   const size = dataBase64 == null ? Buffer.byteLength(data as string) : Buffer.byteLength(dataBase64, "base64");
   if (size <= maxBodyBytes) return json;
   throw new Error(`The body has ${count(size)} bytes, over the limit of ${count(maxBodyBytes)} (--max-body-bytes).`);
+}
+
+/** A body that is a JSON object or array is published as JSON, unless another content type is given. */
+export function contentTypeOf(body: string): string | undefined {
+  try {
+    return JSON.parse(body) instanceof Object ? "application/json" : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 function parse(text: string): object {

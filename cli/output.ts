@@ -13,6 +13,11 @@ export function report({ json }: { json?: boolean }, value: unknown, text: strin
   else print(text);
 }
 
+/** Says on standard error how something was understood. */
+export function notice(text: string): void {
+  process.stderr.write(`${process.argv.includes("--json") ? JSON.stringify({ notice: text }) : printable(text)}\n`);
+}
+
 export function count(number: number): string {
   return number.toLocaleString("en-US");
 }

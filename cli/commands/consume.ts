@@ -6,7 +6,7 @@ import { isPassing } from "../../client/ground/error.ts";
 import { STDERR_LOG } from "../../client/ground/log.ts";
 import { Outage } from "../../client/ground/outage.ts";
 import type { SubscribeOptions } from "../../client/index.ts";
-import { durationMs, positiveInteger } from "../arguments.ts";
+import { durationMs, pastTime, positiveInteger } from "../arguments.ts";
 import { BrokerApi, type BrokerFlags, brokerCommand } from "../broker-api.ts";
 import { interruption } from "../interrupt.ts";
 import { printable } from "../output.ts";
@@ -26,10 +26,17 @@ export function consumeCommand(): Command {
     .argument("<topic>")
     .argument("[group]", "the same as --group")
     .option("--group <name>", "take and acknowledge this group's deliveries; without it, watch and take from nobody")
-    .option("--from <start>", "where a new group starts: earliest, latest or a time")
+    .option("--from <start>", "where a new group starts: earliest, latest, a time or a duration ago", start)
     .option("--max <count>", "stop after this many", positiveInteger)
     .option("--idle <duration>", "stop when nothing has come for this long", durationMs)
-    .action((topic: string, group: string | undefined, flags: ConsumeFlags) => consume(topic, { group, ...flags }));
+    .action((topic: string, group: string | undefined, flags: ConsumeFlags) => {
+      if (group !== undefined && (flags.group ?? group) !== group) throw new Error("Give the group once.");
+      return consume(topic, { group, ...flags });
+    });
+}
+
+function start(text: string): string {
+  return /^(earliest|latest)$/i.test(text.trim()) ? text.trim().toLowerCase() : pastTime(text);
 }
 
 /** Pulls by hand, since a subscription takes deliveries ahead and `--max` must take no more than it prints. */

@@ -6,22 +6,20 @@ import { isPassing } from "../../client/ground/error.ts";
 import type { NewMessage, Published } from "../../client/index.ts";
 import { Producer } from "../../client/publish/producer.ts";
 import { LIMITS } from "../../contract/limits.ts";
-import { durationMs, positiveInteger } from "../arguments.ts";
+import { durationMs, positiveInteger, time } from "../arguments.ts";
 import { BrokerApi, type BrokerFlags, brokerCommand } from "../broker-api.ts";
 import { interruption } from "../interrupt.ts";
-import { type MessageLine, readMessageLines } from "../message-lines.ts";
+import { type FileOptions, readMessageFile } from "../message-file.ts";
+import { contentTypeOf, type MessageLine } from "../message-lines.ts";
 import { count, counted, Progress, report } from "../output.ts";
 
-type FieldFlags = Pick<NewMessage, "key" | "routingKey" | "orderKey" | "dedupKey" | "contentType"> & {
+type FieldFlags = Pick<NewMessage, "key" | "routingKey" | "orderKey" | "dedupKey" | "contentType" | "deliverAt"> & {
   header?: Record<string, string>;
   delay?: number;
   ttl?: number;
 };
 
-interface PublishFlags extends BrokerFlags, FieldFlags {
-  file?: string;
-  maxBodyBytes: number;
-}
+interface PublishFlags extends BrokerFlags, FieldFlags, FileOptions {}
 
 export function publishCommand(): Command {
   const fields = [
@@ -32,6 +30,7 @@ export function publishCommand(): Command {
     new Option("--content-type <type>", "default application/json if the body is a JSON object or array"),
     new Option("--header <name=value>", "may be repeated").argParser(withHeader),
     new Option("--delay <duration>", "such as 30s or 15m").argParser(durationMs),
+    new Option("--deliver-at <time>", "such as 2030-01-31 09:00").argParser(time).conflicts("delay"),
     new Option("--ttl <duration>", "how long it may wait").argParser(durationMs),
   ];
   const maxBodyBytes = new Option("--max-body-bytes <bytes>", "the broker's limit, for checking lines")
@@ -39,10 +38,13 @@ export function publishCommand(): Command {
     .argParser(positiveInteger)
     .default(LIMITS.bodyBytes);
   const command = brokerCommand("publish")
-    .description("Publish one body, or JSON Lines of messages from a file or standard input.")
+    .description("Publish one body, or JSON Lines or CSV from a file or standard input.")
     .argument("<topic>")
     .argument("[body]", "the body of one message")
-    .option("--file <path>", 'one message a line, as in {"data": {"n": 1}, "key": "SO-1"}; - is standard input');
+    .option("--file <path>", 'one message a line, as in {"data": {"n": 1}, "key": "SO-1"}, or CSV; - is standard input')
+    .addOption(new Option("--format <format>", "default by the file's name and content").choices(["jsonl", "csv"]))
+    .option("--delimiter <character>", "of CSV; default a comma, semicolon, tab or | as the header has it")
+    .option("--row-as-body", "publish each CSV row as a JSON body, even if a column is called data");
   for (const option of [maxBodyBytes, ...fields]) command.addOption(option);
 
   return command.action(async (topic: string, body: string | undefined, flags: PublishFlags) => {
@@ -52,10 +54,11 @@ export function publishCommand(): Command {
       return publishBody(producer, topic, body, flags);
     }
     const stray = fields.find((option) => option.attributeName() in flags);
-    if (stray) throw new Error(`${stray.long} goes with a body. With JSON Lines, put that field in each line.`);
+    if (stray)
+      throw new Error(`${stray.long} goes with a body. With a file, put that field in each line or in a column.`);
     if (flags.file === undefined && process.stdin.isTTY) throw new Error("Give a body or --file, or pipe lines in.");
     const input = flags.file === undefined || flags.file === "-" ? process.stdin : createReadStream(flags.file);
-    return publishLines(producer, topic, readMessageLines(await buffer(input), flags.maxBodyBytes), flags);
+    return publishLines(producer, topic, readMessageFile(await buffer(input), flags), flags);
   });
 }
 
@@ -69,18 +72,21 @@ function send(producer: Producer, topic: string, json: string, messages: number)
   return new Promise((resolve, reject) => producer.add(topic, json, messages, resolve, reject));
 }
 
-function isJsonDocument(text: string): boolean {
-  try {
-    return JSON.parse(text) instanceof Object;
-  } catch {
-    return false;
-  }
-}
-
 async function publishBody(producer: Producer, topic: string, data: string, flags: PublishFlags): Promise<void> {
-  const { key, routingKey, orderKey, dedupKey, header: headers, delay: delayMs, ttl: ttlMs } = flags;
-  const contentType = flags.contentType ?? (isJsonDocument(data) ? "application/json" : undefined);
-  const message: NewMessage = { data, contentType, key, routingKey, orderKey, dedupKey, headers, delayMs, ttlMs };
+  const { key, routingKey, orderKey, dedupKey, deliverAt, header: headers, delay: delayMs, ttl: ttlMs } = flags;
+  const contentType = flags.contentType ?? contentTypeOf(data);
+  const message: NewMessage = {
+    data,
+    contentType,
+    key,
+    routingKey,
+    orderKey,
+    dedupKey,
+    headers,
+    delayMs,
+    deliverAt,
+    ttlMs,
+  };
   const [published] = (await send(producer, topic, JSON.stringify(message), 1)) as [Published];
   const text = published.duplicate
     ? `Not stored: it repeats the dedup key of message ${published.id}.`
@@ -88,7 +94,7 @@ async function publishBody(producer: Producer, topic: string, data: string, flag
   report(flags, published, text);
 }
 
-/** One batch at a time, each whole or not at all, so that a failure can say exactly where the file stands. */
+/** One batch at a time, each whole or not at all, so that a failure can say exactly which lines were published. */
 async function publishLines(
   producer: Producer,
   topic: string,
@@ -108,7 +114,7 @@ async function publishLines(
       duplicates += published.filter(({ duplicate }) => duplicate).length;
     } catch (error) {
       progress.clear();
-      throw new Error(whereItStands(error as Error, batch, done));
+      throw new Error(withProgress(error as Error, batch, done));
     }
     done += batch.length;
     progress.show(`Published ${count(done)} of ${count(lines.length)}`);
@@ -119,7 +125,7 @@ async function publishLines(
   report(flags, { published, duplicates }, `Published ${counted(published, "message")} to ${topic}.${repeats}`);
 }
 
-function whereItStands(error: Error, batch: MessageLine[], done: number): string {
+function withProgress(error: Error, batch: MessageLine[], done: number): string {
   const [first, last] = [batch[0]?.number, batch.at(-1)?.number];
   const cause = error.message.replace(/messages\[(\d+)\]\.?/, (_, index) => `line ${batch[Number(index)]?.number}: `);
   const before = done > 0 ? `All before line ${first} were published` : "No line was confirmed";

@@ -6,6 +6,7 @@ import { operationRoutes } from "../../contract/routes/operations.ts";
 import { durationMs, positiveInteger, positiveNumber, repeated } from "../arguments.ts";
 import { BrokerApi, type BrokerFlags, brokerCommand } from "../broker-api.ts";
 import { addFilterFlags, type FilterFlags, filterOf } from "../filter-flags.ts";
+import { withCauseFound } from "../find-cause.ts";
 import { interruption } from "../interrupt.ts";
 import { count, counted, oneLine, Progress, print, report, table } from "../output.ts";
 
@@ -91,7 +92,9 @@ async function freeze(api: BrokerApi, topic: string | undefined, flags: RedriveF
     if (earlier.action !== "redrive") throw new Error(`Operation ${earlier.id} is a ${earlier.action}, not a redrive.`);
     return earlier;
   }
-  const set = flags.id ? { deliveries: flags.id.map((id) => ({ id, group, state })) } : { filter };
+  const set = flags.id
+    ? { deliveries: flags.id.map((id) => ({ id, group, state })) }
+    : { filter: await withCauseFound(api, filter) };
   const pace = { ratePerSecond: flags.rate, tryFirst: flags.tryFirst };
   return api.call(operationRoutes.createOperation, { body: { action: "redrive", ...set, ...pace } });
 }

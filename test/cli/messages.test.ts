@@ -64,6 +64,16 @@ test("what export writes, publish reads", async () => {
   expect(await broker.pull(to, "check")).toMatchObject([bytes, text]);
 });
 
+test("export takes the format from the file's name, and publish sends its CSV back to JSON Lines", async () => {
+  const topic = unique();
+  await broker.putGroup(topic, "stock");
+  expect((await glassmq(["publish", topic], "orderNo;total\r\n007;1,50\r\n")).stdout).toContain("Published 1 message");
+  expect((await glassmq(["export", topic, "-o", "dead.csv"])).stdout).toContain("as CSV");
+  expect(readFileSync(join(folder, "dead.csv"), "utf8")).toContain('""orderNo"":""007"",""total"":""1,50""');
+  const refused = await glassmq(["publish", topic, "--file", "dead.csv"]);
+  expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining("Export JSON Lines") });
+});
+
 test("consume acknowledges exactly what it prints, and without a group takes from nobody", async () => {
   const topic = unique();
   await broker.putGroup(topic, "stock");

@@ -20,7 +20,7 @@ test("redrive previews one cause, tries a few first, and reports how the rest fa
   const cause = await eventually(async () =>
     (await broker.get(`/errors?topic=${topic}`)).errors.find(({ sample }: any) => sample.includes("TypeError")),
   );
-  const { stdout: preview } = await glassmq(["redrive", topic, "--error", cause.fingerprint]);
+  const { stdout: preview } = await glassmq(["redrive", topic, "--error", cause.fingerprint.slice(0, 8)]);
   expect(preview).toMatch(/^6 deliveries to redrive[\s\S]*Nothing was changed/);
   const id = /--resume (\d+)/.exec(preview)![1]!;
   expect((await broker.get(`/operations/${id}`)).applied).toBe(0);
