@@ -6,6 +6,8 @@ import { createConsoleHost } from "../api/console-host.ts";
 import { ensureAdmin } from "../broker/access/ensure-admin.ts";
 import { type Broker, startBroker } from "../broker/broker.ts";
 import { CONSOLE_HOST_KEY } from "../contract/console-host.ts";
+import { repairView } from "../db/backup/view.ts";
+import { trusted } from "../db/sql.ts";
 import { checkAddress, listenError, localUrl } from "./address.ts";
 import { checkDatabase } from "./checks/check-database.ts";
 import { loadConsole, NO_CONSOLE } from "./console.ts";
@@ -58,6 +60,9 @@ async function assemble(settings: Settings, output: Output, started: Undo[]): Pr
   const databaseUrl = await provideDatabase(settings, output, started);
   const broker = await startBroker({ ...settings, databaseUrl, publicUrl, token, log });
   started.push(() => broker.stop());
+  await repairView((statement) => broker.db.query(trusted(statement))).catch((err: unknown) => {
+    log.warn({ err }, "the view deliveries is wrong or missing; drop it as an administrator, and start a node");
+  });
 
   const { troubles } = broker;
   Object.assign(globalThis, { [CONSOLE_HOST_KEY]: createConsoleHost(broker) });

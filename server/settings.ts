@@ -130,6 +130,9 @@ export type Settings = { -readonly [Key in SettingKey]: z.output<(typeof SETTING
 
 const KEYS = Object.keys(SETTINGS) as SettingKey[];
 
+/** What a command needs to reach the database itself. */
+export const DATABASE_SETTINGS: SettingKey[] = ["databaseUrl", "dataDir", "databaseProgram"];
+
 /** Gives the command a flag for each setting, or for those named. */
 export function addSettings(command: Command, keys: SettingKey[] = KEYS): Command {
   for (const setting of keys.map((key): Setting => SETTINGS[key])) {

@@ -15,12 +15,20 @@ export async function withDatabase<Result>(
   settings: Settings,
   work: (databaseUrl: string) => Promise<Result>,
 ): Promise<Result> {
-  if (settings.databaseUrl !== undefined) return work(settings.databaseUrl);
-  if (!hasPrivateDatabase(settings.dataDir)) {
+  if (settings.databaseUrl === undefined && !hasPrivateDatabase(settings.dataDir)) {
     throw new StartupError(
       `There is no database in ${path.resolve(settings.dataDir)}. Set GLASSMQ_DATA_DIR or GLASSMQ_DATABASE_URL as the broker has it.`,
     );
   }
+  return withAnyDatabase(settings, work);
+}
+
+/** The same, but a private database is created if there is none. */
+export async function withAnyDatabase<Result>(
+  settings: Settings,
+  work: (databaseUrl: string) => Promise<Result>,
+): Promise<Result> {
+  if (settings.databaseUrl !== undefined) return work(settings.databaseUrl);
   const folder = await openDataFolder(settings.dataDir);
   if (await isLocked(folder)) return work(privateDatabaseUrl(folder));
   const database = await startPrivateDatabase({ ...settings, log: createLog(settings.logLevel) });

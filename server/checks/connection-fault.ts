@@ -2,6 +2,11 @@ import type { DatabaseHost } from "../../db/hosts/address.ts";
 
 const ER_SECURE_TRANSPORT_REQUIRED = 3159;
 
+/** Puts an error of the driver or the network into words. Any other has its words already. */
+export function explainDatabaseFault(host: DatabaseHost, error: Error): Error {
+  return "code" in error ? new Error(explainConnectionFault(host, error)) : error;
+}
+
 /** Says why a connection failed, and what to do about it. */
 export function explainConnectionFault({ label, options }: DatabaseHost, error: unknown): string {
   const { code, message, errno } = error as NodeJS.ErrnoException;
@@ -28,6 +33,8 @@ export function explainConnectionFault({ label, options }: DatabaseHost, error: 
         `The user ${options.user} may not open or create the database ${options.database} at ${label}. ` +
         `As an administrator, run: GRANT ALL ON \`${options.database}\`.* TO '${options.user}';`
       );
+    case "ER_BAD_DB_ERROR":
+      return `There is no database ${options.database} at ${label}. Correct its name in ${url}.`;
     case "ER_TABLEACCESS_DENIED_ERROR":
       return `The user ${options.user} lacks a right (${message}). As an administrator, run: GRANT ALL ON \`${options.database}\`.* TO '${options.user}';`;
     case "HANDSHAKE_NO_SSL_SUPPORT":

@@ -45,6 +45,13 @@ export async function surveyHosts(hosts: DatabaseHost[]): Promise<Survey> {
   return { reached, primary: undefined, findings: [...findings, { level: "failure", text }] };
 }
 
+/** Throws unless exactly one host takes writes. */
+export async function findPrimary(hosts: DatabaseHost[]): Promise<DatabaseHost> {
+  const { primary, findings } = await surveyHosts(hosts);
+  if (primary === undefined) throw new Error(findings.map(({ text }) => text).join("\n"));
+  return primary.host;
+}
+
 function noSinglePrimary(reached: ReachedHost[], writable: ReachedHost[], amongGroup: boolean): string {
   const labels = (list: ReachedHost[]): string => list.map(({ host }) => host.label).join(" and ");
   if (writable.length > 1) {
