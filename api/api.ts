@@ -13,7 +13,7 @@ import { dispatch } from "./dispatch.ts";
 import { type Call, Download } from "./handler.ts";
 import { addHealth } from "./health.ts";
 import { addMetrics } from "./metrics.ts";
-import { openApiDocument } from "./openapi.ts";
+import { openApiHandler } from "./openapi.ts";
 import { sendProblem, toProblem } from "./problems.ts";
 import { addXxlRoutes } from "./xxl/routes.ts";
 
@@ -105,8 +105,7 @@ export function createApi(broker: Broker, fallback?: Fallback): FastifyInstance 
 
   addAdmission(app);
   for (const [name, route] of Object.entries<Route>(routes)) addRoute(app, broker, name as RouteName, route);
-  let openApi: object | undefined;
-  app.get(`${API_PREFIX}/openapi.json`, async () => (openApi ??= openApiDocument(broker.options.publicUrl)));
+  app.get(`${API_PREFIX}/openapi.json`, openApiHandler(broker.options.publicUrl));
   addHealth(app, broker);
   addMetrics(app, broker);
   addXxlRoutes(app, broker);

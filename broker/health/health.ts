@@ -22,7 +22,7 @@ const LISTED_AFTER_MS = 2 * SECOND_MS;
 async function describeNodes({ db, clock, presence }: Ground): Promise<Health["nodes"]> {
   const rows = await readNodes(db);
   return rows
-    .map(({ seenAt, startedAt, ...node }) => {
+    .map(({ seenAt, startedAt, schemaVersion: _, ...node }) => {
       const silentMs = Math.max(0, clock.now() - seenAt);
       const answering = node.id === presence.id;
       return {

@@ -19,6 +19,12 @@ export function readNodes(db: Database): Promise<NodeRow[]> {
   return db.orm.select().from(nodes).orderBy(nodes.startedAt);
 }
 
+/** None if GlassMQ has never started on this database. */
+export async function readMigrationNames(db: Database): Promise<string[]> {
+  if ((await db.query(sql`SHOW TABLES LIKE 'glassmq_migrations'`)).length === 0) return [];
+  return (await db.query<{ name: string }>(sql`SELECT name FROM glassmq_migrations`)).map(({ name }) => name);
+}
+
 export async function readSettings(db: Database): Promise<Record<string, string>> {
   const rows = await db.query<Named>(sql`SHOW GLOBAL VARIABLES WHERE Variable_name IN (${VARIABLES})`);
   return Object.fromEntries(rows.map((row) => [row.Variable_name, row.Value]));

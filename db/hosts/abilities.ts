@@ -1,6 +1,6 @@
 import { randomInt } from "node:crypto";
 import type { Connection, ResultSetHeader, RowDataPacket } from "mysql2/promise";
-import { wanted } from "../sql.ts";
+import { forShare, wanted } from "../sql.ts";
 import type { DatabaseHost } from "./address.ts";
 import { visit } from "./visit.ts";
 
@@ -55,6 +55,21 @@ const ABILITIES: Record<string, (trial: Trial) => Promise<boolean>> = {
     );
     // MariaDB gives the same error as after a wait, so only the time tells.
     return errno === 3572 || (errno === 1205 && performance.now() - begunAt < LOCK_WAIT_MS);
+  },
+
+  async "shared row locks"({ first, second, table, ids }) {
+    const share = `SELECT id FROM ${table} WHERE id = ${ids[0]} ${forShare("NOWAIT").text}`;
+    await first.query(`BEGIN; ${share}`);
+    return (await idsOf(second, share)) === String(ids[0]);
+  },
+
+  async "subqueries that take no lock in a locking read"(trial) {
+    const { second, table, ids } = trial;
+    await lockFirstRow(trial);
+    const locked = `SELECT id FROM ${table} WHERE id = ${ids[0]}`;
+    return (
+      (await idsOf(second, `SELECT (${locked}) AS id FROM ${table} WHERE id = ${ids[1]} FOR UPDATE`)) === String(ids[0])
+    );
   },
 
   async "READ COMMITTED transactions"({ first, second, table, ids }) {

@@ -1,0 +1,49 @@
+import mysql from "mysql2/promise";
+import { expect, onTestFinished, test } from "vitest";
+import { checkCounts } from "../../server/checks/check-counts.ts";
+import { testBroker, testDatabase } from "../support/broker.ts";
+import { runCli } from "../support/process.ts";
+
+test("the doctor finds wrong counts and repairs them, while messages flow and with no false alarm", async () => {
+  const t = await testBroker();
+  const root = await mysql.createConnection(t.databaseUrl);
+  onTestFinished(() => root.end().then(t.stop));
+  await t.putGroup("orders", "billing");
+  await t.putGroup("orders", "shipping");
+  let [published, flowing] = [0, true];
+  const traffic = (async () => {
+    while (flowing) {
+      published += (await t.publish("orders", { data: 1 }, { data: 2, priority: 3 })).length;
+      await t.ack(await t.pull("orders", "billing"));
+    }
+  })();
+  const doctor = (...flags: string[]) => runCli(["doctor", "--port", "0", "--database-url", t.databaseUrl, ...flags]);
+  const allAgree = [{ level: "ok", text: "Groups whose counts agree with their rows: 2 of 2." }];
+  try {
+    for (let round = 0; round < 3; round++) expect(await checkCounts(t.databaseUrl, false)).toEqual(allAgree);
+    await t.broker.upkeep.run("ledger");
+    await root.query(`UPDATE group_counts SET dead = dead + 7
+      WHERE group_id = (SELECT id FROM topic_groups WHERE name = 'billing')`);
+    const found = await doctor();
+    expect(found.code).toBe(1);
+    expect(found.stdout).toMatch(/failure .*"billing" of "orders" \(dead: 7 counted, 0 stored\).*--repair/);
+    expect((await t.counts("orders", "billing")).dead).toBe(7);
+    expect(await doctor("--repair")).toMatchObject({ code: 0, stdout: expect.stringContaining("Repaired the counts") });
+    expect(await checkCounts(t.databaseUrl, false)).toEqual(allAgree);
+  } finally {
+    flowing = false;
+    await traffic;
+  }
+  expect(await t.counts("orders", "billing")).toMatchObject({ dead: 0, pending: 0, succeeded: published });
+  expect((await t.get("/audit?action=group.recount")).entries).toMatchObject([{ topic: "orders", target: "billing" }]);
+});
+
+test("the doctor does not migrate a database", async () => {
+  const database = await testDatabase();
+  const root = await mysql.createConnection(database.url);
+  onTestFinished(() => root.end().then(database.drop));
+  expect(await checkCounts(database.url, true)).toEqual([]);
+  await root.query("CREATE TABLE glassmq_migrations (name VARCHAR(64) PRIMARY KEY) SELECT '0001-queue' AS name");
+  expect(await checkCounts(database.url, true)).toMatchObject([{ level: "warning" }]);
+  expect((await root.query("SHOW TABLES"))[0]).toHaveLength(1);
+});
