@@ -1,4 +1,4 @@
-FROM node:20-bookworm-slim AS build
+FROM node:26-bookworm-slim AS build
 WORKDIR /source
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
@@ -9,7 +9,7 @@ RUN npm pack --pack-destination /tmp \
     && cp package-lock.json /app \
     && cd /app && npm ci --omit=dev --ignore-scripts
 
-FROM node:20-bookworm-slim
+FROM node:26-bookworm-slim
 # The private database, for a container that is given no GLASSMQ_DATABASE_URL.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends mariadb-server-core mariadb-client-core \
