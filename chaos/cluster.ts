@@ -1,27 +1,36 @@
 import { freePort } from "../test/support/free-port.ts";
 import { type BrokerProcess, startBrokerProcess } from "../test/support/process.ts";
+import type { ScratchDatabase } from "../test/support/scratch-database.ts";
 import { type FaultyProxy, startProxy } from "./proxy.ts";
-import { ACCOUNT, ReplicatedDatabase } from "./replication.ts";
+import { ACCOUNT } from "./replication.ts";
 
 const SKEWED_CLOCK = new URL("skewed-clock.mjs", import.meta.url).href;
 
+export interface ClusterDatabase {
+  servers: ScratchDatabase[];
+  remove(): Promise<void>;
+}
+
 /** Two broker processes that reach a replicated database through proxies, all on this machine. */
-export class Cluster {
-  readonly database: ReplicatedDatabase;
+export class Cluster<Database extends ClusterDatabase> {
+  readonly database: Database;
   readonly proxies: FaultyProxy[];
   readonly nodes: BrokerProcess[] = [];
   private readonly ports: number[];
   private readonly everStarted: BrokerProcess[] = [];
 
-  private constructor(database: ReplicatedDatabase, proxies: FaultyProxy[], ports: number[]) {
+  private constructor(database: Database, proxies: FaultyProxy[], ports: number[]) {
     this.database = database;
     this.proxies = proxies;
     this.ports = ports;
   }
 
-  static async start(): Promise<Cluster> {
-    const database = await ReplicatedDatabase.start();
-    const proxies = await Promise.all(database.servers.map(({ port }) => startProxy(port)));
+  /** The nodes are told of the first `addresses` servers. */
+  static async start<Database extends ClusterDatabase>(
+    database: Database,
+    addresses = database.servers.length,
+  ): Promise<Cluster<Database>> {
+    const proxies = await Promise.all(database.servers.slice(0, addresses).map(({ port }) => startProxy(port)));
     const cluster = new Cluster(database, proxies, [await freePort(), await freePort()]);
     // At the same moment, and on a server that does not have the database yet.
     await Promise.all([cluster.startNode(0), cluster.startNode(1)]);

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { MINUTE_MS } from "../contract/limits.ts";
-import type { Cluster } from "./cluster.ts";
+import type { Cluster, ClusterDatabase } from "./cluster.ts";
 import type { Random } from "./random.ts";
-import { administer } from "./replication.ts";
+import { administer, type ReplicatedDatabase } from "./replication.ts";
 
-export interface Scene {
-  cluster: Cluster;
+export interface Scene<Database extends ClusterDatabase = ReplicatedDatabase> {
+  cluster: Cluster<Database>;
   random: Random;
   /** Waits until these nodes, or both, serve publishes and acks, and records how long they took. */
   expectService(nodes?: number[]): Promise<void>;
@@ -85,6 +85,13 @@ export const FAULTS = {
   },
 };
 
-export type FaultName = keyof typeof FAULTS;
-
-export const FAULT_NAMES = Object.keys(FAULTS) as FaultName[];
+export const SWITCHOVER_FAULTS = {
+  /** The former primary stays up, and so do the nodes' connections to it. */
+  async "move-address"({ cluster, expectRefusal, expectService }: Scene): Promise<void> {
+    await administer(cluster.database.primary, "SET GLOBAL read_only = ON");
+    await expectRefusal();
+    await cluster.database.promote();
+    cluster.proxies[0]?.moveTo(cluster.database.primary.port);
+    await expectService();
+  },
+};

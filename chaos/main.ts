@@ -2,19 +2,21 @@ import { Command, Option } from "commander";
 import { z } from "zod";
 import { runProgram } from "../server/programs.ts";
 import { ROOT } from "../test/support/process.ts";
-import { FAULT_NAMES, type FaultName } from "./faults.ts";
+import type { ClusterDatabase } from "./cluster.ts";
 import { judgeOverload, runOverload } from "./overload.ts";
 import { type FaultOutcome, runFaults } from "./run-faults.ts";
+import { GROUP, ONE_ADDRESS, PAIR, type Setup } from "./setups.ts";
 
-const RECOVERY_MS = 5000;
+const PARTS = [...[PAIR, ONE_ADDRESS, GROUP].flatMap(({ faults }) => Object.keys(faults)), "overload"];
 const REFUSAL_MS = 1000;
 
 const command = new Command("npm run chaos --")
   .description("Breaks a cluster on this machine in every way that it is meant to survive, then overloads a node.")
   .option("--seed <number>", "decides the order of faults, their victims and the messages", "1")
   .option("--rounds <number>", "how often each fault is inflicted", "2")
-  .addOption(new Option("--only <parts...>", "these parts alone").choices([...FAULT_NAMES, "overload"]))
+  .addOption(new Option("--only <parts...>", "these parts alone").choices(PARTS))
   .parse();
+const parts: string[] = command.getOptionValue("only") ?? PARTS;
 
 function wholeNumber(flag: string): number {
   const parsed = z.coerce.number().int().min(1).safeParse(command.getOptionValue(flag));
@@ -26,7 +28,9 @@ function printOutcome({ fault, longestGapMs, slowestRefusalMs }: FaultOutcome): 
   console.log(`  ${fault.padEnd(22)} longest gap in service ${String(longestGapMs).padStart(5)} ms${refusal}`);
 }
 
-async function faultsPart(faults: FaultName[]): Promise<string[]> {
+async function faultsPart<Database extends ClusterDatabase>(setup: Setup<Database>): Promise<string[]> {
+  const faults = Object.keys(setup.faults).filter((fault) => parts.includes(fault));
+  if (faults.length === 0) return [];
   const plan = {
     seed: wholeNumber("seed"),
     rounds: wholeNumber("rounds"),
@@ -34,14 +38,14 @@ async function faultsPart(faults: FaultName[]): Promise<string[]> {
     watchMs: 2000,
     onFault: printOutcome,
   };
-  console.log(`Two nodes, a primary and a semi-synchronous replica, seed ${plan.seed}`);
-  const report = await runFaults(plan);
+  console.log(`Two nodes, ${setup.title}, seed ${plan.seed}`);
+  const report = await runFaults(setup, plan);
   console.log(`  ${report.confirmed} messages confirmed, ${report.delivered} deliveries to two groups`);
   return [
     ...report.violations.map(({ kind, detail }) => `${kind}: ${detail}`),
     ...report.errors,
     ...report.outcomes.flatMap(({ fault, longestGapMs, slowestRefusalMs = 0 }) => [
-      ...(longestGapMs > RECOVERY_MS ? [`${fault}: service was away for ${longestGapMs} ms`] : []),
+      ...(longestGapMs > setup.recoveryMs ? [`${fault}: service was away for ${longestGapMs} ms`] : []),
       ...(slowestRefusalMs > REFUSAL_MS ? [`${fault}: a 503 took ${slowestRefusalMs} ms`] : []),
     ]),
   ];
@@ -60,10 +64,10 @@ async function overloadPart(): Promise<string[]> {
   return judgeOverload(report);
 }
 
-const parts: string[] = command.getOptionValue("only") ?? [...FAULT_NAMES, "overload"];
-const faults = FAULT_NAMES.filter((fault) => parts.includes(fault));
 const failures = [
-  ...(faults.length > 0 ? await faultsPart(faults) : []),
+  ...(await faultsPart(PAIR)),
+  ...(await faultsPart(ONE_ADDRESS)),
+  ...(await faultsPart(GROUP)),
   ...(parts.includes("overload") ? await overloadPart() : []),
 ];
 for (const failure of failures.slice(0, 20)) console.log(`FAILED ${failure}`);

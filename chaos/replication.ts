@@ -67,7 +67,7 @@ export class ReplicatedDatabase {
     );
   }
 
-  /** Makes the replica the primary, once it has applied all that it received. The old primary must be down. */
+  /** Makes the replica the primary, once it has applied all that it received. The old primary must be down or read-only. */
   async promote(): Promise<void> {
     const { replica } = this;
     if (replica === undefined) throw new Error("There is no replica left to promote.");

@@ -1,15 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Violation } from "./checker.ts";
-import { Cluster } from "./cluster.ts";
-import { FAULTS, type FaultName, type Scene } from "./faults.ts";
+import type { ClusterDatabase } from "./cluster.ts";
+import type { Scene } from "./faults.ts";
 import { type Random, seededRandom, shuffled } from "./random.ts";
 import { request } from "./request.ts";
+import type { Setup } from "./setups.ts";
 import { type Served, Traffic } from "./traffic.ts";
 import { until } from "./until.ts";
 
 export interface FaultPlan {
   seed: number;
-  faults: FaultName[];
+  /** Names from the setup's faults. */
+  faults: string[];
   rounds: number;
   /** The least time for which service is watched after a fault. */
   watchMs: number;
@@ -17,8 +19,8 @@ export interface FaultPlan {
 }
 
 export interface FaultOutcome {
-  fault: FaultName;
-  /** The longest that a node went without serving a publish, or an ack, while it had a database to serve from. */
+  fault: string;
+  /** The longest that a node went without serving a publish, or an ack, while it had a database or a group to serve from. */
   longestGapMs: number;
   /** The slowest 503 while it had none. */
   slowestRefusalMs?: number;
@@ -36,9 +38,12 @@ export interface FaultReport {
 const GIVE_UP_MS = 60_000;
 
 /** Puts a cluster under load, inflicts the faults in an order that the seed decides, and checks what clients saw. */
-export async function runFaults(plan: FaultPlan): Promise<FaultReport> {
+export async function runFaults<Database extends ClusterDatabase>(
+  setup: Setup<Database>,
+  plan: FaultPlan,
+): Promise<FaultReport> {
   const random = seededRandom(plan.seed, "faults");
-  const cluster = await Cluster.start();
+  const cluster = await setup.start();
   const traffic = new Traffic(
     cluster.nodes.map(({ url }) => url),
     plan.seed,
@@ -48,9 +53,9 @@ export async function runFaults(plan: FaultPlan): Promise<FaultReport> {
     await traffic.startProducers();
     traffic.startConsumers();
     await longestGap(traffic, [0, 1], plan.watchMs);
-    for (const fault of schedule(plan, random)) {
+    for (const fault of schedule(plan, setup.last, random)) {
       const outcome: FaultOutcome = { fault, longestGapMs: 0 };
-      const scene: Scene = {
+      const scene: Scene<Database> = {
         cluster,
         random,
         async expectService(nodes = [0, 1]): Promise<void> {
@@ -60,7 +65,7 @@ export async function runFaults(plan: FaultPlan): Promise<FaultReport> {
           outcome.slowestRefusalMs = Math.max(...(await Promise.all(cluster.nodes.map(({ url }) => refusalMs(url)))));
         },
       };
-      await FAULTS[fault](scene).catch((error: Error) => {
+      await setup.faults[fault]?.(scene).catch((error: Error) => {
         throw new Error([`${fault}: ${error.message}`, ...traffic.unexpected.slice(0, 3)].join("\n"), { cause: error });
       });
       outcomes.push(outcome);
@@ -75,11 +80,10 @@ export async function runFaults(plan: FaultPlan): Promise<FaultReport> {
   }
 }
 
-/** There is one replica, so it is promoted once, and last, so that the other faults meet replication. */
-function schedule({ faults, rounds }: FaultPlan, random: Random): FaultName[] {
-  const repeatable = faults.filter((fault) => fault !== "promote-replica");
+function schedule({ faults, rounds }: FaultPlan, last: string | undefined, random: Random): string[] {
+  const repeatable = faults.filter((fault) => fault !== last);
   const repeated = Array.from({ length: rounds }, () => shuffled(repeatable, random)).flat();
-  return [...repeated, ...faults.filter((fault) => fault === "promote-replica")];
+  return [...repeated, ...faults.filter((fault) => fault === last)];
 }
 
 /** Watches for `watchMs`, and then until each node has served both kinds of work once more. */
