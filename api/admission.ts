@@ -1,5 +1,5 @@
 import { type Readable, Transform } from "node:stream";
-import type { FastifyInstance, FastifyReply } from "fastify";
+import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { LIMITS } from "../contract/limits.ts";
 import { Problem } from "../contract/problem.ts";
 import { acceptFirst } from "./admission/accept-first.ts";
@@ -18,14 +18,15 @@ const HELD_BYTES = 64 * MIB;
  * The queue is short because a refusal that comes late makes clients open yet more connections.
  */
 const WORK = { capacity: 2 * MIB, maxWaiting: 128, maxWaitMs: 5000 };
-/** What the smallest publish weighs, which allows 2,048 of them at once. */
-const MIN_WEIGHT = KIB;
-const MAX_REQUESTS = 12_000;
+/** What the smallest publish counts as, which allows 2,048 of them at once. */
+const MIN_BYTES = KIB;
+/** Requests that may wait are counted apart, so that they never keep out the acks and publishes that would end their wait. */
+const MOST_OPEN = { waiting: 12_000, working: 12_000 };
 
 /** Sheds load before it costs memory. Only publishes and large bodies queue, so acks, pulls and pages still pass. */
-export function addAdmission(app: FastifyInstance): void {
+export function addAdmission(app: FastifyInstance, mostOpen = MOST_OPEN): void {
   const lane = new Lane(WORK);
-  let requests = 0;
+  const open = { waiting: 0, working: 0 };
   let heldBytes = 0;
   limitSlowClients(app.server);
   acceptFirst(app.server, lane);
@@ -52,34 +53,39 @@ export function addAdmission(app: FastifyInstance): void {
 
   app.addHook("preParsing", (request, reply, payload, done) => {
     const { "content-length": length = 0, "transfer-encoding": chunked } = request.headers;
+    const kind = mayWait(request) ? "waiting" : "working";
     // An oversized request gets its 413 unread. A 503 would invite the client to send it again.
-    if (request.method === "GET" || reply.raw.destroyed || Number(length) > LIMITS.requestBytes) return done();
-    if (requests >= MAX_REQUESTS) {
+    if ((request.method === "GET" && kind === "working") || reply.raw.destroyed || Number(length) > LIMITS.requestBytes)
+      return done();
+    if (open[kind] >= mostOpen[kind]) {
+      // Its connection must not keep a publisher out either.
+      if (kind === "waiting") reply.raw.shouldKeepAlive = false;
+      const what = kind === "waiting" ? "pulls and other waiting requests" : "requests";
       return done(
-        new Problem("rate_limited", `This node has ${MAX_REQUESTS} requests open. Try again, or add a node.`),
+        new Problem("rate_limited", `This node has ${mostOpen[kind]} ${what} open. Try again, or add a node.`),
       );
     }
     if (lane.isFull && isPublish(request.routeOptions)) return done(busy());
-    requests++;
-    reply.raw.once("close", () => requests--);
+    open[kind]++;
+    reply.raw.once("close", () => open[kind]--);
 
     done(null, chunked || Number(length) > SMALL_BYTES ? metered(payload, reply) : payload);
   });
 
-  // The weight is given back when the work ends, not when the client hangs up, or impatient clients would lift the limit.
+  // The room is given back when the work ends, not when the client hangs up, or impatient clients would lift the limit.
   app.addHook("onRoute", (route) => {
     const { handler } = route;
     const publishes = isPublish(route);
     route.handler = function (request, reply): unknown {
       const bytes = (request.body as Buffer | undefined)?.length ?? 0;
       if (!publishes && bytes < MIB) return handler.call(this, request, reply);
-      const weight = Math.max(bytes, MIN_WEIGHT);
-      return new Promise((resolve) => lane.enter(weight, resolve)).then(async (admitted) => {
+      const counted = Math.max(bytes, MIN_BYTES);
+      return new Promise((resolve) => lane.enter(counted, resolve)).then(async (admitted) => {
         if (!admitted) throw busy();
         try {
           return await handler.call(this, request, reply);
         } finally {
-          lane.leave(weight);
+          lane.leave(counted);
         }
       });
     };
@@ -87,9 +93,13 @@ export function addAdmission(app: FastifyInstance): void {
 
   // Fastify hangs up after refusing a body, and a client that is still sending then sees a reset instead of the reason.
   app.addHook("onError", (_request, reply, _error, done) => {
-    reply.removeHeader("connection");
+    if (reply.raw.shouldKeepAlive) reply.removeHeader("connection");
     done();
   });
+}
+
+function mayWait({ method, routeOptions, query }: FastifyRequest): boolean {
+  return method === "GET" ? "waitMs" in (query as object) : routeOptions.url?.endsWith("/:group/pull") === true;
 }
 
 function isPublish({ method, url }: { method: unknown; url: string | undefined }): boolean {

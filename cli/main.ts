@@ -16,6 +16,8 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ["export", async () => (await import("./commands/export.ts")).exportCommand()],
   ["release", async () => (await import("./commands/release.ts")).releaseCommand()],
   ["relay", async () => (await import("./commands/relay.ts")).relayCommand()],
+  ["backup", async () => (await import("./commands/backup.ts")).backupCommand()],
+  ["restore", async () => (await import("./commands/restore.ts")).restoreCommand()],
   ["reset-password", async () => (await import("./commands/reset-password.ts")).resetPasswordCommand()],
 ]);
 

@@ -1,23 +1,23 @@
 export interface LaneLimits {
-  /** The weight that may be inside at once. A heavier entrant goes in alone. */
+  /** The bytes that may be inside at once. A larger entrant goes in alone. */
   capacity: number;
-  /** More than this many may wait only while together they weigh less than the capacity. */
+  /** More than this many may wait only while together they are smaller than the capacity. */
   maxWaiting: number;
   maxWaitMs: number;
 }
 
 interface Entrant {
-  weight: number;
+  bytes: number;
   decide(admitted: boolean): void;
   timer: NodeJS.Timeout;
 }
 
-/** Lets work in by weight, first come first served, and turns away what would have to wait too long. */
+/** Lets work in by its size, first come first served, and turns away what would have to wait too long. */
 export class Lane {
   private readonly limits: LaneLimits;
   private readonly waiting = new Set<Entrant>();
   private inside = 0;
-  private waitingWeight = 0;
+  private waitingBytes = 0;
   private held = false;
 
   constructor(limits: LaneLimits) {
@@ -25,25 +25,25 @@ export class Lane {
   }
 
   get isFull(): boolean {
-    return this.waiting.size >= this.limits.maxWaiting && this.waitingWeight >= this.limits.capacity;
+    return this.waiting.size >= this.limits.maxWaiting && this.waitingBytes >= this.limits.capacity;
   }
 
-  /** Calls `decide` once, at once if it can. Whoever is admitted must `leave` with the same weight. */
-  enter(weight: number, decide: (admitted: boolean) => void): void {
-    if (this.waiting.size === 0 && this.fits(weight)) {
-      this.inside += weight;
+  /** Calls `decide` once, at once if it can. Whoever is admitted must `leave` with the same size. */
+  enter(bytes: number, decide: (admitted: boolean) => void): void {
+    if (this.waiting.size === 0 && this.fits(bytes)) {
+      this.inside += bytes;
       decide(true);
     } else if (this.isFull) {
       decide(false);
     } else {
-      const entrant: Entrant = { weight, decide, timer: setTimeout(() => this.expire(entrant), this.limits.maxWaitMs) };
+      const entrant: Entrant = { bytes, decide, timer: setTimeout(() => this.expire(entrant), this.limits.maxWaitMs) };
       this.waiting.add(entrant);
-      this.waitingWeight += weight;
+      this.waitingBytes += bytes;
     }
   }
 
-  leave(weight: number): void {
-    this.inside -= weight;
+  leave(bytes: number): void {
+    this.inside -= bytes;
     this.admitWaiting();
   }
 
@@ -53,13 +53,13 @@ export class Lane {
     this.admitWaiting();
   }
 
-  private fits(weight: number): boolean {
-    return !this.held && (this.inside === 0 || this.inside + weight <= this.limits.capacity);
+  private fits(bytes: number): boolean {
+    return !this.held && (this.inside === 0 || this.inside + bytes <= this.limits.capacity);
   }
 
   private dequeue(entrant: Entrant): void {
     this.waiting.delete(entrant);
-    this.waitingWeight -= entrant.weight;
+    this.waitingBytes -= entrant.bytes;
     clearTimeout(entrant.timer);
   }
 
@@ -71,9 +71,9 @@ export class Lane {
 
   private admitWaiting(): void {
     for (const entrant of this.waiting) {
-      if (!this.fits(entrant.weight)) return;
+      if (!this.fits(entrant.bytes)) return;
       this.dequeue(entrant);
-      this.inside += entrant.weight;
+      this.inside += entrant.bytes;
       entrant.decide(true);
     }
   }

@@ -140,9 +140,16 @@ export async function reviseGroups(
   await updateGroups(tx, ids, { ...change, revision: await nextRevision(tx, topicId) });
 }
 
+/** An UPDATE cannot be told not to wait, so a transaction that must not wait locks the rows first. */
+function lockGroups(tx: Transaction, ids: readonly number[]): void {
+  if (!tx.waitsForLocks)
+    tx.defer(sql`SELECT 1 FROM topic_groups FORCE INDEX (PRIMARY) WHERE id IN (${ids}) ${tx.forUpdate}`);
+}
+
 /** A pause only ever gets longer. */
 export async function pauseGroupUntil(tx: Transaction, { id, topicId }: StoredGroup, until: number): Promise<void> {
   const revision = await nextRevision(tx, topicId);
+  lockGroups(tx, [id]);
   tx.defer(
     sql`UPDATE topic_groups SET paused_until = GREATEST(COALESCE(paused_until, 0), ${until}), revision = ${revision} WHERE id = ${id}`,
   );
@@ -154,6 +161,7 @@ export async function updateGroups(
   ids: readonly number[],
   change: Partial<StoredGroup>,
 ): Promise<void> {
+  lockGroups(tx, ids);
   await tx.orm
     .update(groups)
     .set(change)

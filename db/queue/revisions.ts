@@ -21,6 +21,7 @@ export async function readTopicStamps(db: Queryable, ids: readonly number[], loc
 
 /** The row stays locked until the commit, so a topic's revisions become visible in order. */
 export async function nextRevision(tx: Transaction, topicId: number): Promise<number> {
+  if (!tx.waitsForLocks) tx.defer(sql`SELECT 1 FROM topic_revisions WHERE topic_id = ${topicId} ${tx.forUpdate}`);
   tx.defer(sql`INSERT INTO topic_revisions VALUES (${topicId}, 1) ON DUPLICATE KEY UPDATE revision = revision + 1`);
   const [row] = await tx.query<{ revision: number }>(
     sql`SELECT revision FROM topic_revisions WHERE topic_id = ${topicId}`,

@@ -53,24 +53,27 @@ export async function lockFronts(
   return selectDeliveries(tx, "prioritized", sql`${rowsAt("prioritized", refs)} FOR UPDATE SKIP LOCKED`);
 }
 
+function subqueuesAt(refs: readonly SubqueueRef[]): Sql {
+  const keys = refs.map(({ groupId, priority, fairKey }) => [groupId, rankOf(priority), fairKey]);
+  return sql`${wanted(["group_id", "priority_rank", "fair_key"], keys)} STRAIGHT_JOIN subqueues s FORCE INDEX (PRIMARY)
+    ON s.group_id = wanted.group_id AND s.fair_key = UNHEX(wanted.fair_key) AND s.priority_rank = wanted.priority_rank`;
+}
+
 /** A sub-queue has a row while deliveries wait in it. Rows are written in one order, so that transactions do not deadlock. */
 export function writeSubqueues(tx: Transaction, changes: readonly SubqueueChange[]): void {
   const sorted = changes.toSorted(
     (a, b) =>
       a.groupId - b.groupId || (a.fairKey === b.fairKey ? a.priority - b.priority : a.fairKey < b.fairKey ? -1 : 1),
   );
+  // An INSERT cannot be told not to wait.
+  if (!tx.waitsForLocks && sorted.length > 0) tx.defer(sql`SELECT 1 FROM ${subqueuesAt(sorted)} ${tx.forUpdate}`);
   tx.deferInsert(
     sql`INSERT INTO subqueues (group_id,fair_key,priority_rank,waiting,turn,served)`,
     sorted.map((one) => [one.groupId, one.fairKey, rankOf(one.priority), one.added, one.turn, one.served]),
     sql`ON DUPLICATE KEY UPDATE waiting = waiting + VALUES(waiting), turn = IF(VALUES(served), VALUES(turn), turn)`,
   );
-  const shrunk = sorted
-    .filter(({ added }) => added <= 0)
-    .map((one) => [one.groupId, rankOf(one.priority), one.fairKey]);
-  if (shrunk.length === 0) return;
-  tx.defer(sql`DELETE s FROM ${wanted(["group_id", "priority_rank", "fair_key"], shrunk)} STRAIGHT_JOIN subqueues s FORCE INDEX (PRIMARY)
-    ON s.group_id = wanted.group_id AND s.fair_key = UNHEX(wanted.fair_key) AND s.priority_rank = wanted.priority_rank
-    WHERE s.waiting <= 0`);
+  const shrunk = sorted.filter(({ added }) => added <= 0);
+  if (shrunk.length > 0) tx.defer(sql`DELETE s FROM ${subqueuesAt(shrunk)} WHERE s.waiting <= 0`);
 }
 
 /** The fair keys with the most pending deliveries. */

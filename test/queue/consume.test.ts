@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { retryDelayMs } from "../../contract/backoff.ts";
 import { GROUP_DEFAULTS } from "../../contract/groups.ts";
+import { readOutputs } from "../../db/queue/outputs.ts";
 import { sql } from "../../db/sql.ts";
 import { eventually, groupPath, TOKEN } from "../support/broker.ts";
 import { bodies, only, sharedBroker, texts, waitingOn } from "./support.ts";
@@ -268,5 +269,50 @@ describe("flow control", () => {
     }
     expect(expiries.filter((at) => at === expiries[0])).toHaveLength(20);
     expect(expiries.at(-1)! - 30_000 - before).toBeGreaterThanOrEqual(500);
+  });
+});
+
+describe("what an ack may carry", () => {
+  const post = (topic: string, verb: string, body: unknown) =>
+    mq.request("POST", `${groupPath(topic, "g")}/${verb}`, body);
+  const outputsOf = async (id: string) =>
+    (await readOutputs(mq.broker.db, Number(id))).map(({ kind, json }) => `${kind} ${json}`);
+
+  test("one bad ack does not sink the others, and a fraction of a millisecond is no fault", async () => {
+    const topic = await mq.topicWith();
+    await mq.publish(topic, ...texts(3));
+    const [a, b, c] = await mq.pull(topic, "g");
+    const acks = [
+      { receipt: a.receipt, outcome: "retry", delayMs: 60_000.5 },
+      { receipt: b.receipt, outcome: "retry", delayMs: -1 },
+      { receipt: c.receipt, outcome: "success", result: "x".repeat(70_000) },
+    ];
+    expect((await post(topic, "ack", { acks })).body.results).toEqual([
+      { status: "ok" },
+      { status: "invalid", detail: expect.stringContaining('"acks[1].delayMs"') },
+      { status: "invalid", detail: expect.stringContaining("65536 bytes") },
+    ]);
+    expect((await post(topic, "ack", { acks: acks.slice(1) })).status).toBe(400);
+    expect(await mq.counts(topic, "g")).toEqual(only({ retrying: 1, processing: 2 }));
+  });
+
+  test("results and progress are kept as they were sent, and go with their delivery", async () => {
+    const topic = await mq.topicWith();
+    const ids = await mq.publish(topic, ...texts(2));
+    const receipts = (await mq.pull(topic, "g")).map(({ receipt }) => receipt);
+    const both = async () => (await Promise.all(ids.map(outputsOf))).flat();
+    await post(topic, "extend", { receipts, progress: { done: 0 } });
+    expect(await both()).toEqual(['progress {"done":0}', 'progress {"done":0}']);
+    await post(topic, "extend", { receipts, progress: [1, 2] });
+    await post(topic, "extend", { receipts, progress: { [receipts[1]]: "half" } });
+    expect(await both()).toEqual(["progress 1", 'progress "half"']);
+    await post(
+      topic,
+      "ack",
+      `{"acks": [{"receipt": "${receipts[0]}", "outcome": "success", "result": [19.90, 12345678901234567890]}]}`,
+    );
+    expect(await outputsOf(ids[0]!)).toContain("result [19.90, 12345678901234567890]");
+    await mq.post(`/messages/${ids[0]}/delete`);
+    expect(await outputsOf(ids[0]!)).toEqual([]);
   });
 });

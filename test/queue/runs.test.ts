@@ -118,3 +118,25 @@ test("a receipt given twice does not stand in for another of its lease", async (
   expect(await mq.counts(topic, "g")).toEqual(only({ succeeded: 1, processing: 1 }));
   expect(await mq.ack([other])).toEqual(["ok"]);
 });
+
+test("successes share a row too, and each can still be listed, redriven, deleted and archived alone", async () => {
+  const topic = await mq.topicWith();
+  const ids = await mq.publish(topic, ...texts(120));
+  const held = await mq.pull(topic, "g", { version: "1.0" });
+  await mq.ack(held);
+  const rows = sql`SELECT 1 FROM succeeded_runs WHERE last_id BETWEEN ${Number(ids[0])} AND ${Number(ids[119])}`;
+  expect(await mq.broker.db.query(rows)).toHaveLength(2);
+  expect(await mq.ack(held.slice(50, 51))).toEqual(["ok"]);
+  await Promise.all([
+    mq.post(`/messages/${ids[0]}/delete`),
+    mq.post(`/messages/${ids[50]}/redrive`, { state: "succeeded" }),
+    mq.post(`/messages/${ids[51]}/archive`),
+    mq.post(`/messages/${ids[99]}/archive`),
+  ]);
+  const left = ids.filter((_, index) => ![0, 50, 51, 99].includes(index));
+  const listed = await mq.get(`/deliveries?topic=${topic}&state=succeeded&version=1.0&limit=1000`);
+  expect(listed.deliveries.map(({ id }: any) => id)).toEqual(left.toReversed());
+  const inView = sql`SELECT id FROM deliveries WHERE topic = ${topic} AND state = 'succeeded' AND NOT archived ORDER BY id`;
+  expect((await mq.broker.db.query<{ id: number }>(inView)).map(({ id }) => String(id))).toEqual(left);
+  expect(await mq.counts(topic, "g")).toEqual(only({ succeeded: 116, pending: 1 }));
+});

@@ -9,14 +9,14 @@ describe("a lane", () => {
   function lane(limits = {}) {
     const made = new Lane({ capacity: 10, maxWaiting: 2, maxWaitMs: 60_000, ...limits });
     const decided: string[] = [];
-    const enter = (name: string, weight: number) =>
-      made.enter(weight, (admitted) => decided.push(admitted ? name : `not ${name}`));
+    const enter = (name: string, bytes: number) =>
+      made.enter(bytes, (admitted) => decided.push(admitted ? name : `not ${name}`));
     return { made, decided, enter };
   }
 
   test("lets nobody overtake, runs what is too heavy alone, and refuses when its queue is full", () => {
     const { made, decided, enter } = lane();
-    for (const [name, weight] of Object.entries({ a: 6, heavy: 50, b: 1, c: 1 })) enter(name, weight);
+    for (const [name, bytes] of Object.entries({ a: 6, heavy: 50, b: 1, c: 1 })) enter(name, bytes);
     expect(decided).toEqual(["a", "not c"]);
     made.leave(6);
     expect(decided.slice(2)).toEqual(["heavy"]);
@@ -26,7 +26,7 @@ describe("a lane", () => {
 
   test("refuses one who waits too long, which lets in those behind", async () => {
     const { decided, enter } = lane({ maxWaitMs: 10 });
-    for (const [name, weight] of Object.entries({ a: 6, b: 6, c: 1 })) enter(name, weight);
+    for (const [name, bytes] of Object.entries({ a: 6, b: 6, c: 1 })) enter(name, bytes);
     await expect.poll(() => decided).toEqual(["a", "not b", "c"]);
   });
 });

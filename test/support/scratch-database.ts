@@ -21,11 +21,12 @@ export interface ScratchDatabase {
   remove(): Promise<void>;
 }
 
-/** `options` are those of the server. GLASSMQ_DATABASE_PROGRAM chooses the program. */
+/** `options` are those of the server. `named`, or else GLASSMQ_DATABASE_PROGRAM, chooses the program. */
 export async function startScratchDatabase(
   options: string[] | ((program: DatabaseProgram) => string[]) = [],
+  named?: string,
 ): Promise<ScratchDatabase> {
-  const program = await provideDatabaseProgram(undefined, console.error);
+  const program = await provideDatabaseProgram(named, console.error);
   const folder = await mkdtemp(path.join(os.tmpdir(), "glassmq-db-"));
   const port = await freePort();
   const plan = {
