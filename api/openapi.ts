@@ -28,7 +28,7 @@ const DOWNLOADS: Partial<Record<RouteName, Record<string, JsonSchema>>> = {
   },
 };
 
-const TAKE_IDEMPOTENCY_KEY: readonly RouteName[] = ["publish"];
+const TAKE_IDEMPOTENCY_KEY: readonly RouteName[] = ["publish", "cancelByKey", "rescheduleByKey"];
 const IDEMPOTENCY_KEY = { name: "Idempotency-Key", in: "header", required: false, schema: { ...TEXT, maxLength: 255 } };
 
 /** A parameter is always text on the wire, so its type is that of the value that it is read as. */

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { LIMITS } from "../contract/limits.ts";
 import { API_PREFIX } from "../contract/route.ts";
 import { type BroadcastOptions, ownGroup } from "./consume/broadcast.ts";
@@ -5,27 +6,44 @@ import type { Channel } from "./consume/channel.ts";
 import { Consumer, type ConsumerHost } from "./consume/consumer.ts";
 import { Scheduler } from "./consume/scheduler.ts";
 import type { Call } from "./ground/call.ts";
+import { GlassMQError, hasCode } from "./ground/error.ts";
 import type {
   Cancelled,
+  CancelOptions,
   GroupSettings,
   Handler,
   Log,
   NewMessage,
   Published,
   Publisher,
+  Rescheduled,
+  RescheduleOptions,
   SubscribeOptions,
   Subscriber,
   Subscription,
 } from "./ground/interfaces.ts";
-import { groupPath, topicPath } from "./ground/paths.ts";
+import { groupPath, schedulePath, topicPath } from "./ground/paths.ts";
+import type { Schedule, ScheduleSettings } from "./ground/schedules.ts";
 import { traced } from "./ground/trace.ts";
-import { toWire } from "./publish/encode.ts";
+import { awaitResult, type Finished, timeoutOf, type WaitOptions } from "./publish/await-result.ts";
+import { toWire, withSoundNumbers } from "./publish/encode.ts";
 import type { Confirm, Reject } from "./publish/producer.ts";
+
+export interface Sending {
+  /** It is not safe to repeat. */
+  once?: boolean;
+  /** It must not overtake earlier publishes to this topic. */
+  afterTopic?: string;
+  /** When to stop retrying, by `performance.now()`. */
+  deadline?: number;
+}
 
 /** The calls that `GlassMQ` and `InMemoryQueue` share. The two differ only in how they reach their broker. */
 export abstract class BaseClient implements Publisher, Subscriber {
   protected readonly host: ConsumerHost;
   readonly #traceparent: (() => string | undefined) | undefined;
+  /** The waits for a result, with their message ids. */
+  readonly #waits = new Map<AbortController, string>();
 
   constructor(broker: readonly unknown[], log: Log, traceparent?: () => string | undefined) {
     this.host = { publisher: this, broker, log, scheduler: new Scheduler(), running: new Set() };
@@ -34,7 +52,7 @@ export abstract class BaseClient implements Publisher, Subscriber {
 
   /** Stores `count` messages, which `json` lists with commas between them. */
   protected abstract store(topic: string, json: string, count: number, confirm: Confirm, reject: Reject): void;
-  protected abstract send<Answer>(call: Call, safeToRepeat: boolean): Promise<Answer>;
+  protected abstract send<Answer>(call: Call, sending?: Sending): Promise<Answer>;
   protected abstract channel(options: SubscribeOptions<unknown>): Channel;
 
   publish(topic: string, message: NewMessage): Promise<Published> {
@@ -54,9 +72,49 @@ export abstract class BaseClient implements Publisher, Subscriber {
     });
   }
 
+  /** Publishes, and resolves once the message has succeeded, to what its handler gave to `succeed`. */
+  async publishAndWait<Result = unknown>(
+    topic: string,
+    message: NewMessage,
+    options: WaitOptions = {},
+  ): Promise<Finished<Result>> {
+    const deadline = performance.now() + timeoutOf(options);
+    options.signal?.throwIfAborted();
+    const { id } = await this.publish(topic, message);
+    return this.waitFor(id, { ...options, timeoutMs: Math.max(deadline - performance.now(), 0) });
+  }
+
+  /** The same for a message that is already published. */
+  async waitFor<Result = unknown>(id: string, options: WaitOptions = {}): Promise<Finished<Result>> {
+    const deadline = performance.now() + timeoutOf(options);
+    options.signal?.throwIfAborted();
+    const wait = new AbortController();
+    const abort = (): void => wait.abort(options.signal?.reason);
+    options.signal?.addEventListener("abort", abort);
+    this.#waits.set(wait, id);
+    try {
+      return await awaitResult(
+        (call) => this.send(call, { deadline }),
+        id,
+        { ...options, signal: wait.signal },
+        deadline,
+      );
+    } catch (error) {
+      throw wait.signal.aborted ? wait.signal.reason : error;
+    } finally {
+      options.signal?.removeEventListener("abort", abort);
+      this.#waits.delete(wait);
+    }
+  }
+
   /** Withdraws what still waits under a key, such as the timer of an order that was paid. */
-  async cancel(topic: string, key: string): Promise<Cancelled> {
-    return this.send({ method: "POST", path: `${topicPath(topic)}/cancel`, body: JSON.stringify({ key }) }, true);
+  cancel(topic: string, key: string, options: CancelOptions = {}): Promise<Cancelled> {
+    return this.#actOnKey("cancel", topic, key, options);
+  }
+
+  /** Moves what is scheduled under a key to another time. */
+  async reschedule(topic: string, key: string, options: RescheduleOptions): Promise<Rescheduled> {
+    return this.#actOnKey("reschedule", topic, key, withSoundNumbers(options));
   }
 
   async subscribe<Data = unknown>(options: SubscribeOptions<Data>, handler: Handler<Data>): Promise<Subscription> {
@@ -70,16 +128,63 @@ export abstract class BaseClient implements Publisher, Subscriber {
 
   /** Creates a group, or changes the settings given. */
   async putGroup(topic: string, group: string, settings: GroupSettings = {}): Promise<void> {
-    await this.send({ method: "PUT", path: groupPath(topic, group), body: JSON.stringify(settings) }, true);
+    await this.send({ method: "PUT", path: groupPath(topic, group), body: JSON.stringify(settings) });
+  }
+
+  /** Creates a schedule, or changes the settings given. Calling it at every start changes nothing, and skips no tick. */
+  async putSchedule(topic: string, name: string, { message, ...settings }: ScheduleSettings): Promise<Schedule> {
+    const body = JSON.stringify({ ...settings, message: message && toWire(message) });
+    return this.send({ method: "PUT", path: schedulePath(topic, name), body });
+  }
+
+  async getSchedule(topic: string, name: string): Promise<Schedule> {
+    return this.send({ method: "GET", path: schedulePath(topic, name) });
+  }
+
+  /** Publishes a schedule's message now. It is tried only once. */
+  async runSchedule(topic: string, name: string): Promise<Published> {
+    return this.send({ method: "POST", path: `${schedulePath(topic, name)}/run` }, { once: true });
+  }
+
+  /** Resolves to false if there was none. */
+  async deleteSchedule(topic: string, name: string): Promise<boolean> {
+    return this.send({ method: "DELETE", path: schedulePath(topic, name) }).then(
+      () => true,
+      (error) => (hasCode(error, "not_found") || hasCode(error, "topic_not_found") ? false : Promise.reject(error)),
+    );
   }
 
   /** Calls any route of the HTTP API, by its path below `/api/v1`. A POST is tried only once. */
   request<Answer = unknown>(method: "GET" | "POST" | "PUT" | "DELETE", path: string, body?: object): Promise<Answer> {
-    return this.send({ method, path: API_PREFIX + path, body: body && JSON.stringify(body) }, method !== "POST");
+    return this.send(
+      { method, path: API_PREFIX + path, body: body && JSON.stringify(body) },
+      { once: method === "POST" },
+    );
   }
 
   protected async stopAll(graceMs?: number): Promise<void> {
     await Promise.all([...this.host.running].map((running) => running.stop(graceMs)));
+    for (const [wait, messageId] of this.#waits) {
+      wait.abort(
+        new GlassMQError("closed", `The client was closed before message ${messageId} finished.`, { messageId }),
+      );
+    }
+  }
+
+  async #actOnKey<Answer>(
+    action: string,
+    topic: string,
+    key: string,
+    options: CancelOptions | RescheduleOptions,
+  ): Promise<Answer> {
+    const { idempotencyKey = randomUUID(), ...fields } = options;
+    const call = {
+      method: "POST",
+      path: `${topicPath(topic)}/${action}`,
+      body: JSON.stringify({ key, ...fields }),
+      idempotencyKey,
+    };
+    return this.send(call, { afterTopic: topic });
   }
 
   #encode(message: NewMessage): string {

@@ -1,5 +1,5 @@
 import { hostname } from "node:os";
-import { BaseClient } from "./base-client.ts";
+import { BaseClient, type Sending } from "./base-client.ts";
 import { type Channel, type ConsumerName, httpChannel } from "./consume/channel.ts";
 import type { Call } from "./ground/call.ts";
 import { GlassMQError } from "./ground/error.ts";
@@ -66,8 +66,10 @@ export class GlassMQ extends BaseClient {
     this.#producer.add(topic, json, count, confirm, reject);
   }
 
-  protected send<Answer>(call: Call, safeToRepeat: boolean): Promise<Answer> {
-    const answer = safeToRepeat ? this.#connection.persist<Answer>(call) : this.#connection.send<Answer>(call);
+  protected send<Answer>(call: Call, { once, afterTopic, deadline }: Sending = {}): Promise<Answer> {
+    const start = (): Promise<Answer> =>
+      once ? this.#connection.send(call) : this.#connection.persist(call, deadline);
+    const answer = afterTopic === undefined ? start() : this.#producer.flushEarlier(afterTopic).then(start);
     this.#calls.add(answer);
     return answer.finally(() => this.#calls.delete(answer));
   }

@@ -2,7 +2,7 @@ import { clearTimeout, setTimeout } from "node:timers";
 import { setImmediate } from "node:timers/promises";
 import { HOUR_MS, LIMITS } from "../contract/limits.ts";
 import { BaseClient } from "./base-client.ts";
-import type { Channel, Pulled, Results } from "./consume/channel.ts";
+import type { Channel, Pulled } from "./consume/channel.ts";
 import { decode } from "./consume/decode.ts";
 import { listBody } from "./ground/batcher.ts";
 import type { Call } from "./ground/call.ts";
@@ -12,7 +12,9 @@ import { SILENT_LOG } from "./ground/log.ts";
 import { groupPath, topicPath } from "./ground/paths.ts";
 import { createMemoryApi, type MemoryApi } from "./memory/api.ts";
 import { type AnswerStatement, InMemoryDatabase } from "./memory/database.ts";
+import { allFinished, type DeliveryState } from "./publish/await-result.ts";
 import type { Confirm } from "./publish/producer.ts";
+import { isAction, runAction } from "./sql/outbox-actions.ts";
 import { messageOf, type OutboxRow } from "./sql/outbox-rows.ts";
 import { type RelayOptions, relayOnce } from "./sql/relay.ts";
 
@@ -91,7 +93,14 @@ export class InMemoryQueue extends BaseClient {
   }
 
   protected async send<Answer>(call: Call): Promise<Answer> {
-    this.#wake();
+    const answer = this.#call<Answer>(call);
+    if (call.method !== "GET") this.#wake();
+    // Only the wait for a result has a `waitMs`.
+    if (!call.waitMs || allFinished((answer as { deliveries: DeliveryState[] }).deliveries)) return answer;
+    const wake = (): void => this.#wake();
+    call.signal?.addEventListener("abort", wake);
+    await this.#change(Math.min(call.waitMs, this.#api.broker.nextTimerAt() - this.#api.broker.now()));
+    call.signal?.removeEventListener("abort", wake);
     return this.#call(call);
   }
 
@@ -111,7 +120,8 @@ export class InMemoryQueue extends BaseClient {
         return { deliveries, leaseMs: LIMITS.maxLeaseMs };
       },
       ack: (acks) => this.send({ method: "POST", path: `${path}/ack`, body: listBody("acks", acks) }),
-      extend: async (receipts): Promise<Results> => ({ results: receipts.map(() => ({ status: "ok" })) }),
+      extend: (receipts, _, progress) =>
+        this.send({ method: "POST", path: `${path}/extend`, body: JSON.stringify({ receipts, progress }) }),
       extendInThread(): void {},
     };
   }
@@ -124,7 +134,7 @@ export class InMemoryQueue extends BaseClient {
   }
 
   async #relay(rows: OutboxRow[]): Promise<void> {
-    for (const row of rows) await this.publish(row.topic, messageOf(row));
+    for (const row of rows) await (isAction(row) ? runAction(this, row) : this.publish(row.topic, messageOf(row)));
   }
 
   #join(group: { subscribers: number }, stop: AbortSignal): void {

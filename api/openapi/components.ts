@@ -11,6 +11,7 @@ import * as figures from "../../contract/look/figures.ts";
 import * as releases from "../../contract/look/releases.ts";
 import * as messages from "../../contract/messages.ts";
 import * as operations from "../../contract/operations.ts";
+import * as schedules from "../../contract/schedules.ts";
 import * as streams from "../../contract/streams.ts";
 import * as topics from "../../contract/topics.ts";
 import { type JsonSchema, mapChildren, toJsonSchema } from "./json-schema.ts";
@@ -27,6 +28,7 @@ const MODULES = [
   releases,
   messages,
   operations,
+  schedules,
   streams,
   topics,
 ];

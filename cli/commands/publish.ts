@@ -1,38 +1,28 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { fitting } from "../../client/ground/batcher.ts";
 import { isPassing } from "../../client/ground/error.ts";
-import type { NewMessage, Published } from "../../client/index.ts";
+import type { Connection } from "../../client/http/connection.ts";
+import type { Published } from "../../client/index.ts";
+import { awaitResult } from "../../client/publish/await-result.ts";
 import { Producer } from "../../client/publish/producer.ts";
 import { LIMITS } from "../../contract/limits.ts";
-import { durationMs, positiveInteger, time } from "../arguments.ts";
+import { durationMs, positiveInteger } from "../arguments.ts";
 import { BrokerApi, type BrokerFlags, brokerCommand } from "../broker-api.ts";
 import { interruption } from "../interrupt.ts";
 import { type FileOptions, readMessageFile } from "../message-file.ts";
-import { contentTypeOf, type MessageLine } from "../message-lines.ts";
-import { count, counted, Progress, report } from "../output.ts";
+import { type FieldFlags, fieldOptions, messageOf } from "../message-flags.ts";
+import type { MessageLine } from "../message-lines.ts";
+import { count, counted, notice, oneLine, Progress, report } from "../output.ts";
 
-type FieldFlags = Pick<NewMessage, "key" | "routingKey" | "orderKey" | "dedupKey" | "contentType" | "deliverAt"> & {
-  header?: Record<string, string>;
-  delay?: number;
-  ttl?: number;
-};
-
-interface PublishFlags extends BrokerFlags, FieldFlags, FileOptions {}
+interface PublishFlags extends BrokerFlags, FieldFlags, FileOptions {
+  wait?: number;
+}
 
 export function publishCommand(): Command {
-  const fields = [
-    new Option("--key <key>", "what people search by"),
-    new Option("--routing-key <key>", "matched by group filters"),
-    new Option("--order-key <key>", "messages that share it are handled in order"),
-    new Option("--dedup-key <key>", "a second message with it is not stored"),
-    new Option("--content-type <type>", "default application/json if the body is a JSON object or array"),
-    new Option("--header <name=value>", "may be repeated").argParser(withHeader),
-    new Option("--delay <duration>", "such as 30s or 15m").argParser(durationMs),
-    new Option("--deliver-at <time>", "such as 2030-01-31 09:00").argParser(time).conflicts("delay"),
-    new Option("--ttl <duration>", "how long it may wait").argParser(durationMs),
-  ];
+  const wait = new Option("--wait <duration>", "wait this long for it to be handled, and print its result");
+  const fields = [...fieldOptions(), wait.argParser(durationMs)];
   const maxBodyBytes = new Option("--max-body-bytes <bytes>", "the broker's limit, for checking lines")
     .env("GLASSMQ_MAX_BODY_BYTES")
     .argParser(positiveInteger)
@@ -48,50 +38,48 @@ export function publishCommand(): Command {
   for (const option of [maxBodyBytes, ...fields]) command.addOption(option);
 
   return command.action(async (topic: string, body: string | undefined, flags: PublishFlags) => {
-    const producer = new Producer(new BrokerApi(flags).connection, {});
+    const { connection } = new BrokerApi(flags);
     if (body !== undefined) {
       if (flags.file !== undefined) throw new Error("Give a body or --file, not both.");
-      return publishBody(producer, topic, body, flags);
+      return publishBody(connection, topic, body, flags);
     }
     const stray = fields.find((option) => option.attributeName() in flags);
     if (stray)
       throw new Error(`${stray.long} goes with a body. With a file, put that field in each line or in a column.`);
     if (flags.file === undefined && process.stdin.isTTY) throw new Error("Give a body or --file, or pipe lines in.");
     const input = flags.file === undefined || flags.file === "-" ? process.stdin : createReadStream(flags.file);
-    return publishLines(producer, topic, readMessageFile(await buffer(input), flags), flags);
+    return publishLines(new Producer(connection, {}), topic, readMessageFile(await buffer(input), flags), flags);
   });
-}
-
-function withHeader(text: string, earlier: Record<string, string> = {}): Record<string, string> {
-  const [, name, value = ""] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
-  if (!name) throw new InvalidArgumentError("It must be name=value.");
-  return { ...earlier, [name]: value };
 }
 
 function send(producer: Producer, topic: string, json: string, messages: number): Promise<Published[]> {
   return new Promise((resolve, reject) => producer.add(topic, json, messages, resolve, reject));
 }
 
-async function publishBody(producer: Producer, topic: string, data: string, flags: PublishFlags): Promise<void> {
-  const { key, routingKey, orderKey, dedupKey, deliverAt, header: headers, delay: delayMs, ttl: ttlMs } = flags;
-  const contentType = flags.contentType ?? contentTypeOf(data);
-  const message: NewMessage = {
-    data,
-    contentType,
-    key,
-    routingKey,
-    orderKey,
-    dedupKey,
-    headers,
-    delayMs,
-    deliverAt,
-    ttlMs,
-  };
-  const [published] = (await send(producer, topic, JSON.stringify(message), 1)) as [Published];
-  const text = published.duplicate
-    ? `Not stored: it repeats the dedup key of message ${published.id}.`
-    : `Published message ${published.id} as ${contentType ?? "text"}. It reached ${counted(published.groups, "group")}.`;
-  report(flags, published, text);
+async function publishBody(connection: Connection, topic: string, data: string, flags: PublishFlags): Promise<void> {
+  const message = messageOf(data, flags);
+  const [published] = (await send(new Producer(connection, {}), topic, JSON.stringify(message), 1)) as [Published];
+  const { id, duplicate, groups } = published;
+  const fate = published.cancelled ? ", which was cancelled" : published.deleted ? ", which was deleted" : "";
+  const text = duplicate
+    ? `Not stored: it repeats the dedup key of message ${id}${fate}.`
+    : `Published message ${id} as ${message.contentType ?? "text"}. It reached ${counted(groups, "group")}.`;
+  if (flags.wait === undefined) return report(flags, published, text);
+
+  if (!flags.json) notice(text);
+  const progress = new Progress();
+  const onProgress = (value: unknown, group: string): void =>
+    progress.show(`${group}: ${oneLine(JSON.stringify(value))}`);
+  const options = { onProgress: process.stderr.isTTY ? onProgress : undefined };
+  const finished = await awaitResult(
+    (call) => connection.persist(call),
+    id,
+    options,
+    performance.now() + flags.wait,
+  ).finally(() => progress.clear());
+  const { results } = finished;
+  const shown = Object.keys(results).length > 1 ? results : finished.result;
+  report(flags, { ...published, ...finished }, JSON.stringify(shown ?? null));
 }
 
 /** One batch at a time, each whole or not at all, so that a failure can say exactly which lines were published. */

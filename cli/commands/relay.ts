@@ -45,7 +45,7 @@ async function relay(flags: RelayFlags): Promise<void> {
   await whenAborted(signal);
   await running.stop();
   await Promise.all([publisher.close(), database.end()]);
-  const { published, duplicates, refused } = running.counts;
-  const others = `${counted(duplicates, "duplicate")}, ${count(refused)} set aside`;
+  const { published, duplicates, actions, refused } = running.counts;
+  const others = `${counted(duplicates, "duplicate")}, ${count(actions)} cancels and reschedules, ${count(refused)} set aside`;
   report(flags, { event: "stopped", ...running.counts }, `Published ${counted(published, "row")}; ${others}.`);
 }

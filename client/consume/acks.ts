@@ -10,9 +10,9 @@ interface PendingAck extends Entries {
   outcome: Outcome;
 }
 
-/** The fields that every version of the broker takes. */
-function basicJson({ attempt, outcome: { outcome, error, delayMs } }: PendingAck): string {
-  return JSON.stringify({ receipt: attempt.leased.receipt, outcome, error, delayMs });
+/** The fields that every version of the broker takes. In place of its group, the message itself then waits. */
+function basicJson({ attempt, outcome: { outcome, error, delayMs, pauseMs } }: PendingAck): string {
+  return JSON.stringify({ receipt: attempt.leased.receipt, outcome, error, delayMs: delayMs ?? pauseMs });
 }
 
 /** Reports outcomes to the broker in batches. */
@@ -84,7 +84,7 @@ export class Acks {
     }
     const [ack] = acks as [PendingAck];
     const json = basicJson(ack);
-    if (json.length === ack.json.length) return false;
+    if (json === ack.json) return false;
     ack.attempt.log.warn({ error: firstLine(error) }, "the broker refused a field of the ack; sending it without");
     await this.#send([{ ...ack, json }]);
     return true;

@@ -2,23 +2,30 @@ import type { HandlerContext, Log } from "../ground/interfaces.ts";
 import { messageLog, withFields } from "../ground/log.ts";
 import type { Leased } from "./channel.ts";
 
+export interface AttemptHost {
+  log: Log;
+  onProgress(attempt: Attempt, value: unknown): void;
+}
+
 /** One leased delivery, from its pull to its ack. It is also the handler's context, whose parts are made on demand. */
 export class Attempt implements HandlerContext {
   readonly leased: Leased;
+  readonly leaseMs: number;
   readonly pulledAt: number;
   renewedAt: number;
   /** The broker has taken the lease back. */
   lost = false;
   /** It has its outcome, and only the ack remains. */
   ended = false;
-  readonly #log: Log;
+  readonly #host: AttemptHost;
   #controller: AbortController | undefined;
 
-  constructor(leased: Leased, now: number, log: Log) {
+  constructor(leased: Leased, leaseMs: number, now: number, host: AttemptHost) {
+    this.leaseMs = leaseMs;
     this.leased = leased;
     this.pulledAt = now;
     this.renewedAt = now;
-    this.#log = log;
+    this.#host = host;
   }
 
   get signal(): AbortSignal {
@@ -27,7 +34,11 @@ export class Attempt implements HandlerContext {
   }
 
   get log(): Log {
-    return withFields(messageLog(this.#log, this.leased), { attempt: this.leased.attempt });
+    return withFields(messageLog(this.#host.log, this.leased), { attempt: this.leased.attempt });
+  }
+
+  get progress(): (value: unknown) => void {
+    return (value) => this.#host.onProgress(this, value);
   }
 
   abort(reason: Error): void {

@@ -20,6 +20,8 @@ export interface Ack {
   error?: string;
   cause?: string;
   delayMs?: number;
+  pauseMs?: number;
+  result?: unknown;
 }
 
 export interface Results {
@@ -31,7 +33,7 @@ export interface Channel {
   pull(max: number, stop: AbortSignal): Promise<Pulled>;
   /** Each entry is an `Ack`. */
   ack(acks: Entries[], stopRetrying?: AbortSignal): Promise<Results>;
-  extend(receipts: string[], leaseMs: number): Promise<Results>;
+  extend(receipts: string[], leaseMs: number, progress?: unknown[]): Promise<Results>;
   /** Has another thread keep these leases, and no others, for at most `forMs`. */
   extendInThread(receipts: string[], leaseMs: number, forMs: number): void;
 }
@@ -51,10 +53,10 @@ export function httpChannel(
 ): Channel {
   const path = groupPath(topic, group);
   const channelId = randomUUID();
-  const extension = (receipts: string[], leaseMs: number): Call => ({
+  const extension = (receipts: string[], leaseMs: number, progress?: unknown[]): Call => ({
     method: "POST",
     path: `${path}/extend`,
-    body: JSON.stringify({ receipts, leaseMs }),
+    body: JSON.stringify({ receipts, leaseMs, progress }),
   });
   let waitMs = 0;
   return {
@@ -69,7 +71,7 @@ export function httpChannel(
     },
     ack: (acks, stopRetrying) =>
       connection.persist({ method: "POST", path: `${path}/ack`, body: listBody("acks", acks), stopRetrying }),
-    extend: (receipts, leaseMs) => connection.send(extension(receipts, leaseMs)),
+    extend: (receipts, leaseMs, progress) => connection.send(extension(receipts, leaseMs, progress)),
     extendInThread(receipts: string[], leaseMs: number, forMs: number): void {
       const calls: Call[] = [];
       while (receipts.length > 0) calls.push(extension(receipts.splice(0, LIMITS.batch), leaseMs));

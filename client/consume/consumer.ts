@@ -7,11 +7,12 @@ import { firstLine, withFields } from "../ground/log.ts";
 import { Outage } from "../ground/outage.ts";
 import { HandlerScope, outsideHandler } from "../ground/trace.ts";
 import { Acks } from "./acks.ts";
-import { Attempt } from "./attempt.ts";
+import { Attempt, type AttemptHost } from "./attempt.ts";
 import type { Channel } from "./channel.ts";
 import { handle, type Outcome } from "./handle.ts";
 import { Leases } from "./leases.ts";
 import { Pool } from "./pool.ts";
+import { ProgressReports } from "./progress.ts";
 import type { Scheduled, Scheduler } from "./scheduler.ts";
 
 /** What a consumer takes from the client that made it. */
@@ -35,6 +36,7 @@ export class Consumer<Data> implements Subscription {
   readonly #pool: Pool;
   readonly #leases: Leases;
   readonly #acks: Acks;
+  readonly #attemptHost: AttemptHost;
   readonly #scheduled: Scheduled;
   readonly #mostUnanswered: number;
   readonly #stopping = new AbortController();
@@ -57,6 +59,8 @@ export class Consumer<Data> implements Subscription {
       this.#leases.drop(attempt);
       this.#wake?.();
     });
+    const progress = new ProgressReports(channel);
+    this.#attemptHost = { log: this.#log, onProgress: (attempt, value) => progress.add(attempt, value) };
     const handling = { handler, options, scope: new HandlerScope(host.broker), publisher: host.publisher };
     this.#pool = new Pool({
       concurrency,
@@ -122,7 +126,7 @@ export class Consumer<Data> implements Subscription {
         }
         const now = performance.now();
         if (deliveries.length === max) this.#pool.pullMs = now - askedAt;
-        const attempts = deliveries.map((leased) => new Attempt(leased, now, this.#log));
+        const attempts = deliveries.map((leased) => new Attempt(leased, leaseMs, now, this.#attemptHost));
         if (attempts.length > 0) this.#leases.hold(attempts, leaseMs);
         this.#pool.add(attempts);
         if (this.#pool.canStart) this.#host.scheduler.request(this.#scheduled);

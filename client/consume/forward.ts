@@ -8,7 +8,8 @@ import { dead } from "./verdict.ts";
 
 /** The copy that a `forward` publishes. Its `dedupKey` makes a crash between the publish and the ack harmless. */
 export function forwardedCopy(leased: Leased, changes: Partial<NewMessage>): NewMessage {
-  const { id, topic, group, generation, publishedAt, contentType, key, routingKey, orderKey } = leased;
+  const { id, topic, group, generation, publishedAt, contentType, key, routingKey, orderKey, priority, fairKey } =
+    leased;
   const hops = (Number(leased.headers?.[ORIGIN_HEADERS.hops]) || 0) + 1;
   if (hops > LIMITS.deadLetterHops) throw dead(`Forwarded ${LIMITS.deadLetterHops} times already; is there a loop?`);
   const origin = createHash("sha256").update(`${id} ${publishedAt} ${generation} ${group}`).digest("base64url");
@@ -18,6 +19,8 @@ export function forwardedCopy(leased: Leased, changes: Partial<NewMessage>): New
     key,
     routingKey,
     orderKey,
+    priority,
+    fairKey,
     dedupKey: `forward:${origin}`,
     ...changes,
     headers: {

@@ -62,6 +62,7 @@ export function outcomeOf(ending: unknown): Outcome {
   if (!isVerdict(ending)) return { outcome: "retry", counted: "failed", error: errorText(ending) };
   const { kind, ...fields } = ending.decision;
   if (kind === "duplicate") return { outcome: "success", counted: "duplicates" };
+  if (kind === "success") return { ...SUCCEEDED, ...fields };
   if (kind === "release") return { outcome: "release", counted: "released", ...fields };
   const error = errorText(ending.cause ?? ending.message);
   if (kind === "retry") return { outcome: "retry", counted: "failed", error, ...fields };

@@ -18,6 +18,10 @@ export class Batcher<Item extends Entries> {
   readonly #send: (batch: Item[]) => Promise<void>;
   readonly #onEmpty: (() => void) | undefined;
   readonly #waiting: Item[] = [];
+  /** Each waits until this many items have been sent in all. */
+  readonly #flushes: { items: number; resolve(): void }[] = [];
+  #added = 0;
+  #sent = 0;
   #draining: Promise<void> | undefined;
 
   /** `send` must not reject. */
@@ -28,6 +32,7 @@ export class Batcher<Item extends Entries> {
 
   add(item: Item): void {
     this.#waiting.push(item);
+    this.#added++;
     this.#draining ??= this.#drain();
   }
 
@@ -35,10 +40,19 @@ export class Batcher<Item extends Entries> {
     await this.#draining;
   }
 
+  /** Resolves when all that was added so far has been sent, however much is added later. */
+  async flushEarlier(): Promise<void> {
+    if (this.#sent < this.#added)
+      await new Promise<void>((resolve) => this.#flushes.push({ items: this.#added, resolve }));
+  }
+
   async #drain(): Promise<void> {
     await setImmediate();
     while (this.#waiting.length > 0) {
-      await this.#send(this.#waiting.splice(0, fitting(this.#waiting)));
+      const batch = this.#waiting.splice(0, fitting(this.#waiting));
+      await this.#send(batch);
+      this.#sent += batch.length;
+      while ((this.#flushes[0]?.items ?? Infinity) <= this.#sent) this.#flushes.shift()?.resolve();
       // Callers that were just answered can now join the next batch, and it still leaves before other input is read.
       await new Promise((resolve) => process.nextTick(resolve));
     }

@@ -3,21 +3,27 @@ import type { ProblemDocument } from "../../contract/problem.ts";
 /** A call that the broker refused, or that never got an answer. */
 export class GlassMQError extends Error {
   override readonly name = "GlassMQError";
-  /** The broker's code, or one of the client's: `unreachable`, `bad_answer`, `buffer_full`, `closed`. */
+  /**
+   * The broker's code, or one of the client's: `unreachable`, `bad_answer`, `buffer_full` and `closed`; and from a wait for
+   * a result, `dead`, `cancelled` and `timeout`.
+   */
   readonly code: string;
   /** Absent when no answer came. */
   readonly status: number | undefined;
   readonly problem: ProblemDocument | undefined;
+  /** The message whose result was awaited. */
+  readonly messageId: string | undefined;
 
   constructor(
     code: string,
     message: string,
-    details: { status?: number; problem?: ProblemDocument; cause?: unknown } = {},
+    details: { status?: number; problem?: ProblemDocument; cause?: unknown; messageId?: string } = {},
   ) {
     super(message, details.cause === undefined ? undefined : { cause: details.cause });
     this.code = code;
     this.status = details.status;
     this.problem = details.problem;
+    this.messageId = details.messageId;
   }
 }
 

@@ -30,6 +30,10 @@ export interface NewMessage {
   delayLevel?: number;
   ttlMs?: number;
   maxRetries?: number;
+  /** 0 (the default) to 255. Higher goes first. */
+  priority?: number;
+  /** Such as a tenant. Within a priority, a group hands out the fair keys round-robin. */
+  fairKey?: string;
 }
 
 export interface Published {
@@ -37,6 +41,10 @@ export interface Published {
   duplicate: boolean;
   /** How many groups got a delivery. */
   groups: number;
+  /** On a duplicate whose first message was cancelled, so that neither will be delivered. */
+  cancelled?: true;
+  /** On a duplicate whose first message has been deleted. */
+  deleted?: true;
   partition?: number;
   offset?: string;
 }
@@ -55,6 +63,8 @@ export interface Message<Data = unknown> {
   routingKey?: string;
   orderKey?: string;
   dedupKey?: string;
+  priority?: number;
+  fairKey?: string;
   partition?: number;
   offset?: string;
 }
@@ -72,6 +82,8 @@ export interface HandlerContext {
   readonly signal: AbortSignal;
   /** The client's log, with the message's id and key on every line. */
   readonly log: Log;
+  /** Shows any JSON value on the delivery, such as `{ percent: 40 }`. It may be called as often as you like. */
+  readonly progress: (value: unknown) => void;
 }
 
 /** Returning is success and throwing is retry. A verdict, such as `dead()`, may be returned or thrown. */
@@ -138,7 +150,29 @@ export interface GroupSettings {
   paused?: boolean | null;
   ratePerSecond?: number | null;
   maxInFlight?: number | null;
+  maxInFlightPerFairKey?: number | null;
+  /** Holds the group while nearly everything fails. `{}` turns it on. */
+  breaker?: { probeMs?: number | null } | null;
   expiresAfterMs?: number | null;
+}
+
+interface Repeatable {
+  /** A repeat with the same one, within 24 hours, changes nothing. By default each call has its own. */
+  idempotencyKey?: string;
+}
+
+export interface CancelOptions extends Repeatable {
+  /** Lets the `dedupKey` of each cancelled message be used again. */
+  freeDedupKey?: boolean;
+}
+
+/** Give one of `delayMs` and `deliverAt`. */
+export interface RescheduleOptions extends Repeatable, Pick<NewMessage, "delayMs" | "deliverAt"> {}
+
+export interface Rescheduled {
+  rescheduled: number;
+  /** Deliveries under the key that were already due. */
+  tooLate: number;
 }
 
 export interface Cancelled {

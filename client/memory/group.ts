@@ -2,20 +2,11 @@ import { retryDelayMs } from "../../contract/backoff.ts";
 import type { Ack } from "../../contract/consume.ts";
 import { GROUP_DEFAULTS, type GroupChange, type GroupSettings } from "../../contract/groups.ts";
 import type { DeadReason } from "../../contract/states.ts";
-import type { MemoryMessage } from "./message.ts";
+import { ClaimOrder } from "./claim-order.ts";
+import { Flow } from "./flow.ts";
+import type { MemoryDelivery, MemoryMessage } from "./message.ts";
 
-export interface MemoryDelivery {
-  message: MemoryMessage;
-  state: "waiting" | "processing" | "succeeded" | "dead" | "cancelled";
-  dueAt: number;
-  expiresAt: number;
-  attempts: number;
-  failures: number;
-  error?: string;
-  cause?: string;
-}
-
-export type OnDead = (group: MemoryGroup, delivery: MemoryDelivery, reason: DeadReason) => void;
+export type OnDead = (group: MemoryGroup, delivery: MemoryDelivery) => void;
 
 /** One group of the in-memory broker. Its leases never run out, since its consumers cannot die alone. */
 export class MemoryGroup {
@@ -26,10 +17,11 @@ export class MemoryGroup {
   readonly dead: MemoryDelivery[] = [];
   subscribers = 0;
   /** No waiting delivery expires before this. */
-  nextExpiryAt = Number.POSITIVE_INFINITY;
+  nextExpiryAt = Infinity;
   /** The unfinished deliveries, and the dead ones that block their order key. */
   readonly #open = new Set<MemoryDelivery>();
-  readonly #processing = new Set<MemoryDelivery>();
+  readonly #flow = new Flow(this.settings);
+  readonly #order = new ClaimOrder();
   readonly #onDead: OnDead;
 
   constructor(name: string, onDead: OnDead) {
@@ -42,52 +34,85 @@ export class MemoryGroup {
       if (change[field] !== undefined)
         Object.assign(this.settings, { [field]: change[field] ?? GROUP_DEFAULTS[field] });
     }
+    if (change.paused === false) this.#flow.resume();
+    if (!this.settings.breaker) this.#flow.closeBreaker();
     if (this.settings.onOrderedDead === "continue") for (const delivery of this.dead) this.#open.delete(delivery);
   }
 
   add(message: MemoryMessage): void {
     const { dueAt, fields, withdrawn } = message;
     const expiresAt = dueAt + Math.min(fields.ttlMs ?? Infinity, this.settings.ttlMs ?? Infinity);
-    const delivery: MemoryDelivery = { message, state: "waiting", dueAt, expiresAt, attempts: 0, failures: 0 };
+    const delivery: MemoryDelivery = {
+      message,
+      state: "waiting",
+      dueAt,
+      expiresAt,
+      attempts: 0,
+      failures: 0,
+      leasedAt: 0,
+    };
     this.deliveries.set(fields.id, delivery);
-    this.#wait(delivery, dueAt);
+    this.wait(delivery, dueAt);
     if (withdrawn) this.finish(delivery, "cancelled");
   }
 
   /** The waiting deliveries that are due, oldest first. */
   pending(now: number): MemoryDelivery[] {
-    return [...this.#open].filter(({ state, dueAt }) => state === "waiting" && dueAt <= now).sort(byDueAt);
+    const due = [...this.#open].filter(({ state, dueAt }) => state === "waiting" && dueAt <= now);
+    return due.sort((a, b) => a.dueAt - b.dueAt);
   }
 
   claim(max: number, now: number): MemoryDelivery[] {
-    const room = (this.settings.maxInFlight ?? Infinity) - this.#processing.size;
+    const claimed: MemoryDelivery[] = [];
     const due = this.#claimable().filter(({ dueAt }) => dueAt <= now);
-    const claimed = due.sort(byDueAt).slice(0, Math.min(max, room));
-    for (const delivery of claimed) {
-      delivery.state = "processing";
-      delivery.attempts++;
-      this.#processing.add(delivery);
+    const mayGo = (next: MemoryDelivery): boolean =>
+      claimed.length < max && this.#flow.openAt <= now && this.#flow.keyHasRoom(next);
+    for (const delivery of this.#order.take(due, mayGo)) {
+      Object.assign(delivery, { state: "processing", attempts: delivery.attempts + 1, leasedAt: now });
+      this.#flow.lease(delivery, now);
+      claimed.push(delivery);
     }
     return claimed;
   }
 
   /** When a claim will next find something, unless an ack comes first. */
   nextDueAt(): number {
-    return this.#claimable().reduce((soonest, { dueAt }) => Math.min(soonest, dueAt), Infinity);
+    const soonest = this.#claimable().reduce((time, { dueAt }) => Math.min(time, dueAt), Infinity);
+    return Math.max(soonest, this.#flow.openAt);
   }
 
   isBusy(now: number): boolean {
-    return this.subscribers > 0 && (this.#processing.size > 0 || this.nextDueAt() <= now);
+    return this.subscribers > 0 && (this.#flow.inFlight > 0 || this.nextDueAt() <= now);
   }
 
-  ack(delivery: MemoryDelivery, ack: Ack, now: number): void {
-    this.#processing.delete(delivery);
-    if (ack.outcome === "success") this.finish(delivery, "succeeded");
-    else if (ack.outcome !== "release") this.#fail(delivery, ack, now);
-    else {
-      delivery.attempts--;
-      this.#wait(delivery, ack.delayMs ? now + ack.delayMs : delivery.dueAt);
+  /** Applies acks that arrived together, since the breaker judges them together. */
+  ack(acks: [MemoryDelivery, Ack][], now: number): void {
+    const judged = acks.filter(([, { outcome }]) => outcome === "success" || outcome === "retry");
+    const attempts = judged.map(([delivery, { outcome }]) => ({
+      ...delivery,
+      messageId: Number(delivery.message.fields.id),
+      succeeded: outcome === "success",
+      attempt: delivery.attempts,
+      isLast: outcome === "retry" && this.#hasNoRetryLeft(delivery),
+    }));
+    const spared = new Map(this.#flow.judge(attempts, now).map((ms, index) => [judged[index]?.[0], ms]));
+    for (const [delivery, ack] of acks) {
+      this.#flow.endLease(delivery, ack.pauseMs ?? 0, now);
+      delivery.result = ack.result ?? delivery.result;
+      if (ack.outcome === "success") this.finish(delivery, "succeeded");
+      else if (ack.outcome !== "release") this.#fail(delivery, ack, spared.get(delivery) ?? null, now);
+      else {
+        delivery.attempts--;
+        this.wait(delivery, ack.delayMs ? now + ack.delayMs : delivery.dueAt);
+      }
     }
+  }
+
+  wait(delivery: MemoryDelivery, dueAt: number): void {
+    delivery.state = "waiting";
+    delivery.dueAt = dueAt;
+    this.#open.add(delivery);
+    this.nextExpiryAt = Math.min(this.nextExpiryAt, delivery.expiresAt);
   }
 
   finish(delivery: MemoryDelivery, state: "succeeded" | "cancelled"): void {
@@ -110,46 +135,39 @@ export class MemoryGroup {
     for (const delivery of this.pending(now).slice(0, -maxLength)) this.#kill(delivery, "overflow");
   }
 
-  /** The waiting deliveries that nothing but their time holds back. */
+  /** The waiting deliveries that neither their order key nor their fair key holds back. */
   #claimable(): MemoryDelivery[] {
-    const { paused, maxInFlight } = this.settings;
-    if (paused || this.#processing.size >= (maxInFlight ?? Infinity)) return [];
-    const orderKeys = new Set<string>();
-    return [...this.#open].filter(({ state, message: { fields } }) => {
-      if (fields.orderKey === undefined) return state === "waiting";
-      const isHead = !orderKeys.has(fields.orderKey);
-      orderKeys.add(fields.orderKey);
-      return isHead && state === "waiting";
+    const orderKeys = new Set<string | undefined>();
+    return [...this.#open].filter((delivery) => {
+      const { orderKey } = delivery.message.fields;
+      const isHead = orderKey === undefined || !orderKeys.has(orderKey);
+      orderKeys.add(orderKey);
+      return isHead && delivery.state === "waiting" && this.#flow.keyHasRoom(delivery);
     });
   }
 
-  #fail(delivery: MemoryDelivery, { outcome, error, cause, delayMs }: Ack, now: number): void {
-    delivery.error = error ?? undefined;
-    delivery.cause = cause ?? undefined;
-    const maxRetries = delivery.message.fields.maxRetries ?? this.settings.maxRetries;
-    if (outcome === "dead") this.#kill(delivery, "rejected");
-    else if (++delivery.failures > maxRetries) this.#kill(delivery, "exhausted");
-    // Without jitter, so that a test knows how far to advance.
-    else this.#wait(delivery, now + (delayMs ?? retryDelayMs({ ...this.settings, jitter: 0 }, delivery.failures)));
+  #hasNoRetryLeft({ failures, message }: MemoryDelivery): boolean {
+    return failures >= (message.fields.maxRetries ?? this.settings.maxRetries);
   }
 
-  #wait(delivery: MemoryDelivery, dueAt: number): void {
-    delivery.state = "waiting";
-    delivery.dueAt = dueAt;
-    this.#open.add(delivery);
-    this.nextExpiryAt = Math.min(this.nextExpiryAt, delivery.expiresAt);
+  #fail(delivery: MemoryDelivery, { outcome, error, cause, delayMs }: Ack, sparedMs: number | null, now: number): void {
+    const isLast = sparedMs === null && this.#hasNoRetryLeft(delivery);
+    delivery.error = error ?? undefined;
+    delivery.cause = cause ?? undefined;
+    if (sparedMs === null) delivery.failures++;
+    // Without jitter, so that a test knows how far to advance.
+    const backoffMs = retryDelayMs({ ...this.settings, jitter: 0 }, delivery.failures);
+    if (outcome === "dead" || isLast) this.#kill(delivery, outcome === "dead" ? "rejected" : "exhausted");
+    else this.wait(delivery, now + (delayMs ?? sparedMs ?? backoffMs));
   }
 
   #kill(delivery: MemoryDelivery, reason: DeadReason): void {
     delivery.state = "dead";
+    delivery.deadReason = reason;
     if (reason === "expired" || reason === "overflow") delivery.error = reason;
     const { onOrderedDead, deadLetter } = this.settings;
     if (onOrderedDead === "continue" || deadLetter) this.#open.delete(delivery);
     this.dead.push(delivery);
-    this.#onDead(this, delivery, reason);
+    this.#onDead(this, delivery);
   }
-}
-
-function byDueAt(a: MemoryDelivery, b: MemoryDelivery): number {
-  return a.dueAt - b.dueAt;
 }

@@ -1,6 +1,7 @@
 import { DELAY_LEVELS_MS, LIMITS } from "../../contract/limits.ts";
 import type { Message, NewMessage } from "../../contract/messages.ts";
 import { Problem } from "../../contract/problem.ts";
+import type { DeadReason, State } from "../../contract/states.ts";
 import { isoTime } from "../../contract/values.ts";
 
 /** A message that the in-memory broker has stored. */
@@ -11,6 +12,29 @@ export interface MemoryMessage {
   dueAt: number;
   /** It was cancelled before its topic had a group. */
   withdrawn?: boolean;
+}
+
+export interface MemoryDelivery {
+  message: MemoryMessage;
+  state: "waiting" | "processing" | "succeeded" | "dead" | "cancelled";
+  dueAt: number;
+  expiresAt: number;
+  leasedAt: number;
+  attempts: number;
+  /** Those that count against its retries. */
+  failures: number;
+  deadReason?: DeadReason;
+  error?: string;
+  cause?: string;
+  result?: unknown;
+  progress?: unknown;
+}
+
+/** The state as the API names it. */
+export function stateOf({ state, dueAt, attempts }: MemoryDelivery, now: number): State {
+  if (state !== "waiting") return state;
+  if (dueAt <= now) return "pending";
+  return attempts > 0 ? "retrying" : "scheduled";
 }
 
 /** The checks that the broker makes after those of the schema. */
@@ -36,7 +60,7 @@ export function dueAtOf(
 }
 
 export function toMemoryMessage(message: NewMessage, id: string, topic: string, now: number): MemoryMessage {
-  const { delayMs: _, delayLevel: __, orderKey, dedupKey, ...rest } = message;
+  const { delayMs: _, delayLevel: __, orderKey, dedupKey, fairKey, priority, ...rest } = message;
   const dueAt = dueAtOf(message, now);
   const all = {
     id,
@@ -45,6 +69,8 @@ export function toMemoryMessage(message: NewMessage, id: string, topic: string, 
     ...rest,
     orderKey: orderKey || null,
     dedupKey: dedupKey || null,
+    fairKey: fairKey || null,
+    priority: priority || null,
     deliverAt: dueAt > now ? isoTime(dueAt) : null,
   };
   return { fields: Object.fromEntries(Object.entries(all).filter(([, value]) => value != null)) as Message, dueAt };

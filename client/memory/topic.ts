@@ -1,10 +1,11 @@
 import type { GroupChange } from "../../contract/groups.ts";
-import type { NewMessage, Published } from "../../contract/messages.ts";
+import type { Cancel, NewMessage, Published } from "../../contract/messages.ts";
 import { Problem } from "../../contract/problem.ts";
 import { missedBy } from "../../contract/routing.ts";
 import { TOPIC_DEFAULTS } from "../../contract/topics.ts";
-import { type MemoryDelivery, MemoryGroup, type OnDead } from "./group.ts";
-import { dueAtOf, type MemoryMessage, toMemoryMessage } from "./message.ts";
+import { isoTime } from "../../contract/values.ts";
+import { MemoryGroup, type OnDead } from "./group.ts";
+import { dueAtOf, type MemoryDelivery, type MemoryMessage, stateOf, toMemoryMessage } from "./message.ts";
 
 type Routing = Pick<NewMessage, "onlyGroups" | "routingKey" | "headers">;
 
@@ -35,7 +36,13 @@ export class MemoryTopic {
 
   store(message: NewMessage, now: number): Published {
     const original = this.#original(message, now);
-    if (original) return { id: original.fields.id, duplicate: true, groups: 0 };
+    if (original) {
+      const answer = { id: original.fields.id, duplicate: true, groups: [...this.deliveriesOf([original])].length };
+      return this.#statesOf(original).every((state) => state === "cancelled") &&
+        (original.withdrawn || answer.groups > 0)
+        ? { ...answer, cancelled: true }
+        : answer;
+    }
     const stored = toMemoryMessage(message, this.#newId(), this.name, now);
     const until = now + TOPIC_DEFAULTS.dedupWindowMs;
     if (message.dedupKey) this.#dedupKeys.set(message.dedupKey, { message: stored, until });
@@ -59,7 +66,7 @@ export class MemoryTopic {
     return group;
   }
 
-  cancel(key: string): { cancelled: number; tooLate: number } {
+  cancel({ key, freeDedupKey }: Cancel): { cancelled: number; tooLate: number } {
     const counts = { cancelled: 0, tooLate: 0 };
     const messages = this.messages.filter(({ fields }) => fields.key === key);
     for (const [group, delivery] of this.deliveriesOf(messages)) {
@@ -70,7 +77,33 @@ export class MemoryTopic {
     }
     const withdrawn = this.#hadGroup ? [] : messages.filter((message) => !message.withdrawn);
     for (const message of withdrawn) message.withdrawn = true;
+    for (const message of freeDedupKey ? messages : []) {
+      const { dedupKey = "" } = message.fields;
+      const isCancelled = message.withdrawn || this.#statesOf(message).includes("cancelled");
+      if (isCancelled && this.#dedupKeys.get(dedupKey)?.message === message) this.#dedupKeys.delete(dedupKey);
+    }
     return { ...counts, cancelled: Math.max(counts.cancelled, withdrawn.length) };
+  }
+
+  reschedule(key: string, dueAt: number, now: number): { rescheduled: number; tooLate: number } {
+    const counts = { rescheduled: 0, tooLate: 0 };
+    const messages = this.messages.filter(({ fields }) => fields.key === key);
+    const awaited = this.#hadGroup ? [] : messages.filter((message) => !message.withdrawn && message.dueAt > now);
+    const moved = new Set(awaited);
+    for (const [group, delivery] of this.deliveriesOf(messages)) {
+      if (stateOf(delivery, now) === "scheduled") {
+        // A TTL counts from when a delivery is first due.
+        delivery.expiresAt += dueAt - delivery.dueAt;
+        group.wait(delivery, dueAt);
+        moved.add(delivery.message);
+        counts.rescheduled++;
+      } else if (delivery.state !== "cancelled") counts.tooLate++;
+    }
+    for (const message of moved) {
+      message.dueAt = dueAt;
+      message.fields.deliverAt &&= isoTime(dueAt);
+    }
+    return { ...counts, rescheduled: Math.max(counts.rescheduled, awaited.length) };
   }
 
   *deliveriesOf(messages: MemoryMessage[]): Generator<[MemoryGroup, MemoryDelivery]> {
@@ -80,6 +113,10 @@ export class MemoryTopic {
         if (delivery) yield [group, delivery];
       }
     }
+  }
+
+  #statesOf(message: MemoryMessage): string[] {
+    return [...this.deliveriesOf([message])].map(([, { state }]) => state);
   }
 
   #original({ dedupKey }: NewMessage, now: number): MemoryMessage | undefined {

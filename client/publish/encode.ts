@@ -1,6 +1,6 @@
 import type { NewMessage } from "../ground/interfaces.ts";
 
-const NUMERIC_FIELDS = ["delayMs", "deliverAt", "delayLevel", "ttlMs", "maxRetries"] as const;
+const NUMERIC_FIELDS = ["delayMs", "deliverAt", "delayLevel", "ttlMs", "maxRetries", "priority"] as const;
 
 /** A message in the form of the HTTP API. */
 export type WireMessage = Omit<NewMessage, "data"> & { data?: unknown; dataBase64?: string };

@@ -52,6 +52,11 @@ export class Producer {
     this.#size += json.length;
   }
 
+  /** Resolves when the topic's earlier messages have been confirmed or refused. */
+  async flushEarlier(topic: string): Promise<void> {
+    await this.#topics.get(topic)?.flushEarlier();
+  }
+
   async close(): Promise<void> {
     this.#closed = true;
     await Promise.all([...this.#topics.values()].map((batcher) => batcher.flush()));

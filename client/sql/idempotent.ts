@@ -41,7 +41,8 @@ export interface IdempotentOptions<Data, Tx> extends TableOptions {
 
 /**
  * Makes a handler take effect once per key. Its writes through `tx` commit together with a record of the key, so a
- * repeat finds the record and is skipped. An error, a verdict or the abort of `signal` rolls back both.
+ * repeat finds the record and is skipped. An error, a verdict other than `succeed`, or the abort of `signal` rolls
+ * back both.
  */
 export function idempotent<Data, Tx>(
   { database, key: keyOf = ({ id }) => id, table = HANDLED_TABLE }: IdempotentOptions<Data, Tx>,
@@ -55,15 +56,20 @@ export function idempotent<Data, Tx>(
     if (key === "") throw dead("The message has no idempotency key.");
     if (Buffer.byteLength(key) > LIMITS.keyBytes) throw dead(`The idempotency key is over ${LIMITS.keyBytes} bytes.`);
     // An application's test may call the handler without a context.
-    await inTransaction(database, context?.signal, async (tx) => {
+    return inTransaction(database, context?.signal, async (tx) => {
       try {
         // A concurrent repeat waits here for the first to commit or roll back.
         await query(driverOf(tx), insert, [[delivery.topic, delivery.group, key, delivery.generation]]);
       } catch (error) {
         throw (error as { errno?: number }).errno === ER_DUP_ENTRY ? duplicate() : error;
       }
-      const ending = await handler(delivery, tx as Tx, context);
-      if (isVerdict(ending)) throw ending;
+      try {
+        const ending = await handler(delivery, tx as Tx, context);
+        if (isVerdict(ending)) throw ending;
+      } catch (ending) {
+        if (isVerdict(ending) && ending.decision.kind === "success") return ending;
+        throw ending;
+      }
     });
   };
 }

@@ -14,6 +14,7 @@ export interface OutboxRow {
   fields: string | null;
 }
 
+const HELD = "It waits for an earlier row with its key, and goes on by itself after that one.";
 const BATCH_ROWS = 500;
 /** Leaves room in a request for the escapes that JSON adds. */
 const BATCH_BYTES = LIMITS.requestBytes / 8;
@@ -37,9 +38,11 @@ export class OutboxRows {
       this.#connection,
       `SELECT CAST(next.id AS CHAR) AS row_id, COALESCE(LENGTH(data), 0) + COALESCE(LENGTH(fields), 0) AS size
        FROM ${this.#table} AS next FORCE INDEX (by_refused)
-       WHERE refused = FALSE ${skippedTopics.length > 0 ? "AND topic NOT IN (?)" : ""} AND (order_key IS NULL OR NOT EXISTS (
+       WHERE refused = FALSE ${skippedTopics.length > 0 ? "AND topic NOT IN (?)" : ""} AND NOT EXISTS (
          SELECT 1 FROM ${this.#table} AS head FORCE INDEX (by_refused)
-         WHERE head.refused = TRUE AND head.id < next.id AND head.topic = next.topic AND head.order_key = next.order_key))
+         WHERE head.refused = TRUE AND head.id < next.id AND head.topic = next.topic
+           AND (head.order_key = next.order_key
+             OR (head.message_key = next.message_key AND head.data IS NULL AND head.fields LIKE '%"action"%')))
        ORDER BY next.id LIMIT ${BATCH_ROWS}`,
       [skippedTopics],
     );
@@ -79,6 +82,28 @@ export class OutboxRows {
     await query(this.#connection, sql, [reason, BigInt(id)]);
   }
 
+  /**
+   * An action must follow the earlier rows of its key. If one is still here, it was set aside or waits behind one that
+   * was. The action is then set aside too, which in turn holds back the later rows of the key. Returns whether it was.
+   */
+  async holdIfBehind(row: OutboxRow): Promise<boolean> {
+    const isBehind = await this.#isBehind(row);
+    if (isBehind) await this.refuse(row, HELD);
+    return isBehind;
+  }
+
+  /** Takes back the actions that `holdIfBehind` set aside, once their earlier rows are gone. */
+  async releaseHeld(): Promise<void> {
+    const held = await query<OutboxRow[]>(
+      this.#connection,
+      `SELECT CAST(id AS CHAR) AS id, topic, message_key FROM ${this.#table} FORCE INDEX (by_refused)
+       WHERE refused = TRUE AND refusal = ?`,
+      [HELD],
+    );
+    const release = `UPDATE ${this.#table} SET refused = FALSE, refusal = NULL WHERE id = ?`;
+    for (const row of held) if (!(await this.#isBehind(row))) await query(this.#connection, release, [BigInt(row.id)]);
+  }
+
   /** Takes the lock that this table's relays share, if it is free. */
   async tryLock(): Promise<boolean> {
     const sql = `SELECT GET_LOCK(${this.#lockName()}, 0) AS taken`;
@@ -88,6 +113,11 @@ export class OutboxRows {
 
   async unlock(): Promise<void> {
     await query(this.#connection, `DO RELEASE_LOCK(${this.#lockName()})`, [this.#table]);
+  }
+
+  async #isBehind({ id, topic, message_key }: OutboxRow): Promise<boolean> {
+    const sql = `SELECT 1 FROM ${this.#table} FORCE INDEX (PRIMARY) WHERE id < ? AND topic = ? AND message_key = ? LIMIT 1`;
+    return (await query<unknown[]>(this.#connection, sql, [BigInt(id), topic, message_key])).length > 0;
   }
 
   /** Lock names hold for the whole server, and have at most 64 characters. */
@@ -112,7 +142,7 @@ export function messageOf(row: OutboxRow): NewMessage {
   };
 }
 
-function parseFields(json: string | null): Record<string, unknown> {
+export function parseFields(json: string | null): Record<string, unknown> {
   try {
     if (/^\s*\{/.test(json || "{}")) return JSON.parse(json || "{}");
   } catch {

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { LIMITS } from "../../contract/limits.ts";
-import type { NewMessage } from "../ground/interfaces.ts";
+import type { CancelOptions, NewMessage, RescheduleOptions } from "../ground/interfaces.ts";
 import { named } from "../ground/paths.ts";
 import { traced } from "../ground/trace.ts";
-import { toWire } from "../publish/encode.ts";
+import { toWire, withSoundNumbers } from "../publish/encode.ts";
 import { type Database, driverOf, fittingKey, isPool, query, quoted } from "./database.ts";
 
 export const OUTBOX_TABLE = "glassmq_outbox";
@@ -31,23 +31,33 @@ export function outboxTableSql({ table = OUTBOX_TABLE }: TableOptions = {}): str
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin`;
 }
 
+/** `values` are those of `OUTBOX_COLUMNS` after the topic. */
+async function insertRow(
+  tx: Database,
+  topic: string,
+  values: unknown[],
+  { table = OUTBOX_TABLE }: TableOptions,
+): Promise<void> {
+  const connection = driverOf(tx);
+  if (isPool(connection)) {
+    throw new TypeError("enqueue needs the transaction or its connection. A pool would commit the row by itself.");
+  }
+  const row = [fittingKey("topic", named("topic", topic), 4 * LIMITS.nameLength), ...values];
+  await query(connection, `INSERT INTO ${quoted(table)} (${OUTBOX_COLUMNS}) VALUES (?)`, [row]);
+}
+
 /** Writes a message in the application's own transaction. A relay publishes it if that commits. */
 export async function enqueue(
   tx: Database,
   { topic, ...message }: NewMessage & { topic: string },
-  { table = OUTBOX_TABLE }: TableOptions = {},
+  options: TableOptions = {},
 ): Promise<void> {
-  const connection = driverOf(tx);
-  if (isPool(connection)) {
-    throw new TypeError("enqueue needs the transaction or its connection. A pool would commit the message by itself.");
-  }
   const { data, contentType, key, orderKey, dedupKey, ...fields } = toWire(traced(message));
   const isJson = data !== undefined && typeof data !== "string";
   const text = isJson ? JSON.stringify(data) : data;
   // The driver would turn it into U+FFFD.
   if (text?.isWellFormed() === false) throw new TypeError("data holds half a surrogate pair; send it as bytes.");
-  const row = [
-    fittingKey("topic", named("topic", topic), 4 * LIMITS.nameLength),
+  const values = [
     text,
     fittingKey("contentType", contentType ?? (isJson ? "application/json" : undefined), LIMITS.keyBytes),
     fittingKey("key", key, LIMITS.keyBytes),
@@ -55,5 +65,40 @@ export async function enqueue(
     fittingKey("dedupKey", dedupKey || randomUUID(), LIMITS.keyBytes),
     JSON.stringify(fields),
   ];
-  await query(connection, `INSERT INTO ${quoted(table)} (${OUTBOX_COLUMNS}) VALUES (?)`, [row]);
+  await insertRow(tx, topic, values, options);
+}
+
+type OnKey<Options> = { topic: string; key: string } & Omit<Options, "idempotencyKey">;
+
+async function enqueueAction(
+  tx: Database,
+  action: string,
+  { topic, key, ...fields }: OnKey<object>,
+  options: TableOptions,
+): Promise<void> {
+  if (key == null) throw new TypeError(`A ${action} needs the key of the messages.`);
+  const values = [
+    null,
+    null,
+    fittingKey("key", key, LIMITS.keyBytes),
+    null,
+    randomUUID(),
+    JSON.stringify({ action, ...fields }),
+  ];
+  await insertRow(tx, topic, values, options);
+}
+
+/** Writes a `cancel` in the application's own transaction. A relay sends it after the earlier rows of its key. */
+export function enqueueCancel(tx: Database, cancel: OnKey<CancelOptions>, options: TableOptions = {}): Promise<void> {
+  return enqueueAction(tx, "cancel", cancel, options);
+}
+
+/** The same for a `reschedule`. A `delayMs` counts from when the row is relayed. */
+export async function enqueueReschedule(
+  tx: Database,
+  move: OnKey<RescheduleOptions>,
+  options: TableOptions = {},
+): Promise<void> {
+  if ((move.delayMs == null) === (move.deliverAt == null)) throw new TypeError("Give one of delayMs and deliverAt.");
+  await enqueueAction(tx, "reschedule", withSoundNumbers(move), options);
 }

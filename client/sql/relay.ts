@@ -1,37 +1,31 @@
-import {
-  blamesMessage,
-  GlassMQError,
-  isBadMessage,
-  isPassing,
-  LONGEST_TIMER_MS,
-  wholeNumber,
-} from "../ground/error.ts";
-import type { Log, NewMessage, Published } from "../ground/interfaces.ts";
+import { GlassMQError, isPassing, LONGEST_TIMER_MS, wholeNumber } from "../ground/error.ts";
+import type { Log } from "../ground/interfaces.ts";
 import { firstLine, STDERR_LOG } from "../ground/log.ts";
 import { Outage, pause } from "../ground/outage.ts";
 import { outsideHandler } from "../ground/trace.ts";
 import { type Database, poolOf, query, quoted, type SqlPool } from "./database.ts";
 import { OUTBOX_TABLE, type TableOptions } from "./outbox.ts";
-import { messageOf, type OutboxRow, OutboxRows } from "./outbox-rows.ts";
+import { type OutboxRow, OutboxRows } from "./outbox-rows.ts";
+import { type RelayCounts, type RelayPublisher, relayBatch } from "./relay-batch.ts";
 
 export interface RelayOptions extends TableOptions {
   /** A mysql2 pool or a Drizzle database. */
   database: Database;
-  publisher: { publishAll(topic: string, messages: NewMessage[]): Promise<Published[]> };
+  publisher: RelayPublisher;
   /** The pause when the outbox is empty. Default 100 ms. */
   pollMs?: number;
   log?: Log;
 }
 
 export interface Relay {
-  /** Rows that were published, that the broker had already, and that it will never take. */
-  readonly counts: Readonly<{ published: number; duplicates: number; refused: number }>;
+  readonly counts: Readonly<RelayCounts>;
   stop(): Promise<void>;
 }
 
 /** How long the oldest row may stay put before a relay stops waiting for the one that has the lock. */
 const TAKE_OVER_MS = 3000;
 const TOPIC_REST_MS = 2000;
+const RELEASE_HELD_EVERY_MS = 1000;
 
 /** Publishes the outbox's rows, oldest first, and removes them. Rejects if the table cannot be read. */
 export async function startRelay(options: RelayOptions): Promise<Relay> {
@@ -52,7 +46,7 @@ export async function relayOnce(options: RelayOptions): Promise<boolean> {
  * after the broker has it, and its `dedupKey` makes the second publish a no-op.
  */
 class OutboxRelay implements Relay {
-  readonly counts = { published: 0, duplicates: 0, refused: 0 };
+  readonly counts = { published: 0, duplicates: 0, actions: 0, refused: 0 };
   readonly #pool: SqlPool;
   readonly #publisher: RelayOptions["publisher"];
   readonly #table: string;
@@ -62,6 +56,7 @@ class OutboxRelay implements Relay {
   /** Topics that the broker refuses for now, and when to try each again. */
   readonly #resting = new Map<string, number>();
   #oldest = { id: "", since: 0 };
+  #releaseHeldAt = 0;
   #running: Promise<void> | undefined;
 
   constructor({ database, publisher, table = OUTBOX_TABLE, pollMs = 100, log = STDERR_LOG }: RelayOptions) {
@@ -100,12 +95,12 @@ class OutboxRelay implements Relay {
     const connection = await this.#pool.getConnection();
     try {
       const rows = new OutboxRows(connection, this.#table);
-      let ids = await rows.nextIds(this.#restingTopics());
+      let ids = await this.#nextIds(rows);
       const hasLock = ids.length > 0 && (await rows.tryLock());
       if (hasLock || this.#isStuck(ids[0])) {
         while (ids.length > 0 && !this.#stopping.signal.aborted) {
           await this.#relay(rows, await rows.read(ids));
-          ids = await rows.nextIds(this.#restingTopics());
+          ids = await this.#nextIds(rows);
         }
       }
       if (hasLock) await rows.unlock();
@@ -115,6 +110,14 @@ class OutboxRelay implements Relay {
       connection.destroy();
       throw error;
     }
+  }
+
+  async #nextIds(rows: OutboxRows): Promise<string[]> {
+    if (performance.now() >= this.#releaseHeldAt) {
+      await rows.releaseHeld();
+      this.#releaseHeldAt = performance.now() + RELEASE_HELD_EVERY_MS;
+    }
+    return rows.nextIds(this.#restingTopics());
   }
 
   #isStuck(oldestId = ""): boolean {
@@ -131,40 +134,12 @@ class OutboxRelay implements Relay {
     for (const topic of new Set(batch.map((row) => row.topic))) {
       try {
         const ofTopic = batch.filter((row) => row.topic === topic);
-        await this.#publish(rows, topic, ofTopic);
+        await relayBatch({ rows, publisher: this.#publisher, counts: this.counts, log: this.#log }, ofTopic);
       } catch (error) {
         if (!(error instanceof GlassMQError) || isPassing(error)) throw error;
         this.#resting.set(topic, performance.now() + TOPIC_REST_MS);
         this.#log.warn({ topic, error: firstLine(error) }, "the broker refuses this topic's rows; trying again soon");
       }
     }
-  }
-
-  /** Returns false after setting a row aside: those behind it must be picked afresh, as some now have to wait. */
-  async #publish(rows: OutboxRows, topic: string, batch: OutboxRow[]): Promise<boolean> {
-    let published: Published[];
-    try {
-      published = await this.#publisher.publishAll(topic, batch.map(messageOf));
-    } catch (error) {
-      const isBadRow = error instanceof TypeError || isBadMessage(error);
-      if (batch.length > 1 && (isBadRow || blamesMessage(error))) {
-        const half = batch.length >> 1;
-        return (
-          (await this.#publish(rows, topic, batch.slice(0, half))) && this.#publish(rows, topic, batch.slice(half))
-        );
-      }
-      if (!isBadRow) throw error;
-      await this.#setAside(rows, batch[0] as OutboxRow, firstLine(error));
-      return false;
-    }
-    await rows.remove(batch);
-    for (const { duplicate } of published) this.counts[duplicate ? "duplicates" : "published"]++;
-    return true;
-  }
-
-  async #setAside(rows: OutboxRows, row: OutboxRow, error: string): Promise<void> {
-    await rows.refuse(row, error);
-    this.counts.refused++;
-    this.#log.error({ row: row.id, topic: row.topic, key: row.message_key, error }, "set an outbox row aside");
   }
 }

@@ -120,12 +120,12 @@ export class PartitionReader<Data> {
       } catch (error) {
         const decision = isVerdict(error) ? error.decision : undefined;
         if (decision?.kind === "dead") context.log.error({ error: firstLine(error) }, "skipped the message");
-        if (decision?.kind === "dead" || decision?.kind === "duplicate") return true;
+        if (decision?.kind === "dead" || decision?.kind === "duplicate" || decision?.kind === "success") return true;
         const reason = decision?.kind === "forward" ? "A stream reader cannot forward; publish instead." : error;
         if (decision?.kind !== "release") {
           context.log.warn({ error: firstLine(reason), attempt: failures }, "the handler failed");
         }
-        const askedMs = decision?.kind === "forward" ? undefined : decision?.delayMs;
+        const askedMs = decision?.kind === "forward" ? undefined : (decision?.delayMs ?? decision?.pauseMs);
         await pause(askedMs ?? pauseMs(failures), this.#signal);
       }
     }

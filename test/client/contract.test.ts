@@ -1,51 +1,19 @@
 import { once } from "node:events";
 import { setImmediate } from "node:timers/promises";
-import { afterAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import { z } from "zod";
-import { type Delivery, dead, forward, InMemoryQueue, release, retryIn } from "../../client/index.ts";
+import { dead, forward, release, retryIn } from "../../client/index.ts";
 import { eventually, testBroker, unique } from "../support/broker.ts";
-import { latch, range, testClient } from "./support.ts";
+import { bothQueues, group } from "./queues.ts";
+import { latch, range } from "./support.ts";
 
 const broker = await testBroker();
 afterAll(broker.stop);
 
 const HOUR = 3_600_000;
-const group = "service";
 const retryAtOnce = { retryDelayMs: 0 };
 
-function overHttp() {
-  return {
-    mq: testClient(broker.url),
-    advance: (ms: number) => broker.advance(ms),
-    async deadErrors(topic: string): Promise<string[]> {
-      const { deliveries } = await broker.get(`/deliveries?topic=${topic}&state=dead`);
-      const messages = await Promise.all(deliveries.map(({ id }: any) => broker.get(`/messages/${id}`)));
-      return messages.map((message) => message.deliveries[0].history.findLast((event: any) => event.error).error);
-    },
-  };
-}
-
-function inMemory() {
-  const mq = new InMemoryQueue();
-  onTestFinished(() => mq.close(0));
-  return {
-    mq,
-    advance: (ms: number) => mq.advance(ms),
-    deadErrors: async (topic: string) => mq.deadLetters(topic, group).map(({ error }) => error!),
-  };
-}
-
-describe.each([
-  ["GlassMQ", overHttp],
-  ["InMemoryQueue", inMemory],
-])("%s", (_, open) => {
-  async function collecting(options: object = {}, { mq, ...rest } = open(), topic = unique()) {
-    const seen: Delivery<any>[] = [];
-    await mq.subscribe({ topic, group, ...options }, (delivery) => seen.push(delivery));
-    const received = (count: number) => eventually(() => seen.length >= count && seen);
-    return { mq, ...rest, topic, received };
-  }
-
+describe.each(bothQueues(broker))("$name", ({ open, collecting }) => {
   test("JSON, text and bytes arrive as they were published, with their fields", async () => {
     const { mq, topic, received } = await collecting({ concurrency: 1 });
     const fields = { key: "SO-1", routingKey: "order.paid", headers: { tenant: "北京" } };

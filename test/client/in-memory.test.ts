@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { drizzle } from "drizzle-orm/mysql2";
 import { expect, onTestFinished, test } from "vitest";
-import { enqueue, InMemoryQueue, idempotent } from "../../client/index.ts";
+import { enqueue, enqueueCancel, enqueueReschedule, InMemoryQueue, idempotent } from "../../client/index.ts";
 
 const HOUR = 3_600_000;
 const group = "service";
@@ -52,6 +52,20 @@ test("on its database, a rollback publishes nothing, and racing repeats take eff
   await mq.drain();
   expect(counts).toMatchObject({ succeeded: 1, duplicates: 1 });
   expect(database.committed).toEqual([{ sql: "UPDATE stock ?", values: [1] }]);
+});
+
+test("its database takes cancel and reschedule too", async () => {
+  const mq = queue();
+  const seen: unknown[] = [];
+  await mq.subscribe({ topic: "timers", group }, ({ key }) => seen.push(key));
+  const tx = await mq.database().getConnection();
+  await tx.beginTransaction();
+  for (const key of ["cancelled", "moved"]) await enqueue(tx, { topic: "timers", key, data: 1, delayMs: 9 * HOUR });
+  await enqueueCancel(tx, { topic: "timers", key: "cancelled" });
+  for (const key of ["cancelled", "moved"]) await enqueueReschedule(tx, { topic: "timers", key, delayMs: HOUR });
+  await tx.commit();
+  await mq.advance(HOUR);
+  expect(seen).toEqual(["moved"]);
 });
 
 test("under Drizzle, a failed idempotent handler leaves no record, statement or message behind", async () => {

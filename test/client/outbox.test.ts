@@ -3,7 +3,15 @@ import callbackMysql from "mysql2";
 import mysql from "mysql2/promise";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { SILENT_LOG } from "../../client/ground/log.ts";
-import { enqueue, InMemoryQueue, outboxTableSql, startRelay } from "../../client/index.ts";
+import {
+  enqueue,
+  enqueueCancel,
+  enqueueReschedule,
+  InMemoryQueue,
+  outboxTableSql,
+  startRelay,
+} from "../../client/index.ts";
+import { runAction } from "../../client/sql/outbox-actions.ts";
 import { eventually, testBroker, testDatabase, unique } from "../support/broker.ts";
 import { latch, range, testClient, testProxy } from "./support.ts";
 
@@ -26,7 +34,11 @@ async function outbox() {
     async begin(...messages: object[]) {
       const tx = await pool.getConnection();
       await tx.beginTransaction();
-      for (const message of messages) await enqueue(tx, { topic, data: "", ...message }, { table });
+      for (const { cancel, reschedule, ...fields } of messages as any[]) {
+        if (cancel) await enqueueCancel(tx, { topic, key: cancel, ...fields }, { table });
+        else if (reschedule) await enqueueReschedule(tx, { topic, key: reschedule, ...fields }, { table });
+        else await enqueue(tx, { topic, data: "", ...fields }, { table });
+      }
       const end = (statement: string) => () => tx.query(statement).finally(() => tx.release());
       return { commit: end("COMMIT"), rollBack: end("ROLLBACK") };
     },
@@ -133,7 +145,7 @@ test("a relay takes over from one that froze while it had the lock, whose late p
   await (await box.begin({ data: 3 })).commit();
   await box.relay();
   await box.emptied().finally(thawed.open);
-  await expect.poll(() => first.counts).toEqual({ published: 0, duplicates: 2, refused: 0 });
+  await expect.poll(() => first.counts).toEqual({ published: 0, duplicates: 2, actions: 0, refused: 0 });
   expect(bodies(await box.received())).toEqual(["1", "2", "3"]);
 });
 
@@ -171,6 +183,67 @@ test("a topic whose group is full waits in order, while other topics flow", asyn
   const first = await box.received();
   await box.emptied();
   expect(bodies([...first, ...(await box.received())])).toEqual(["1", "2", "3"]);
+});
+
+test("cancel and reschedule act on the rows before them, and on none after them", async () => {
+  const box = await outbox();
+  const timer = (key: string, data: string) => ({ key, data, dedupKey: key, delayMs: 3_600_000 });
+  const tx = await box.begin(
+    { cancel: "before the topic exists" },
+    timer("a", "a1"),
+    timer("b", "b1"),
+    { cancel: "a", freeDedupKey: true },
+    timer("c", "stays scheduled"),
+    { reschedule: "b", delayMs: 0 },
+    timer("a", "a2"),
+    { reschedule: "a", deliverAt: new Date("2020-01-01") },
+  );
+  await tx.commit();
+  const { counts } = await box.relay();
+  await box.emptied();
+  expect(bodies(await box.received()).sort()).toEqual(["a2", "b1"]);
+  await expect.poll(() => counts).toEqual({ published: 4, duplicates: 0, actions: 4, refused: 0 });
+});
+
+test("a cancel that a frozen relay sends late does not touch the newer timer", async () => {
+  const box = await outbox();
+  const mq = testClient(broker.url);
+  await broker.putGroup(box.topic, "check");
+  const [frozen, thawed] = [latch(), latch()];
+  await (await box.begin({ cancel: "a" })).commit();
+  const cancel = async (...args: [string, string, object]) => {
+    frozen.open();
+    await thawed.opened;
+    return mq.cancel(...args);
+  };
+  const first = await box.relay({ cancel });
+  await frozen.opened;
+  const [row] = await box.rows();
+  // What a second relay does once it has taken over.
+  await runAction(mq, { ...row, id: String(row.id) });
+  await mq.publish(box.topic, { data: "newer", key: "a" });
+  thawed.open();
+  await expect.poll(() => first.counts.actions).toBe(1);
+  expect(bodies(await box.received())).toEqual(["newer"]);
+});
+
+test("a cancel waits for a row of its key that was set aside, and so do the rows after it", async () => {
+  const box = await outbox();
+  await (
+    await box.begin(
+      { key: "a", data: "old", ttlMs: -1 },
+      { cancel: "a" },
+      { key: "a", data: "new" },
+      { key: "b", data: "other" },
+    )
+  ).commit();
+  await box.relay();
+  await expect
+    .poll(box.rows)
+    .toMatchObject([{ refused: 1 }, { refusal: expect.stringContaining("waits") }, { refused: 0 }]);
+  await pool.query(`UPDATE ${box.table} SET fields = NULL, refused = FALSE WHERE data = 'old'`);
+  await box.emptied();
+  expect(bodies(await box.received())).toEqual(["other", "new"]);
 });
 
 test("the in-memory queue relays a real outbox as it drains", async () => {
