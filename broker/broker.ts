@@ -87,7 +87,7 @@ export class Broker {
 export async function startBroker(options: BrokerOptions): Promise<Broker> {
   const broker = new Broker(options);
   try {
-    await migrate(broker.db);
+    await migrate(broker.db, broker.log);
     await broker.causes.load();
     await broker.presence.beat();
   } catch (error) {

@@ -1,4 +1,8 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "pino";
+import type { Connection } from "./connections.ts";
 import type { Database } from "./database.ts";
+import { isConflict } from "./errors.ts";
 import { MIGRATIONS } from "./migrations/index.ts";
 import type { Step } from "./migrations/migration.ts";
 import { Session } from "./session.ts";
@@ -8,6 +12,8 @@ import { sql, trusted } from "./sql.ts";
 export class SchemaError extends Error {
   override readonly name = "SchemaError";
 }
+
+const PAUSE_FOR_TRAFFIC_MS = 2000;
 
 // A lock's name is server-wide and at most 64 characters long.
 const LOCK = sql`CONCAT('glassmq-migrate-', CRC32(DATABASE()))`;
@@ -28,12 +34,27 @@ async function refuseForeignTables(session: Session): Promise<void> {
   }
 }
 
-async function apply(session: Session, step: Step): Promise<void> {
-  if (typeof step === "string") await session.run(trusted(step));
-  else if ((await session.query(trusted(step.unless))).length === 0) await session.run(trusted(step.run));
+/**
+ * An ALTER waits for every open transaction that has used its table, and all new statements on the table wait behind it.
+ * So it waits only briefly, and lets other nodes' traffic through before it tries again.
+ */
+export async function applyStep(connection: Connection, step: Step, log?: Logger): Promise<void> {
+  const { run, unless } = typeof step === "string" ? { run: step, unless: undefined } : step;
+  for (let attempt = 0; ; attempt++) {
+    const session = new Session(connection);
+    try {
+      if (unless === undefined || (await session.query(trusted(unless))).length === 0) await session.run(trusted(run));
+      return;
+    } catch (error) {
+      if (!isConflict(error)) throw error;
+      if (attempt % 10 === 0) log?.warn("the upgrade waits for an open transaction in another session to end");
+      await sleep(PAUSE_FOR_TRAFFIC_MS);
+    }
+  }
 }
 
-async function applyMissing(session: Session): Promise<void> {
+async function applyMissing(connection: Connection, log?: Logger): Promise<void> {
+  const session = new Session(connection);
   await refuseForeignTables(session);
   await session.run(sql`CREATE TABLE IF NOT EXISTS glassmq_migrations (name VARCHAR(64) PRIMARY KEY) ENGINE=InnoDB`);
   const applied = (await session.query<{ name: string }>(sql`SELECT name FROM glassmq_migrations`)).map(
@@ -43,13 +64,13 @@ async function applyMissing(session: Session): Promise<void> {
   if (unknown) throw new SchemaError(`A newer GlassMQ has migrated this database (${unknown}). Upgrade this node.`);
   for (const { name, steps } of MIGRATIONS) {
     if (applied.includes(name)) continue;
-    for (const step of steps) await apply(session, step);
+    for (const step of steps) await applyStep(connection, step, log);
     await session.run(sql`INSERT INTO glassmq_migrations VALUES (${name})`);
   }
 }
 
-/** Brings the schema up to date. Nodes that start together take turns. */
-export async function migrate(db: Database): Promise<void> {
+/** Brings the schema up to date. Nodes that start together do so one after another. */
+export async function migrate(db: Database, log?: Logger): Promise<void> {
   await db.borrow(async (connection) => {
     const session = new Session(connection);
     for (let held = false; !held; ) {
@@ -57,9 +78,11 @@ export async function migrate(db: Database): Promise<void> {
       held = row?.held === 1;
     }
     try {
-      await applyMissing(session);
+      await session.run(sql`SET @usual_lock_wait = @@lock_wait_timeout, SESSION lock_wait_timeout = 1`);
+      await applyMissing(connection, log);
     } finally {
       await new Session(connection).query(sql`SELECT RELEASE_LOCK(${LOCK})`);
+      await new Session(connection).run(sql`SET SESSION lock_wait_timeout = @usual_lock_wait`);
     }
   });
 }

@@ -9,13 +9,15 @@ import { type Broker, startBroker } from "../../broker/broker.ts";
 import { Clock } from "../../broker/ground/clock.ts";
 import { HOUR_MS } from "../../contract/limits.ts";
 import { MIGRATIONS } from "../../db/migrations/index.ts";
+import type { Step } from "../../db/migrations/migration.ts";
 import { httpApi, TOKEN, testDatabase } from "../support/broker.ts";
 import { FIXTURES, type Fixture } from "./fixture.ts";
 
+const RELEASED = "0007-runs.json";
 const names = readdirSync(FIXTURES);
 
 test("the released schema has a stored database; `npm run schema-fixture` writes one", () => {
-  expect(names).toContain("0007-runs.json");
+  expect(names).toContain(RELEASED);
 });
 
 describe.each(names)("a database written at %s", (name) => {
@@ -29,9 +31,15 @@ describe.each(names)("a database written at %s", (name) => {
     undo.push(database.drop);
     const connection = await mysql.createConnection(database.url);
     const record = "CREATE TABLE glassmq_migrations (name VARCHAR(64) PRIMARY KEY)";
-    for (const statement of [record, ...fixture.migrations.flatMap(({ steps }) => steps), ...fixture.inserts]) {
-      await connection.query(statement);
-    }
+    const apply = async (step: Step) => {
+      const [done] = typeof step === "string" ? [[]] : await connection.query(step.unless);
+      if ((done as unknown[]).length === 0) await connection.query(typeof step === "string" ? step : step.run);
+    };
+    for (const step of [record, ...fixture.migrations.flatMap(({ steps }) => steps), ...fixture.inserts])
+      await apply(step);
+    // As if a node had been killed before it recorded them, so that each step of the later migrations runs twice.
+    if (name === RELEASED)
+      for (const { steps } of MIGRATIONS.slice(fixture.migrations.length)) for (const step of steps) await apply(step);
     await connection.end();
 
     // Back at the time of writing, or all of it would have aged away.

@@ -44,6 +44,8 @@ export interface CliOptions {
   cwd?: string;
   /** Options of Node.js itself. */
   nodeArgs?: string[];
+  /** Another build of the command. */
+  cli?: string;
 }
 
 export interface CliProcess {
@@ -60,8 +62,8 @@ export interface CliProcess {
 /** Loaded into each child: the channel closes when the test's process ends in any way, so none is left behind. */
 const END_WITH_PARENT = 'data:text/javascript,process.on("disconnect",()=>process.exit(1));process.channel.unref()';
 
-export function spawnCli(args: string[], { env, cwd, nodeArgs = [] }: CliOptions = {}): CliProcess {
-  const child = spawn(process.execPath, ["--import", END_WITH_PARENT, ...nodeArgs, cliPath(), ...args], {
+export function spawnCli(args: string[], { env, cwd, nodeArgs = [], cli = cliPath() }: CliOptions = {}): CliProcess {
+  const child = spawn(process.execPath, ["--import", END_WITH_PARENT, ...nodeArgs, cli, ...args], {
     cwd,
     env: { ...process.env, ...env },
     stdio: ["ignore", "pipe", "pipe", "ipc"],
