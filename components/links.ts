@@ -7,6 +7,12 @@ function withQuery(path: string, query: Query = {}): string {
 
 const topicPath = (topic: string): string => `/topics/${encodeURIComponent(topic)}`;
 
+/** A pasted log line can be longer than an address may be. The address is also sent again, as the referrer. */
+function withinAddress(text: string): string {
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(2048));
+  return text.slice(0, read);
+}
+
 /** The address of every page. */
 export const links = {
   overview: (): string => "/",
@@ -14,7 +20,7 @@ export const links = {
   topic: (topic: string, query?: Query): string => withQuery(topicPath(topic), query),
   group: (topic: string, group: string, query?: Query): string =>
     withQuery(`${topicPath(topic)}/groups/${encodeURIComponent(group)}`, query),
-  search: (q: string): string => withQuery("/search", { q }),
+  search: (q: string): string => withQuery("/search", { q: withinAddress(q) }),
   messages: (filter?: Query): string => withQuery("/messages", filter),
   message: (id: string): string => `/messages/${encodeURIComponent(id)}`,
   deadLetters: (query?: Query): string => withQuery("/dead-letters", query),

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { Key } from "./values.ts";
 
 /** The fields beside the body and the headers that a search can name. */
-export const PLAIN_FIELDS = ["routingKey", "orderKey", "dedupKey", "contentType"] as const;
+export const PLAIN_FIELDS = ["routingKey", "orderKey", "fairKey", "dedupKey", "contentType"] as const;
 
 const FIELD_PATH = new RegExp(`^(?:data(?:\\.[^.]+)*|headers\\..+|${PLAIN_FIELDS.join("|")})$`, "s");
 

@@ -1,8 +1,12 @@
 import { z } from "zod";
+import { FreeName } from "./amqp.ts";
+import { readDeliveryList } from "./delivery-list.ts";
+import { FieldPath, SEARCH_VALUE_BYTES } from "./fields.ts";
+import { LIMITS } from "./limits.ts";
 import { DEAD_REASONS, type DeadReason, STATES, type State } from "./states.ts";
 import { Id, Key, Name, QueryBoolean, TimeInput, text } from "./values.ts";
 
-export const OPERATION_OUTCOMES = ["open", "succeeded", "dead", "cancelled"] as const;
+export const OPERATION_OUTCOMES = ["open", "succeeded", "dead", "cancelled", "applied", "skipped", "waiting"] as const;
 
 export const Fingerprint = z.string().regex(/^[\w-]{1,32}$/, "must be a fingerprint, as GET /errors lists them");
 
@@ -14,7 +18,13 @@ export interface DeliveryFilter {
   deadReason?: DeadReason;
   key?: string;
   error?: string;
+  errorDigest?: string;
+  ignored?: boolean;
   text?: string;
+  field?: string;
+  equals?: string;
+  only?: string;
+  except?: string;
   from?: number;
   to?: number;
   lastAttemptFrom?: number;
@@ -26,14 +36,36 @@ export interface DeliveryFilter {
   archived?: boolean | "any";
 }
 
+const DeliveryList = text(LIMITS.batch * 128).refine(
+  (list) => (readDeliveryList(list)?.length ?? Number.POSITIVE_INFINITY) <= LIMITS.batch,
+  `must be up to ${LIMITS.batch} ids, each with or without a group, such as 41:stock,42`,
+);
+
+/** In a JSON body, a whole number or a boolean stands for its text. */
+export const Equals = z.preprocess(
+  (value) => (Number.isSafeInteger(value) || typeof value === "boolean" ? String(value) : value),
+  text(SEARCH_VALUE_BYTES),
+) as z.ZodType<string, string>;
+
 const fields = {
   topic: Name,
-  group: Name,
+  group: FreeName,
   state: z.enum(STATES),
   deadReason: z.enum(DEAD_REASONS),
   key: Key,
   error: Fingerprint.describe("The fingerprint of the last error."),
-  text: text(1024).min(1, "must not be empty").describe("Found anywhere in the body, byte for byte."),
+  text: text(1024)
+    .min(1, "must not be empty")
+    .describe("Found anywhere in the body, as it stands or as JSON escapes it."),
+  field: FieldPath.describe("With `equals`. A path such as data.customer.id or headers.tenant."),
+  equals: Equals.describe("The whole value of `field`."),
+  errorDigest: z
+    .string()
+    .regex(/^[\da-f]{16}$/, "must be 16 hexadecimal digits, as a cause's texts list them")
+    .describe("The start of the SHA-256 of the last error's whole text."),
+  ignored: QueryBoolean.describe("Whether the cause of the last error is marked as ignored."),
+  only: DeliveryList.describe("These deliveries alone, such as 41:stock,42. A group is percent-encoded."),
+  except: DeliveryList.describe("All but these deliveries."),
   from: TimeInput.describe("Published at or after."),
   to: TimeInput.describe("Published before."),
   lastAttemptFrom: TimeInput,
@@ -48,9 +80,15 @@ const fields = {
 export const FilterQuery = z.strictObject(fields).partial();
 export type FilterQueryInput = z.input<typeof FilterQuery>;
 
-export function checkFilter({ value, issues }: z.core.ParsePayload<{ operation?: unknown; outcome?: unknown }>): void {
-  if (value.outcome != null && value.operation == null) {
-    issues.push({ code: "custom", input: value, path: ["outcome"], message: 'needs "operation" as well' });
+const NEEDS = { outcome: "operation", field: "equals", equals: "field" } as const;
+
+export function checkFilter({
+  value,
+  issues,
+}: z.core.ParsePayload<{ [Field in keyof DeliveryFilter]?: unknown }>): void {
+  for (const [field, needed] of Object.entries(NEEDS)) {
+    if (value[field as keyof typeof NEEDS] != null && value[needed] == null)
+      issues.push({ code: "custom", input: value, path: [field], message: `needs "${needed}" as well` });
   }
 }
 

@@ -1,23 +1,29 @@
 import { z } from "zod";
+import { FreeName } from "./amqp.ts";
 import { FilterBody } from "./filter.ts";
 import { LIMITS } from "./limits.ts";
+import { FailureFacts } from "./look/deliveries.ts";
 import { ACTIONS, STATES } from "./states.ts";
-import { Id, integer, list, Name, Time } from "./values.ts";
+import { Id, integer, list, Time } from "./values.ts";
 
 export const OperationState = z.enum(["preparing", "draft", "running", "paused", "done", "cancelled"]);
 export type OperationState = z.output<typeof OperationState>;
 
 const RATE_RANGE = "must be a number from 0.001 to 1000000";
 
+const Rate = z.number({ error: RATE_RANGE }).min(0.001, RATE_RANGE).max(1e6, RATE_RANGE);
+
+export const RateChange = z.strictObject({ ratePerSecond: Rate.nullable().describe("Null for no limit.") });
+
 export const Pace = z.strictObject({
-  ratePerSecond: z.number({ error: RATE_RANGE }).min(0.001, RATE_RANGE).max(1e6, RATE_RANGE).nullish(),
+  ratePerSecond: Rate.nullish(),
   tryFirst: integer(1, 1e9).nullish().describe("Pause after applying this many."),
 });
 export type Pace = z.output<typeof Pace>;
 
 export const NamedDelivery = z.strictObject({
   id: Id,
-  group: Name.nullish().describe("Left out, every group where the action applies."),
+  group: FreeName.nullish().describe("Left out, every group where the action applies."),
   state: z.enum(STATES).nullish().describe("Skip it unless it is in this state."),
 });
 export type NamedDelivery = z.output<typeof NamedDelivery>;
@@ -57,6 +63,7 @@ export const Operation = z.object({
   total: z.number().describe("The size of the set. It grows while the state is preparing."),
   applied: z.number(),
   skipped: z.number(),
+  ignored: z.number().describe("How many of a filter's set had a cause that was marked as ignored."),
   outcomes: Outcomes,
   createdBy: z.string(),
   startedBy: z.string().nullable(),
@@ -72,10 +79,15 @@ export const SampledDelivery = z.object({
   group: z.string(),
   key: z.string().nullable(),
   preview: z.string().nullable().describe("Null for bytes, and for a caller who may not see bodies."),
+  ...FailureFacts.shape,
 });
 export type SampledDelivery = z.output<typeof SampledDelivery>;
 
 export const Receipt = Operation.extend({
   sample: z.array(SampledDelivery).describe("The first few of the set that still exist."),
+  suggestedRatePerSecond: z
+    .number()
+    .nullable()
+    .describe("For a retry or redrive that has not ended: the recent pace of its slowest group, if it has one."),
 });
 export type Receipt = z.output<typeof Receipt>;

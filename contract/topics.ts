@@ -48,3 +48,10 @@ export type Topic = z.output<typeof Topic>;
 export const TopicChange = z.strictObject({ ...ignored(TopicFacts.shape), ...changeable(TopicSettings.shape) });
 export type TopicChange = z.output<typeof TopicChange>;
 export type TopicChangeInput = z.input<typeof TopicChange>;
+
+export const SearchFieldProgress = z.object({
+  field: z.string(),
+  complete: z.boolean().describe("Every stored message has been indexed."),
+  indexedBackTo: Time.nullable().describe("Until then, the publish time that indexing has reached, if it has begun."),
+});
+export type SearchFieldProgress = z.output<typeof SearchFieldProgress>;

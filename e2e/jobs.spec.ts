@@ -93,7 +93,7 @@ test.describe("in Chinese", () => {
   });
 });
 
-test("300 of 2,000 dead letters are redriven by cause in four clicks, and the receipt tells the outcome", async ({
+test("300 of 2,000 dead letters are redriven by cause in three clicks, and the receipt tells the outcome", async ({
   page,
   api,
 }) => {
@@ -109,9 +109,9 @@ test("300 of 2,000 dead letters are redriven by cause in four clicks, and the re
   await expectAccessible(page);
   await page.getByRole("listitem").filter({ hasText: "TimeoutError" }).getByRole("button", { name: "Redrive" }).click();
   const dialog = page.getByRole("dialog", { name: "Redrive 300 deliveries?" });
-  await expect(dialog.getByRole("table", { name: "Sample" })).toContainText("SO-");
+  await expect(dialog.getByRole("table", { name: "Sample" })).toContainText(/SO-.*TimeoutError/);
   await expectAccessible(page);
-  await dialog.getByRole("button", { name: "100/s" }).click();
+  await expect(dialog).toContainText(/has lately handled about [12]00 a second/);
   await dialog.getByRole("button", { name: "Redrive 300" }).click();
 
   await expect(page).toHaveURL(/\/operations\/\d+$/);
@@ -119,8 +119,8 @@ test("300 of 2,000 dead letters are redriven by cause in four clicks, and the re
   await expect(outcome).toHaveText("300 redriven: 300 still open");
   await consume(api, "orders", "billing", { failWith: (n) => n < 9 && timeout(n) });
   await expect(outcome).toHaveText("300 redriven: 291 succeeded, 9 dead again");
-  expect(clicks()).toBe(4);
-  await expect(page.getByRole("region", { name: "Details" })).toContainText(/TimeoutError.*100\/s.*admin/);
+  expect(clicks()).toBe(3);
+  await expect(page.getByRole("region", { name: "Details" })).toContainText(/TimeoutError.*[12]00\/s.*admin/);
   await expect.poll(async () => (await api.counts("orders", "billing")).dead).toBe(1709);
   await expectAccessible(page);
 

@@ -80,7 +80,7 @@ test("a message is retried, cancelled, archived, restored and redriven from the 
     if (button === "Cancel")
       await page
         .getByRole("dialog", { name: "Cancel 1 delivery, in stock?" })
-        .getByRole("button", { name: "Cancel 1" })
+        .getByRole("button", { name: "Cancel" })
         .click();
     await expect(stock.getByRole("heading")).toHaveText(heading);
   };

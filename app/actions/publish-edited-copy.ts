@@ -15,9 +15,12 @@ interface EditedCopy {
 /** Publishes a message again with another body, to one group, with the headers that tie the two together. */
 export async function publishEditedCopy({ id, group, body }: EditedCopy): Promise<Outcome<Output<"publish">>> {
   const [host, session] = [consoleHost(), await currentSession()];
-  const original = await host.call(session, "getMessage", { params: { id }, query: { maxBodyBytes: 0 } });
+  const original = await host.call(session, "getMessage", {
+    params: { id },
+    query: { maxBodyBytes: 0, outputs: false },
+  });
   if (!original.ok) return original;
-  const { topic, binary, contentType, key, routingKey, orderKey } = original.value;
+  const { topic, binary, contentType, key, routingKey, orderKey, priority, fairKey } = original.value;
   const { [ORIGIN_HEADERS.hops]: _hops, ...kept } = original.value.headers ?? {};
   const headers = {
     ...kept,
@@ -29,6 +32,6 @@ export async function publishEditedCopy({ id, group, body }: EditedCopy): Promis
   const data = binary ? { dataBase64: body } : { data: body };
   return host.call(session, "publish", {
     params: { topic },
-    body: { ...data, contentType, key, routingKey, orderKey, headers, onlyGroups: [group] },
+    body: { ...data, contentType, key, routingKey, orderKey, priority, fairKey, headers, onlyGroups: [group] },
   });
 }

@@ -2,7 +2,6 @@ import { inheritFromFormer, type SplitCause } from "../../db/causes/former-cause
 import { addErrors, addToErrorSeries, type ErrorBucket, errorKey, type SampledError } from "../../db/insight/errors.ts";
 import type { Transaction } from "../../db/session.ts";
 import type { ActivityEntry, CauseCounts } from "../../domain/activity.ts";
-import type { Cause } from "../../domain/cause.ts";
 import { entryIn } from "./rates.ts";
 import { KEPT_MS, startIn, TIERS } from "./steps.ts";
 
@@ -33,13 +32,7 @@ export class ErrorFold {
       (): SampledError => ({ ...ref, failures: 0, dead: 0, firstSeenAt: at, lastSeenAt: at }),
     );
     error.dead += counts.dead;
-    const {
-      sample,
-      title,
-      formerFingerprint,
-      failures,
-      died = 0,
-    } = counts as CauseCounts & Partial<Cause & { died: number }>;
+    const { sample, title, formerFingerprint, failures, died = 0 } = counts;
     if (sample === undefined) return;
     if (error.sample === undefined) Object.assign(error, { sample, title, firstSeenAt: at, lastSeenAt: at });
     error.firstSeenAt = Math.min(error.firstSeenAt, at);

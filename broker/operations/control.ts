@@ -6,11 +6,12 @@ import type { Transaction } from "../../db/session.ts";
 import { type Actor, authorize } from "../access/actor.ts";
 import { audit } from "../access/audit.ts";
 import type { QueueContext } from "../engine/engine.ts";
+import { catchUp } from "../insight/fold.ts";
 import { freezeFilter, freezeList, narrowFilter } from "./freeze.ts";
 import { DRAFT_KEPT_MS, ended, paused, STEPS_TASK, started, stateOf } from "./lifecycle.ts";
 import { getOperation, presentFilter, requireVisible } from "./receipts.ts";
 
-type Verb = "start" | "pause" | "cancel";
+type Verb = "start" | "pause" | "cancel" | "change";
 
 async function saveAudited(
   queue: QueueContext,
@@ -34,13 +35,15 @@ export async function createOperation(queue: QueueContext, actor: Actor, request
   authorize(actor, "operate");
   const { action, ratePerSecond = null, tryFirst = null } = request;
   const filter = request.filter ? narrowFilter(action, request.filter) : null;
-  const { topics, items, skipped, scan } = filter
+  const { topics, items, skipped, ignored, scan } = filter
     ? await freezeFilter(queue, actor, action, filter)
     : await freezeList(queue, actor, action, request.deliveries ?? []);
+  // The rate that a draft suggests should know of the last acks.
+  if (!request.start) await catchUp(queue);
   const now = queue.clock.now();
   const draft: Omit<OperationRow, "id"> = {
     ...{ action, state: "draft", topics, filter, scan, ratePerSecond, tryFirst, pauseAt: tryFirst },
-    ...{ total: items.length + skipped, applied: 0, skipped, ignored: 0, succeeded: 0, dead: 0, cancelled: 0 },
+    ...{ total: items.length + skipped, applied: 0, skipped, ignored, succeeded: 0, dead: 0, cancelled: 0 },
     ...{ lastMessageId: 0, lastGroupId: 0, dueAt: scan ? now : null, expiresAt: now + DRAFT_KEPT_MS },
     ...{ createdBy: actor.name, startedBy: null, createdAt: now, startedAt: null, finishedAt: null },
   };
@@ -84,6 +87,19 @@ export function startOperation(queue: QueueContext, actor: Actor, id: string, pa
   return control(queue, actor, id, "start", (operation, now) =>
     operation.finishedAt === null ? started(operation, actor.name, pace, now) : undefined,
   );
+}
+
+export function changeRate(
+  queue: QueueContext,
+  actor: Actor,
+  id: string,
+  ratePerSecond: number | null,
+): Promise<Receipt> {
+  return control(queue, actor, id, "change", (operation, now) => {
+    if (operation.finishedAt !== null) return undefined;
+    if (operation.ratePerSecond === ratePerSecond) return operation;
+    return { ...operation, ratePerSecond, dueAt: operation.dueAt === null ? null : now };
+  });
 }
 
 /** It waits for the step in flight, so nothing more is applied once it has answered. */

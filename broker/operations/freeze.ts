@@ -13,7 +13,8 @@ import type { StoredGroup } from "../../domain/catalog.ts";
 import { type Delivery, refKey } from "../../domain/delivery.ts";
 import { type Actor, authorize, coversTopic } from "../access/actor.ts";
 import type { QueueContext } from "../engine/engine.ts";
-import { scanDeliveries } from "../search/scan/scan.ts";
+import { ignoredTest } from "../search/scan/by-delivery.ts";
+import { scanPage, scopeOfFilter } from "../search/scan/scan.ts";
 import { appliesTo, settled } from "./lifecycle.ts";
 
 const PAGE = 1000;
@@ -27,6 +28,7 @@ export interface FrozenSet {
   items: Item[];
   /** Listed deliveries that are gone, or that the action does not apply to. */
   skipped: number;
+  ignored: number;
   scan: Scan | null;
 }
 
@@ -36,17 +38,25 @@ export function narrowFilter(action: Action, filter: DeliveryFilter): DeliveryFi
   return action === "restore" ? { ...filter, archived: filter.archived ?? true } : filter;
 }
 
-async function scanPage(
+interface FrozenPage {
+  items: Delivery[];
+  ignored: number;
+  cursor: string | null;
+}
+
+async function freezePage(
   queue: QueueContext,
   actor: Actor,
   { action, filter }: { action: Action; filter: DeliveryFilter },
   cursor: string | null,
-): Promise<{ items: Delivery[]; cursor: string | null }> {
-  const page = await scanDeliveries(queue, actor, filter, { limit: PAGE, cursor: cursor ?? undefined });
-  return {
-    items: page.deliveries.filter((delivery) => appliesTo(action, delivery, filter.state)),
-    cursor: page.nextCursor,
-  };
+  frozenAt = Number.POSITIVE_INFINITY,
+): Promise<FrozenPage> {
+  const scope = await scopeOfFilter(queue, actor, filter);
+  return queue.db.snapshot(async (view) => {
+    const page = await scanPage(view, scope, filter, { limit: PAGE, cursor: cursor ?? undefined });
+    const items = page.deliveries.filter((one) => appliesTo(action, one, filter.state) && one.changedAt <= frozenAt);
+    return { items, ignored: items.filter(await ignoredTest(view, scope)).length, cursor: page.nextCursor };
+  });
 }
 
 export async function freezeFilter(
@@ -59,16 +69,19 @@ export async function freezeFilter(
   authorize(actor, "operate", topic);
   const stopAt = performance.now() + REQUEST_SCAN_MS;
   const items: Item[] = [];
+  let ignored = 0;
   let cursor: string | null = null;
   do {
-    const page = await scanPage(queue, actor, { action, filter }, cursor);
+    const page = await freezePage(queue, actor, { action, filter }, cursor);
     items.push(...page.items);
+    ignored += page.ignored;
     cursor = page.cursor;
   } while (cursor !== null && items.length < REQUEST_ITEMS && performance.now() < stopAt);
   return {
     topics: [topic],
     items,
     skipped: 0,
+    ignored,
     scan: cursor === null ? null : { cursor, frozenAt: queue.clock.now() },
   };
 }
@@ -77,21 +90,25 @@ export async function freezeFilter(
 export async function freezeMore(queue: QueueContext, seen: OperationRow, { cursor, frozenAt }: Scan): Promise<void> {
   // The creator's rights were checked on the first page.
   const creator: Actor = { name: seen.createdBy, rights: ["operate"], topics: seen.topics, seesBodies: true };
-  const page = await scanPage(queue, creator, { action: seen.action, filter: seen.filter ?? {} }, cursor).catch(
-    (error: unknown) => {
-      if (error instanceof Problem && error.status === 404) return { items: [], cursor: null };
-      throw error;
-    },
-  );
-  const items = page.items.filter(({ changedAt }) => changedAt <= frozenAt);
+  const page = await freezePage(
+    queue,
+    creator,
+    { action: seen.action, filter: seen.filter ?? {} },
+    cursor,
+    frozenAt,
+  ).catch((error: unknown) => {
+    if (error instanceof Problem && error.status === 404) return { items: [], ignored: 0, cursor: null };
+    throw error;
+  });
   await queue.db.transaction(async (tx) => {
     const operation = await lockOperation(tx, seen.id);
     if (operation?.scan?.cursor !== cursor) return;
-    insertItems(tx, operation.id, items);
+    insertItems(tx, operation.id, page.items);
     const now = queue.clock.now();
     const scan = page.cursor === null ? null : { cursor: page.cursor, frozenAt };
     const dueAt = operation.dueAt === null ? null : now;
-    await saveOperation(tx, settled({ ...operation, scan, dueAt, total: operation.total + items.length }, now));
+    const counts = { total: operation.total + page.items.length, ignored: operation.ignored + page.ignored };
+    await saveOperation(tx, settled({ ...operation, ...counts, scan, dueAt }, now));
   });
 }
 
@@ -105,13 +122,9 @@ async function groupsNamed(
     queue.db,
     named.map(({ id }) => Number(id)),
   );
-  const groups = await readGroups(queue.db, [...new Set([...messages.values()].map(({ topicId }) => topicId))]);
-  if (groups.some(({ topicName }) => !coversTopic(actor, topicName))) {
-    throw new Problem(
-      "forbidden",
-      "Your access does not cover the topic of every listed message. Ask an admin for it.",
-    );
-  }
+  const topicIds = [...new Set([...messages.values()].map(({ topicId }) => topicId))];
+  // A message outside the actor's topics is skipped as a deleted one is, so that nothing tells that it exists.
+  const groups = (await readGroups(queue.db, topicIds)).filter(({ topicName }) => coversTopic(actor, topicName));
   const chosen = named.map(({ id, group }) => {
     const topicId = messages.get(Number(id))?.topicId;
     return groups.filter((row) => row.topicId === topicId && (group == null || row.name === group));
@@ -145,5 +158,5 @@ export async function freezeList(
     if (fitting.length === 0) skipped.add(`${id} ${group ?? ""}`);
   }
   const topics = [...new Set(groups.flat().map(({ topicName }) => topicName))].sort();
-  return { topics, items: [...items.values()], skipped: skipped.size, scan: null };
+  return { topics, items: [...items.values()], skipped: skipped.size, ignored: 0, scan: null };
 }

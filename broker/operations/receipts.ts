@@ -1,16 +1,20 @@
 import type { Operation, OperationState, Outcomes, Receipt, SampledDelivery } from "../../contract/operations.ts";
 import { Problem } from "../../contract/problem.ts";
 import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
+import { type FailureRow, readLastFailures } from "../../db/causes/last-failures.ts";
 import { readSample, type SampleRow } from "../../db/operations/items.ts";
 import { type OperationRow, readOperation, readOperations } from "../../db/operations/operations.ts";
-import { readTallies, type Tally } from "../../db/operations/tallies.ts";
+import { type OutcomeCounts, readOutcomeCounts } from "../../db/operations/outcome-counts.ts";
+import { refKey } from "../../domain/delivery.ts";
 import type { MessageFields } from "../../domain/message.ts";
 import { type Actor, authorize, coversTopic } from "../access/actor.ts";
 import type { QueueContext } from "../engine/engine.ts";
 import { hasOutcomes, stateOf } from "./lifecycle.ts";
+import { suggestRate } from "./suggest-rate.ts";
 
 const SAMPLE_SIZE = 5;
 const PREVIEW_CHARACTERS = 200;
+const ERROR_CHARACTERS = 300;
 
 /** One that reaches beyond the actor's topics is treated as missing, so that not even its topics' names show. */
 export function requireVisible(actor: Actor, id: string, row: OperationRow | undefined, now: number): OperationRow {
@@ -19,24 +23,27 @@ export function requireVisible(actor: Actor, id: string, row: OperationRow | und
   throw new Problem("not_found", `There is no operation ${id}. A draft is kept for a day, and a receipt for 30 days.`);
 }
 
-function outcomesOf(row: OperationRow, tally: Tally | undefined): Outcomes {
-  const succeeded = row.succeeded + (tally?.succeeded ?? 0);
-  const dead = row.dead + (tally?.dead ?? 0);
-  const cancelled = row.cancelled + (tally?.cancelled ?? 0);
+function outcomesOf(row: OperationRow, unfolded: OutcomeCounts | undefined): Outcomes {
+  const succeeded = row.succeeded + (unfolded?.succeeded ?? 0);
+  const dead = row.dead + (unfolded?.dead ?? 0);
+  const cancelled = row.cancelled + (unfolded?.cancelled ?? 0);
   return { succeeded, dead, cancelled, open: hasOutcomes(row.action) ? row.applied - succeeded - dead - cancelled : 0 };
 }
 
-/** A filter's only numbers are times. Its `text` is part of a body. */
+/** A filter's only numbers are times. Its `text` and `equals` may be part of a body, or about a person. */
 export function presentFilter({ filter }: OperationRow, withText: boolean): Operation["filter"] {
   if (!filter) return null;
-  const shown = filter.text === undefined || withText ? filter : { ...filter, text: "…" };
+  const hidden = (field: string): boolean => !withText && (field === "text" || field === "equals");
   return Object.fromEntries(
-    Object.entries(shown).map(([field, value]) => [field, typeof value === "number" ? isoTime(value) : value]),
+    Object.entries(filter).map(([field, value]) => {
+      if (hidden(field)) return [field, "…"];
+      return [field, typeof value === "number" ? isoTime(value) : value];
+    }),
   );
 }
 
-function present(actor: Actor, row: OperationRow, tally: Tally | undefined): Operation {
-  const { action, topics, ratePerSecond, tryFirst, total, applied, skipped, createdBy, startedBy } = row;
+function present(actor: Actor, row: OperationRow, unfolded: OutcomeCounts | undefined): Operation {
+  const { action, topics, ratePerSecond, tryFirst, total, applied, skipped, ignored, createdBy, startedBy } = row;
   return {
     id: String(row.id),
     action,
@@ -48,7 +55,8 @@ function present(actor: Actor, row: OperationRow, tally: Tally | undefined): Ope
     total,
     applied,
     skipped,
-    outcomes: outcomesOf(row, tally),
+    ignored,
+    outcomes: outcomesOf(row, unfolded),
     createdBy,
     startedBy,
     createdAt: isoTime(row.createdAt),
@@ -57,18 +65,41 @@ function present(actor: Actor, row: OperationRow, tally: Tally | undefined): Ope
   };
 }
 
-function presentSampled(actor: Actor, { id, topic, group, key, fields, start }: SampleRow): SampledDelivery {
+function presentSampled(
+  actor: Actor,
+  { messageId, topic, group, key, fields, start }: SampleRow,
+  failure?: FailureRow,
+): SampledDelivery {
   const readable = actor.seesBodies && !(JSON.parse(fields ?? "{}") as MessageFields).binary;
   const preview = readable ? [...start.toString()].slice(0, PREVIEW_CHARACTERS).join("") : null;
-  return { id: String(id), topic, group, key, preview };
+  return {
+    id: String(messageId),
+    topic,
+    group,
+    key,
+    preview,
+    lastError: failure?.error ?? null,
+    lastFailure: failure?.kind ?? null,
+  };
 }
 
 export function getOperation(queue: QueueContext, actor: Actor, id: string): Promise<Receipt> {
   authorize(actor, ["read", "operate"]);
   return queue.db.snapshot(async (view) => {
     const row = requireVisible(actor, id, await readOperation(view, Number(id)), queue.clock.now());
-    const [tallies, sample] = await Promise.all([readTallies(view, [row.id]), readSample(view, row.id, SAMPLE_SIZE)]);
-    return { ...present(actor, row, tallies.get(row.id)), sample: sample.map((one) => presentSampled(actor, one)) };
+    const [counts, sample] = await Promise.all([
+      readOutcomeCounts(view, [row.id]),
+      readSample(view, row.id, SAMPLE_SIZE),
+    ]);
+    const [failures, suggestedRatePerSecond] = await Promise.all([
+      readLastFailures(view, sample, ERROR_CHARACTERS),
+      hasOutcomes(row.action) && row.finishedAt === null ? suggestRate(view, row.id, queue.clock.now()) : null,
+    ]);
+    return {
+      ...present(actor, row, counts.get(row.id)),
+      sample: sample.map((one) => presentSampled(actor, one, failures.get(refKey(one)))),
+      suggestedRatePerSecond,
+    };
   });
 }
 
@@ -82,11 +113,11 @@ export function listOperations(
   const query = { now: queue.clock.now(), within: actor.topics, topic, state, beforeId, limit: limit + 1 };
   return queue.db.snapshot(async (view) => {
     const rows = await readOperations(view, query);
-    const tallies = await readTallies(
+    const counts = await readOutcomeCounts(
       view,
       rows.map(({ id }) => id),
     );
-    const operations = rows.slice(0, limit).map((row) => present(actor, row, tallies.get(row.id)));
+    const operations = rows.slice(0, limit).map((row) => present(actor, row, counts.get(row.id)));
     return { operations, nextCursor: rows.length > limit ? (operations.at(-1)?.id ?? null) : null };
   });
 }

@@ -6,7 +6,7 @@ import {
   type OperationRow,
   readBusyOperations,
 } from "../../db/operations/operations.ts";
-import { foldTallies } from "../../db/operations/tallies.ts";
+import { foldOutcomeCounts } from "../../db/operations/outcome-counts.ts";
 import type { QueueContext } from "../engine/engine.ts";
 import type { UpkeepTask } from "../ground/upkeep.ts";
 import { applyMore } from "./apply.ts";
@@ -47,7 +47,7 @@ async function takeSteps(queue: QueueContext): Promise<boolean> {
 }
 
 async function fold(queue: QueueContext): Promise<boolean> {
-  return (await queue.db.transaction((tx) => foldTallies(tx, ROWS_PER_CLEAN_UP))) === ROWS_PER_CLEAN_UP;
+  return (await queue.db.transaction((tx) => foldOutcomeCounts(tx, ROWS_PER_CLEAN_UP))) === ROWS_PER_CLEAN_UP;
 }
 
 function deleteExpired(queue: QueueContext): Promise<boolean> {

@@ -10,7 +10,7 @@ import { factsOf, failuresOf, previewsOf } from "./present.ts";
 import { type PageRequest, type ScanFilter, scanPage, scopeOfFilter } from "./scan/scan.ts";
 
 const ERROR_CHARACTERS = 300;
-const OF_MESSAGES = ["unrouted", "topic", "key", "text", "from", "to"];
+const OF_MESSAGES = ["unrouted", "topic", "key", "text", "field", "equals", "from", "to"];
 
 export interface DeliveryPage {
   deliveries: ListedDelivery[];

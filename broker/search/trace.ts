@@ -1,79 +1,56 @@
-import { ORIGIN_HEADERS } from "../../contract/links.ts";
 import type { Relative, TracedDelivery, TracedMessage } from "../../contract/look/deliveries.ts";
-import { Problem } from "../../contract/problem.ts";
-import { DEAD_REASONS } from "../../contract/states.ts";
 import { isoTimeOrNull } from "../../contract/values.ts";
-import { originOf, readCopyIds } from "../../db/insight/copies.ts";
-import { readGroups, readTopicsById } from "../../db/queue/catalog.ts";
+import { readGroups } from "../../db/queue/catalog.ts";
 import { readHistory } from "../../db/queue/history.ts";
-import { readMessageHeads, readMessages } from "../../db/queue/messages.ts";
+import { readMessages, readPublisherId } from "../../db/queue/messages.ts";
+import { readOutputs } from "../../db/queue/outputs.ts";
 import type { Queryable } from "../../db/session.ts";
-import type { StoredTopic } from "../../domain/catalog.ts";
+import { refKey } from "../../domain/delivery.ts";
 import type { MessageHead } from "../../domain/message.ts";
-import { type Actor, authorize, coversTopic } from "../access/actor.ts";
+import { type Actor, authorize, holds } from "../access/actor.ts";
 import { omittedAttempts, timelineOf } from "../engine/deliveries/timeline.ts";
+import type { QueueContext } from "../engine/engine.ts";
 import { presentMessage } from "../engine/messages/present.ts";
 import type { Ground } from "../ground/ground.ts";
 import { byGroup } from "../insight/rates.ts";
 import { requireBodies, Scope } from "../insight/scope.ts";
+import { awaitFinish } from "./await-finish.ts";
+import type { Link } from "./links.ts";
+import { whyNotReached } from "./not-reached.ts";
+import { outputsOf } from "./outputs.ts";
 import { factsOf } from "./present.ts";
+import { readChildren, readParent, requireMessage, type VisibleMessage } from "./relatives.ts";
 import { deliveriesOf } from "./scan/by-message.ts";
-import { whyNotReached, whyWaiting } from "./waiting.ts";
+import { whyWaiting } from "./waiting.ts";
 
 const MOST_COPIES = 100;
 
-interface Visible {
-  head: MessageHead;
-  topic: StoredTopic;
+function relative({ head, topic }: VisibleMessage, link: Link | null): Relative[] {
+  if (!link || link.kind === "handled") return [];
+  const kind = link.kind === "edited" ? "edited" : "forwarded";
+  return [
+    {
+      id: String(head.id),
+      topic: topic.name,
+      group: link.group ?? null,
+      kind,
+      died: link.kind === "dead_lettered" || undefined,
+    },
+  ];
 }
 
-/** A message outside the actor's topics is as absent as one that never was. */
-async function readVisible(view: Queryable, actor: Actor, ids: readonly number[]): Promise<Visible[]> {
-  const heads = [...(await readMessageHeads(view, ids)).values()];
-  if (heads.length === 0) return [];
-  const topics = await readTopicsById(
-    view,
-    heads.map(({ topicId }) => topicId),
-  );
-  return heads.flatMap((head) => {
-    const topic = topics.find(({ id }) => id === head.topicId);
-    return topic?.live && coversTopic(actor, topic.name) ? { head, topic } : [];
-  });
-}
-
-async function requireMessage(view: Queryable, actor: Actor, id: string): Promise<Visible> {
-  const [found] = await readVisible(view, actor, [Number(id)]);
-  if (found) return found;
-  throw new Problem("message_not_found", `There is no message ${id}. It may have been deleted, by hand or by age.`);
-}
-
-function relative({ head, topic }: Visible, copy: MessageHead): Relative {
-  const headers = copy.fields?.headers ?? {};
-  const forwarded = DEAD_REASONS.some((reason) => reason === headers[ORIGIN_HEADERS.reason]);
-  return {
-    id: String(head.id),
-    topic: topic.name,
-    group: headers[ORIGIN_HEADERS.group] ?? null,
-    kind: forwarded ? "forwarded" : "edited",
-  };
-}
-
-async function relativesOf(
+async function copiesOf(
   view: Queryable,
   actor: Actor,
-  head: MessageHead,
+  message: VisibleMessage,
 ): Promise<Pick<TracedMessage, "origin" | "copies">> {
-  const originId = originOf(head);
-  const copyIds = await readCopyIds(view, head.id, MOST_COPIES);
-  const related = await readVisible(view, actor, originId === null ? copyIds : [originId, ...copyIds]);
-  // An export from another installation brings its ids along.
-  const origin = related.find(
-    (one) =>
-      one.head.id === originId && one.topic.name === (head.fields?.headers?.[ORIGIN_HEADERS.topic] ?? one.topic.name),
-  );
+  const [parent, { children }] = await Promise.all([
+    readParent(view, actor, message),
+    readChildren(view, actor, [message], MOST_COPIES),
+  ]);
   return {
-    origin: origin ? relative(origin, head) : null,
-    copies: related.filter((one) => one.head.id !== originId).map((copy) => relative(copy, copy.head)),
+    origin: (parent && relative(parent, message.link)[0]) ?? null,
+    copies: children.flatMap((child) => relative(child, child.link)),
   };
 }
 
@@ -82,17 +59,21 @@ async function traceDeliveries(
   scope: Scope,
   head: MessageHead,
   now: number,
+  withOutputs: boolean,
 ): Promise<TracedDelivery[]> {
-  const [deliveries, rows] = await Promise.all([
+  const [deliveries, rows, outputs] = await Promise.all([
     deliveriesOf(view, scope, [head]),
     readHistory(view, head.id).then(byGroup),
+    withOutputs ? readOutputs(view, head.id) : [],
   ]);
   const reasons = await whyWaiting(view, scope, deliveries, now);
   return deliveries.map((delivery) => ({
     ...factsOf(scope, delivery),
     expiresAt: isoTimeOrNull(delivery.expiresAt),
     leaseExpiresAt: isoTimeOrNull(delivery.leaseExpiresAt),
-    waiting: reasons.get(delivery.groupId) ?? null,
+    waiting: reasons.get(refKey(delivery))?.[0] ?? null,
+    waitingReasons: reasons.get(refKey(delivery)) ?? [],
+    ...outputsOf(delivery, outputs),
     history: timelineOf(head, delivery, rows.get(delivery.groupId) ?? []),
     omittedAttempts: omittedAttempts(delivery),
   }));
@@ -103,17 +84,31 @@ async function readBody(view: Queryable, id: number): Promise<Buffer> {
   return Buffer.isBuffer(body) ? body : Buffer.from(body);
 }
 
-export function getMessage(ground: Ground, actor: Actor, id: string, maxBodyBytes?: number): Promise<TracedMessage> {
-  authorize(actor, "read");
-  return ground.db.snapshot(async (view) => {
-    const { head, topic } = await requireMessage(view, actor, id);
+/** A token that may only publish can read the messages that it published. Any other id is refused alike, stored or not. */
+async function authorizeMessage(db: Queryable, actor: Actor, id: string): Promise<void> {
+  const mayOwn = !holds(actor, "read") && holds(actor, "publish") && actor.tokenId !== undefined;
+  if (!mayOwn || (await readPublisherId(db, Number(id))) !== actor.tokenId) authorize(actor, "read");
+}
+
+export async function getMessage(
+  queue: QueueContext,
+  actor: Actor,
+  id: string,
+  { maxBodyBytes, outputs, waitMs }: { maxBodyBytes?: number; outputs: boolean; waitMs: number },
+  onHangUp: (listener: () => void) => void,
+): Promise<TracedMessage> {
+  await authorizeMessage(queue.db, actor, id);
+  if (waitMs > 0) await awaitFinish(queue, (await requireMessage(queue.db, actor, id)).head.id, waitMs, onHangUp);
+  return queue.db.snapshot(async (view) => {
+    const message = await requireMessage(view, actor, id);
+    const { head, topic } = message;
     const groups = await readGroups(view, [topic.id]);
     const tooLarge = head.size > (maxBodyBytes ?? head.size) ? "too_large" : null;
     const bodyOmitted = actor.seesBodies ? tooLarge : "forbidden";
     const [body, deliveries, relatives] = await Promise.all([
       bodyOmitted ? undefined : readBody(view, head.id),
-      traceDeliveries(view, new Scope([topic], groups), head, ground.clock.now()),
-      relativesOf(view, actor, head),
+      traceDeliveries(view, new Scope([topic], groups), head, queue.clock.now(), outputs && actor.seesBodies),
+      holds(actor, "read") ? copiesOf(view, actor, message) : { origin: null, copies: [] },
     ]);
     const reached = new Set(deliveries.map(({ group }) => group));
     return {

@@ -1,74 +1,109 @@
 import type { Counts } from "../../contract/groups.ts";
-import type { NotReached, Waiting } from "../../contract/look/deliveries.ts";
-import { missedBy } from "../../contract/routing.ts";
+import type { Waiting } from "../../contract/look/deliveries.ts";
 import { isWaiting } from "../../contract/states.ts";
 import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
 import { type ConsumerRow, readConsumers, readHeadId } from "../../db/insight/consumers.ts";
+import { readDeliveries } from "../../db/queue/find-deliveries.ts";
+import { readGroupLeases } from "../../db/queue/leases.ts";
 import { readCounts } from "../../db/queue/ledger.ts";
+import { readWaitingAhead } from "../../db/queue/subqueues.ts";
 import type { Queryable } from "../../db/session.ts";
 import type { StoredGroup } from "../../domain/catalog.ts";
 import { zeroCounts } from "../../domain/counts.ts";
-import type { Delivery } from "../../domain/delivery.ts";
-import type { MessageHead } from "../../domain/message.ts";
+import { type Delivery, isSuspect, refKey } from "../../domain/delivery.ts";
 import { byGroup } from "../insight/rates.ts";
 import type { Scope } from "../insight/scope.ts";
 import { isLive } from "../insight/series.ts";
 
-function heldByGroup(
-  { settings, backfill }: StoredGroup,
-  counts: Counts,
+/** Comparing a delivery with the others in its group reads a row for each fair key, so only this many are compared. */
+const MOST_COMPARED = 50;
+
+/** What keeps a group from handing out anything at all. */
+function stopsGroup(
+  { settings, backfill, breakerOpenedAt, pausedUntil }: StoredGroup,
   consumers: ConsumerRow[],
   now: number,
-): Waiting {
-  const { paused, maxInFlight, ratePerSecond } = settings;
-  if (paused) return { reason: "paused" };
-  if (backfill) return { reason: "backfilling" };
+): Waiting[] {
+  const reasons: Waiting[] = [];
+  if (settings.paused) reasons.push({ reason: "paused" });
+  if (breakerOpenedAt !== null) reasons.push({ reason: "breaker", since: isoTime(breakerOpenedAt) });
+  if (pausedUntil !== null && pausedUntil > now)
+    reasons.push({ reason: "consumer_pause", until: isoTime(pausedUntil) });
+  if (backfill) reasons.push({ reason: "backfilling" });
   if (!consumers.some((consumer) => isLive(consumer, now))) {
     const lastSeenAt = consumers.reduce((latest, { seenAt }) => Math.max(latest, seenAt), 0);
-    return { reason: "no_consumer", lastSeenAt: isoTimeOrNull(lastSeenAt || null) };
+    reasons.push({ reason: "no_consumer", lastSeenAt: isoTimeOrNull(lastSeenAt || null) });
   }
-  if (maxInFlight !== null && counts.processing >= maxInFlight) return { reason: "max_in_flight", maxInFlight };
-  if (ratePerSecond !== null) return { reason: "rate_limit", ratePerSecond };
-  return { reason: "in_line", pending: counts.pending };
+  return reasons;
 }
 
-/** Why each of a message's deliveries that waits has not been handed out, by group. */
+/** What keeps a delivery waiting in a group that is handing out others. */
+async function slowsDelivery(
+  view: Queryable,
+  { settings }: StoredGroup,
+  counts: Counts,
+  delivery: Delivery,
+): Promise<Waiting[]> {
+  const { maxInFlight, maxInFlightPerFairKey, ratePerSecond } = settings;
+  const { groupId, fairKey } = delivery;
+  const reasons: Waiting[] = [];
+  if (maxInFlight !== null && counts.processing >= maxInFlight) reasons.push({ reason: "max_in_flight", maxInFlight });
+  if (maxInFlightPerFairKey !== null && fairKey !== "") {
+    const held = (await readGroupLeases(view, groupId)).flatMap((lease) => [...lease.deliveries.values()]);
+    if (held.filter((other) => other.fairKey === fairKey).length >= maxInFlightPerFairKey)
+      reasons.push({ reason: "max_in_flight_per_fair_key", fairKey, maxInFlight: maxInFlightPerFairKey });
+  }
+  if (ratePerSecond !== null) reasons.push({ reason: "rate_limit", ratePerSecond });
+  if (isSuspect(delivery)) return [...reasons, { reason: "suspect" }];
+  const { higher, otherKeys } = await readWaitingAhead(view, delivery);
+  if (higher > 0) reasons.push({ reason: "priority", higher });
+  if (otherKeys > 0) reasons.push({ reason: "fair_key", otherKeys });
+  return reasons;
+}
+
+async function holdsDelivery(view: Queryable, delivery: Delivery, now: number): Promise<Waiting[]> {
+  const { dueAt, blocked, orderKey, groupId } = delivery;
+  const delayed: Waiting[] = dueAt > now ? [{ reason: "not_due", until: isoTime(dueAt) }] : [];
+  if (!blocked || orderKey === null) return delayed;
+  const headId = await readHeadId(view, delivery, orderKey);
+  const [head] = headId === null ? [] : await readDeliveries(view, [{ groupId, messageId: headId }]);
+  return [
+    ...delayed,
+    {
+      reason: "order_key",
+      orderKey,
+      headId: headId?.toString() ?? null,
+      headState: head?.state === "dead" ? "dead" : undefined,
+    },
+  ];
+}
+
+/** Every reason why each delivery that waits has not been handed out, by `refKey`. Its own reasons come first. */
 export async function whyWaiting(
   view: Queryable,
   scope: Scope,
   deliveries: readonly Delivery[],
   now: number,
-): Promise<Map<number, Waiting>> {
+): Promise<Map<string, Waiting[]>> {
   const waiting = deliveries.filter(({ state }) => isWaiting(state));
   if (waiting.length === 0) return new Map();
-  const groupIds = waiting.map(({ groupId }) => groupId);
+  const groupIds = [...new Set(waiting.map(({ groupId }) => groupId))];
   const [counts, consumers] = await Promise.all([
     readCounts(view, groupIds),
     readConsumers(view, groupIds, 0).then(byGroup),
   ]);
-  const reasonOf = async (delivery: Delivery, group: StoredGroup): Promise<Waiting> => {
-    const { dueAt, blocked, orderKey } = delivery;
-    if (dueAt > now) return { reason: "not_due", until: isoTime(dueAt) };
-    if (!blocked || orderKey === null)
-      return heldByGroup(group, counts.get(group.id) ?? zeroCounts(), consumers.get(group.id) ?? [], now);
-    return { reason: "order_key", orderKey, headId: (await readHeadId(view, delivery, orderKey))?.toString() ?? null };
+  const reasonsOf = async (delivery: Delivery, index: number): Promise<Waiting[]> => {
+    const group = scope.groups.get(delivery.groupId);
+    if (!group) return [];
+    const own = await holdsDelivery(view, delivery, now);
+    const ofGroup = counts.get(group.id) ?? zeroCounts();
+    const slowed = own.length === 0 && index < MOST_COMPARED ? await slowsDelivery(view, group, ofGroup, delivery) : [];
+    const reasons = [...own, ...stopsGroup(group, consumers.get(group.id) ?? [], now), ...slowed];
+    return reasons.length > 0 ? reasons : [{ reason: "in_line", pending: ofGroup.pending }];
   };
-  const reasons = new Map<number, Waiting>();
-  await Promise.all(
-    waiting.map(async (delivery) => {
-      const group = scope.groups.get(delivery.groupId);
-      if (group) reasons.set(group.id, await reasonOf(delivery, group));
-    }),
+  return new Map(
+    await Promise.all(
+      waiting.map(async (delivery, index) => [refKey(delivery), await reasonsOf(delivery, index)] as const),
+    ),
   );
-  return reasons;
-}
-
-/** Why a group has no delivery of a message. */
-export function whyNotReached(group: StoredGroup, { id, publishedAt, fields }: MessageHead): NotReached["reason"] {
-  if (fields?.onlyGroups && !fields.onlyGroups.includes(group.name)) return "onlyGroups";
-  const missed = fields?.onlyGroups ? null : missedBy(group.settings.filter, fields?.routingKey ?? "", fields?.headers);
-  if (missed) return missed;
-  if (group.backfill && id > group.backfill.afterId && id <= group.backfill.lastId) return "backfilling";
-  const lookedBack = group.startsFrom === "earliest" || Date.parse(group.startsFrom) <= publishedAt;
-  return group.createdAt >= publishedAt && !lookedBack ? "createdLater" : "removed";
 }

@@ -59,7 +59,7 @@ function Settings({ topic, reload }: { topic: Topic; reload(): Promise<unknown> 
   const remove = useWrite("deleteTopic", { inlineError: true });
   const save = (): void => {
     const body = draft.readChanges(readTopicSettings);
-    if (body) put.mutate({ params, body }, { onSuccess: () => reload().then(draft.reset) });
+    if (body) put.mutate({ params, body, query: { create: false } }, { onSuccess: () => reload().then(draft.reset) });
   };
   const none = t("configure.settings.noLimit");
   const notStream = !draft.text("partitions").trim();

@@ -1,8 +1,10 @@
 import { ChevronDown, Ellipsis, MessageSquareText } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { useTranslations } from "use-intl";
 import type { ErrorGroup } from "@/contract/look/errors.ts";
 import type { Action } from "@/contract/states.ts";
+import { CauseDetails, DetailsToggle } from "../causes/cause-details.tsx";
+import { CauseTraits } from "../causes/cause-traits.tsx";
 import { Sparkline } from "../charts/sparkline.tsx";
 import { useCan } from "../data/use-rights.ts";
 import { links } from "../links.ts";
@@ -23,15 +25,18 @@ interface CauseRowProps {
   cause: ErrorGroup;
   /** The group that the page is narrowed to. */
   group?: string;
+  /** Whether to look for what its messages share without being asked. */
+  withTraits: boolean;
   onPropose(proposal: Proposal): void;
   onNote(): void;
 }
 
-export function CauseRow({ cause, group, onPropose, onNote }: CauseRowProps): ReactNode {
+export function CauseRow({ cause, group, withTraits, onPropose, onNote }: CauseRowProps): ReactNode {
   const t = useTranslations();
   const format = useFormat();
   const { topic, fingerprint, status, note } = cause;
   const mayOperate = useCan()("operate", topic);
+  const [open, setOpen] = useState(false);
   const filter = { topic, group, state: "dead", error: fingerprint } as const;
   const title = cause.title || t("deadLetters.noText");
   const groups = cause.groups.filter(({ dead }) => dead > 0);
@@ -70,7 +75,11 @@ export function CauseRow({ cause, group, onPropose, onNote }: CauseRowProps): Re
           <span>
             {t("group.lastSeen")} <Time at={cause.lastSeenAt} relative />
           </span>
+          <span>
+            <DetailsToggle open={open} onChange={setOpen} />
+          </span>
         </p>
+        {withTraits && !open && <CauseTraits topic={topic} group={group} fingerprint={fingerprint} />}
         {note && (
           <p className="flex gap-1.5 text-xs leading-5">
             <MessageSquareText className="mt-0.75 size-3.5 shrink-0 text-muted" />
@@ -121,6 +130,9 @@ export function CauseRow({ cause, group, onPropose, onNote }: CauseRowProps): Re
           </span>
         )}
       </div>
+      {open && (
+        <CauseDetails topic={topic} group={group} fingerprint={fingerprint} state="dead" onPropose={onPropose} />
+      )}
     </li>
   );
 }

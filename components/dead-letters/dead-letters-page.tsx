@@ -22,6 +22,8 @@ import { ScopeSelects } from "../ui/scope-selects.tsx";
 import { CauseRow } from "./cause-row.tsx";
 import { NoteDialog } from "./note-dialog.tsx";
 
+const CAUSES_WITH_TRAITS = 5;
+
 const PARSERS = { topic: parseAsString, group: parseAsString, limit: parseAsInteger.withDefault(LIMITS.defaultPage) };
 
 export function DeadLettersPage(): ReactNode {
@@ -68,11 +70,12 @@ export function DeadLettersPage(): ReactNode {
               <EmptyState icon={CircleCheck} title={t("deadLetters.empty")} hint={t("deadLetters.emptyHint")} />
             ) : (
               <ul aria-label={t("group.failures")} className="divide-y">
-                {causes.map((cause) => (
+                {causes.map((cause, index) => (
                   <CauseRow
                     key={`${cause.topic}/${cause.fingerprint}`}
                     cause={cause}
                     group={scope.group}
+                    withTraits={index < CAUSES_WITH_TRAITS}
                     onPropose={setProposal}
                     onNote={() => setNoted(cause)}
                   />

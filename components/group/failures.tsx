@@ -1,13 +1,15 @@
 import { CircleCheck } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { useTranslations } from "use-intl";
+import { LIMITS } from "@/contract/limits.ts";
 import { RANGES_MS } from "../charts/ranges.ts";
 import { Sparkline } from "../charts/sparkline.tsx";
 import type { TimeRange } from "../charts/use-time-range.ts";
 import { useRead } from "../data/use-read.ts";
 import { links } from "../links.ts";
 import { useFormat } from "../text/format.ts";
-import { Count } from "../ui/count.tsx";
+import { Button } from "../ui/button.tsx";
+import { Count, Nothing } from "../ui/count.tsx";
 import { EmptyState } from "../ui/empty-state.tsx";
 import { Link } from "../ui/link.tsx";
 import { Loaded } from "../ui/loaded.tsx";
@@ -15,12 +17,15 @@ import { Panel } from "../ui/panel.tsx";
 import { AgoTd, Row, Table, Td, Th } from "../ui/table.tsx";
 import { Time } from "../ui/time.tsx";
 
-/** What failed in the selected span, or else in the whole range. */
+/** What failed in the selected span, or else in the whole range. Every figure is of that time. */
 export function Failures({ topic, group, time }: { topic: string; group?: string; time: TimeRange }): ReactNode {
   const t = useTranslations();
   const format = useFormat();
   const { span } = time;
-  const query = useRead("listErrors", { query: { topic, group, ...(span ?? time.shown) } });
+  const [limit, setLimit] = useState<number>(LIMITS.defaultPage);
+  const query = useRead("listErrors", {
+    query: { topic, group, ...(span ?? time.shown), sort: "failures", withDeaths: true, limit },
+  });
   // A message that failed in the span may have been tried again after it, so the last attempt has no upper bound.
   const inSpan = span && { lastAttemptFrom: new Date(span.from).toISOString(), to: new Date(span.to).toISOString() };
   const description = span
@@ -30,7 +35,9 @@ export function Failures({ topic, group, time }: { topic: string; group?: string
     <>
       <Th>{t("group.cause")}</Th>
       <Th numeric>{t("group.failureCount")}</Th>
-      <Th numeric>{t("overview.columns.dead")}</Th>
+      <Th numeric title={t("deadLetters.diedInRange")}>
+        {t("overview.columns.dead")}
+      </Th>
       <Th>{t("group.trend")}</Th>
       <Th>{t("group.firstSeen")}</Th>
       <Th>{t("group.lastSeen")}</Th>
@@ -39,36 +46,56 @@ export function Failures({ topic, group, time }: { topic: string; group?: string
   return (
     <Panel title={t("group.failures")} actions={<span className="text-muted text-xs">{description}</span>}>
       <Loaded query={query}>
-        {({ errors }) => {
-          const failed = errors.filter(({ failures }) => failures > 0).sort((a, b) => b.failures - a.failures);
-          if (failed.length === 0) return <EmptyState icon={CircleCheck} title={t("group.noFailures")} />;
+        {({ errors, total }) => {
+          if (errors.length === 0) return <EmptyState icon={CircleCheck} title={t("group.noFailures")} />;
           return (
-            <Table label={t("group.failures")} head={head}>
-              {failed.map((cause) => (
-                <Row key={cause.fingerprint}>
-                  <Td grow>
-                    <Link
-                      href={links.messages({ topic, group, error: cause.fingerprint, ...inSpan })}
-                      title={cause.title}
-                      className="quiet-link font-mono text-xs"
-                    >
-                      {cause.title || t("deadLetters.noText")}
-                    </Link>
-                  </Td>
-                  <Td numeric>
-                    <Count value={cause.failures} />
-                  </Td>
-                  <Td numeric>
-                    <Count value={cause.dead} tone="bad" href={links.deadLetters({ topic, group })} />
-                  </Td>
-                  <Td>
-                    <Sparkline label={t("group.trend")} values={cause.trend} failed={cause.trend} />
-                  </Td>
-                  <AgoTd at={cause.firstSeenAt} />
-                  <AgoTd at={cause.lastSeenAt} />
-                </Row>
-              ))}
-            </Table>
+            <>
+              <Table label={t("group.failures")} head={head}>
+                {errors.map((cause) => (
+                  <Row key={cause.fingerprint}>
+                    <Td grow>
+                      <Link
+                        href={links.messages({
+                          topic,
+                          group,
+                          error: cause.fingerprint,
+                          ...(cause.failures > 0 && inSpan),
+                        })}
+                        title={cause.title}
+                        className="quiet-link font-mono text-xs"
+                      >
+                        {cause.title || t("deadLetters.noText")}
+                      </Link>
+                    </Td>
+                    <Td numeric>
+                      <Count value={cause.failures} />
+                    </Td>
+                    <Td numeric>
+                      {cause.inRange?.died == null ? (
+                        <Nothing />
+                      ) : (
+                        <Count value={cause.inRange.died} tone="bad" href={links.deadLetters({ topic, group })} />
+                      )}
+                    </Td>
+                    <Td>
+                      <Sparkline label={t("group.trend")} values={cause.trend} failed={cause.trend} />
+                    </Td>
+                    <AgoTd at={cause.inRange?.firstSeenAt} />
+                    <AgoTd at={cause.inRange?.lastSeenAt} />
+                  </Row>
+                ))}
+              </Table>
+              {total > errors.length && (
+                <div className="flex flex-wrap items-center justify-between gap-2 border-t px-4 py-2 text-muted text-xs">
+                  {t("deadLetters.mostFailures", { count: errors.length, total })}
+                  {limit < LIMITS.maxPage && (
+                    <Button size="sm" onClick={() => setLimit(Math.min(LIMITS.maxPage, limit * 4))}>
+                      {t("common.loadMore")}
+                    </Button>
+                  )}
+                </div>
+              )}
+            </>
           );
         }}
       </Loaded>

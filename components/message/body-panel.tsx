@@ -12,6 +12,7 @@ import { Panel } from "../ui/panel.tsx";
 import { Segmented } from "../ui/segmented.tsx";
 import { DUMPED_BYTES, hexDump } from "./hex-dump.ts";
 import { indentJson } from "./indent-json.ts";
+import { LinkedBody } from "./others-like-this.tsx";
 
 const VIEWS = ["exact", "indented"] as const;
 
@@ -88,9 +89,10 @@ export function BodyPanel({ message }: { message: TracedMessage }): ReactNode {
           data-testid="body"
           className="max-h-104 overflow-auto whitespace-pre-wrap break-all p-4 font-mono text-xs leading-5 -outline-offset-2"
         >
-          {text}
+          {binary ? text : <LinkedBody topic={message.topic} text={text} />}
         </pre>
       )}
+      {text && indented && <p className="border-t px-4 py-2 text-muted text-xs">{t("othersHint")}</p>}
       {text && binary && size > DUMPED_BYTES && (
         <p className="border-t px-4 py-2 text-muted text-xs">{t("firstBytes", { size: format.bytes(DUMPED_BYTES) })}</p>
       )}

@@ -8,6 +8,7 @@ import { Link } from "../ui/link.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Panel } from "../ui/panel.tsx";
 import { DeliveryActions } from "./delivery-actions.tsx";
+import { Outputs } from "./outputs.tsx";
 import { Timeline } from "./timeline.tsx";
 import { WhyWaiting } from "./why-waiting.tsx";
 
@@ -46,6 +47,7 @@ export function Deliveries({ message }: { message: TracedMessage }): ReactNode {
           >
             <WhyWaiting delivery={delivery} />
             <Timeline delivery={delivery} />
+            <Outputs delivery={delivery} />
           </Panel>
         ))}
       {notReached.length > 0 && (

@@ -86,6 +86,7 @@ export function DeliveryActions({
           title={t("message.ask", { verb: t(`operations.names.${question.action}`), group })}
           description={t(`message.effects.${question.action}`)}
           label={t("operations.confirm", { verb: t(`operations.names.${question.action}`), count: 1 })}
+          dismissLabel={question.action === "cancel" ? t("operations.goBack") : undefined}
           run={() =>
             act.mutateAsync({ params: { id, action: question.action }, body: { group, state: question.state } })
           }

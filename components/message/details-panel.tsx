@@ -8,12 +8,19 @@ import { Fact, Facts } from "../ui/facts.tsx";
 import { Link } from "../ui/link.tsx";
 import { Panel } from "../ui/panel.tsx";
 import { Time } from "../ui/time.tsx";
+import { OthersLikeThis } from "./others-like-this.tsx";
 
 export function DetailsPanel({ message }: { message: TracedMessage }): ReactNode {
   const t = useTranslations();
   const format = useFormat();
   const { topic, key, deliverAt, ttlMs, partition, offset } = message;
   const headers = Object.entries(message.headers ?? {});
+  const searchable = (field: string, value: string | undefined, shown: ReactNode = value): ReactNode =>
+    value === undefined ? null : (
+      <OthersLikeThis topic={topic} field={field} value={value}>
+        {shown}
+      </OthersLikeThis>
+    );
   return (
     <>
       <Panel title={t("message.details")} padded>
@@ -28,17 +35,22 @@ export function DetailsPanel({ message }: { message: TracedMessage }): ReactNode
           </Fact>
           <Fact label={t("common.key")}>
             {key ? (
-              <Link href={links.messages({ key, archived: "any" })} className="link">
+              <Link
+                href={links.messages({ key, archived: "any" })}
+                title={t("message.othersLikeThis", { field: "key", value: key })}
+                className="link"
+              >
                 <Code>{key}</Code>
               </Link>
             ) : null}
           </Fact>
-          {(["routingKey", "orderKey", "dedupKey"] as const).map((field) => (
+          {(["routingKey", "orderKey", "fairKey", "dedupKey"] as const).map((field) => (
             <Fact key={field} label={t(`message.fields.${field}`)}>
-              {message[field] ? <Code>{message[field]}</Code> : null}
+              {searchable(field, message[field], <Code>{message[field]}</Code>)}
             </Fact>
           ))}
-          <Fact label={t("message.fields.contentType")}>{message.contentType}</Fact>
+          <Fact label={t("message.fields.contentType")}>{searchable("contentType", message.contentType)}</Fact>
+          <Fact label={t("message.fields.priority")}>{message.priority}</Fact>
           <Fact label={t("message.fields.onlyGroups")}>{message.onlyGroups?.join(", ")}</Fact>
           <Fact label={t("message.fields.deliverAt")}>{deliverAt && <Time at={deliverAt} />}</Fact>
           <Fact label={t("message.fields.ttl")}>{ttlMs && format.duration(ttlMs)}</Fact>
@@ -54,7 +66,7 @@ export function DetailsPanel({ message }: { message: TracedMessage }): ReactNode
             <Facts>
               {headers.map(([name, value]) => (
                 <Fact key={name} label={name}>
-                  {value}
+                  {searchable(`headers.${name}`, value)}
                 </Fact>
               ))}
             </Facts>

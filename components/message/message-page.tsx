@@ -17,6 +17,8 @@ import { Page } from "../ui/page.tsx";
 import { BodyPanel } from "./body-panel.tsx";
 import { Deliveries } from "./deliveries.tsx";
 import { DetailsPanel } from "./details-panel.tsx";
+import { MessageTreePanel } from "./message-tree.tsx";
+import { SearchNotice } from "./search-notice.tsx";
 
 /** A larger body is fetched on demand, and not again with each refresh. */
 const INLINE_BODY_BYTES = 64 * 1024;
@@ -36,6 +38,7 @@ export function MessagePage(): ReactNode {
       trail={[{ label: t("shell.messages"), href: links.messages() }]}
       badges={<CopyButton text={id} label={t("message.copyId")} />}
     >
+      <SearchNotice key={id} id={id} />
       {missing ? (
         <EmptyState icon={SearchX} title={t("message.missing", { id })} hint={t("message.missingHint")} />
       ) : (
@@ -45,13 +48,17 @@ export function MessagePage(): ReactNode {
               <div className="flex min-w-0 flex-col gap-4">
                 {(message.origin ? [message.origin, ...message.copies] : message.copies).map((relative) => (
                   <Notice key={relative.id} tone="accent">
-                    {t.rich(`message.${relative === message.origin ? "origin" : "copies"}.${relative.kind}`, {
-                      id: relative.id,
-                      topic: relative.topic,
-                      link: messageLink(relative.id),
-                    })}
+                    {t.rich(
+                      `message.${relative === message.origin ? "origin" : "copies"}.${relative.died ? "died" : relative.kind}`,
+                      {
+                        id: relative.id,
+                        topic: relative.topic,
+                        link: messageLink(relative.id),
+                      },
+                    )}
                   </Notice>
                 ))}
+                <MessageTreePanel id={id} marked />
                 <Deliveries message={message} />
               </div>
               <div className="flex min-w-0 flex-col gap-4">

@@ -1,9 +1,10 @@
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { useTranslations } from "use-intl";
 import type { ListedDelivery } from "@/contract/look/deliveries.ts";
 import type { Output } from "../data/routes.ts";
 import { REFRESH_MS, useRead } from "../data/use-read.ts";
 import { useCan } from "../data/use-rights.ts";
+import type { Filter } from "../filter/use-filter.ts";
 import { Checkbox } from "../ui/field.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Pager, type Paging } from "../ui/pager.tsx";
@@ -12,40 +13,39 @@ import { Table, Th } from "../ui/table.tsx";
 import { Time } from "../ui/time.tsx";
 import { DeliveryRow } from "./delivery-row.tsx";
 import { NoDeliveries } from "./no-deliveries.tsx";
+import type { Selection } from "./selection.ts";
 import { SelectionBar } from "./selection-bar.tsx";
-import type { Filter } from "./use-filter.ts";
 import { usePointerActivity } from "./use-pointer-activity.ts";
 
 type Listing = Output<"listDeliveries">;
-
-/** It keeps the page as it was at the first tick, so that no refresh moves a selected row. */
-interface Selection {
-  listing: Listing;
-  rows: ListedDelivery[];
-  all: boolean;
-}
 
 interface DeliveryListProps {
   filter: Filter;
   paging: Paging;
   /** For a list whose filter is not the URL's, and so cannot be widened. */
   empty?: ReactNode;
+  onSelect?(selection: Selection | null): void;
 }
 
-export function DeliveryList({ filter, paging, empty }: DeliveryListProps): ReactNode {
+export function DeliveryList({ filter, paging, empty, onSelect }: DeliveryListProps): ReactNode {
   const t = useTranslations();
   const selectable = useCan()("operate", filter.topic) && filter.unrouted !== "true";
   const [selection, setSelection] = useState<Selection | null>(null);
+  useEffect(() => {
+    onSelect?.(selection);
+    return () => onSelect?.(null);
+  }, [selection, onSelect]);
   const pointer = usePointerActivity();
-  // A search of bodies scans, so it is not repeated by itself. Nor do rows move from under a hand that aims at one.
-  const refreshMs = filter.text || pointer.moving ? false : REFRESH_MS;
+  // A search of contents may scan, so it is not repeated by itself. Nor do rows move while the pointer aims at one.
+  const refreshMs = filter.text || filter.field || pointer.moving ? false : REFRESH_MS;
   const query = useRead("listDeliveries", { query: { ...filter, cursor: paging.cursor } }, { refreshMs });
   const chosen = selection?.rows ?? [];
 
   const table = (listing: Listing): ReactNode => {
     const { deliveries, nextCursor, searchedBackTo } = listing;
+    const all = selection?.all ?? false;
     const select = (rows: ListedDelivery[]): void =>
-      setSelection(rows.length > 0 ? { listing, rows, all: false } : null);
+      setSelection(rows.length > 0 || all ? { listing, rows, all } : null);
     const toggle = (row: ListedDelivery): void =>
       select(chosen.includes(row) ? chosen.filter((other) => other !== row) : [...chosen, row]);
     const wholePage = chosen.length === deliveries.length;
@@ -56,7 +56,7 @@ export function DeliveryList({ filter, paging, empty }: DeliveryListProps): Reac
             <Checkbox
               label={<span className="sr-only">{t("messages.selectPage")}</span>}
               checked={wholePage}
-              onChange={() => select(wholePage ? [] : deliveries)}
+              onChange={() => (wholePage ? setSelection(null) : select(deliveries))}
             />
           </Th>
         )}
@@ -103,9 +103,8 @@ export function DeliveryList({ filter, paging, empty }: DeliveryListProps): Reac
       </Panel>
       {selection && (
         <SelectionBar
-          rows={selection.rows}
+          selection={selection}
           filter={filter}
-          all={selection.all}
           onSelectAll={() => setSelection({ ...selection, rows: selection.listing.deliveries, all: true })}
           onClear={() => setSelection(null)}
         />

@@ -1,4 +1,3 @@
-import clsx from "clsx";
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import type { ListedDelivery } from "@/contract/look/deliveries.ts";
@@ -7,6 +6,7 @@ import { Badge, StateBadge } from "../ui/badge.tsx";
 import { Count, Nothing } from "../ui/count.tsx";
 import { Checkbox } from "../ui/field.tsx";
 import { GroupLink } from "../ui/group-link.tsx";
+import { LastFailure } from "../ui/last-failure.tsx";
 import { Link } from "../ui/link.tsx";
 import { MessageLink } from "../ui/message-link.tsx";
 import { Row, Td } from "../ui/table.tsx";
@@ -21,8 +21,7 @@ interface DeliveryRowProps {
 
 export function DeliveryRow({ delivery, selection }: DeliveryRowProps): ReactNode {
   const t = useTranslations();
-  const { id, topic, group, state, key, deadReason, lastError } = delivery;
-  const trouble = lastError ?? (deadReason && t(`common.deadReasons.${deadReason}`));
+  const { id, topic, group, state, key } = delivery;
   return (
     <Row selected={selection?.selected}>
       {selection && (
@@ -57,14 +56,7 @@ export function DeliveryRow({ delivery, selection }: DeliveryRowProps): ReactNod
         <Link href={links.message(id)} tabIndex={-1} aria-hidden className="block">
           <Preview message={delivery} />
         </Link>
-        {trouble && (
-          <span
-            className={clsx("block truncate font-mono text-xs", state === "succeeded" ? "text-muted" : "text-bad")}
-            title={trouble}
-          >
-            {trouble}
-          </span>
-        )}
+        <LastFailure failure={delivery} past={state === "succeeded"} />
       </Td>
       <Td numeric>
         <Count value={delivery.attempts} />

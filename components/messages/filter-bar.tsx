@@ -2,12 +2,12 @@ import { ListFilter, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useTranslations } from "use-intl";
 import { STATES } from "@/contract/states.ts";
+import { FilterValue, shownNames } from "../filter/filter-value.tsx";
+import { type FilterName, NO_FILTER, useFilter } from "../filter/use-filter.ts";
 import { Button } from "../ui/button.tsx";
 import { Input, Select } from "../ui/field.tsx";
 import { ScopeSelects } from "../ui/scope-selects.tsx";
-import { FilterValue } from "./filter-value.tsx";
 import { MoreFilters } from "./more-filters.tsx";
-import { FILTER_NAMES, type FilterName, NO_FILTER, useFilter } from "./use-filter.ts";
 
 const IN_BAR: FilterName[] = ["topic", "group", "state", "key", "text"];
 
@@ -39,7 +39,7 @@ export function FilterBar(): ReactNode {
   const t = useTranslations();
   const [filter, change] = useFilter();
   const [more, setMore] = useState(false);
-  const active = FILTER_NAMES.filter((name) => filter[name] != null);
+  const active = shownNames(filter);
   return (
     <div className="flex flex-wrap items-center gap-2">
       <ScopeSelects topic={filter.topic ?? null} group={filter.group ?? null} onChange={change} />
@@ -74,7 +74,13 @@ export function FilterBar(): ReactNode {
               size="sm"
               icon={X}
               aria-label={t("messages.remove", { name: t(`messages.filters.${name}`) })}
-              onClick={() => change({ [name]: null, ...(name === "operation" && { outcome: null }) })}
+              onClick={() =>
+                change({
+                  [name]: null,
+                  ...(name === "operation" && { outcome: null }),
+                  ...(name === "field" && { equals: null }),
+                })
+              }
             />
           </span>
         ))}

@@ -1,21 +1,29 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useId } from "react";
 import { useTranslations } from "use-intl";
 import { DEAD_REASONS } from "@/contract/states.ts";
+import { useRead } from "../data/use-read.ts";
+import { TIME_FILTERS, timeOf } from "../filter/filter-value.tsx";
+import { type FilterName, useFilter } from "../filter/use-filter.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { Checkbox, Field, Input, Select } from "../ui/field.tsx";
 import { fromLocalInput, toLocalInput } from "../ui/local-time.ts";
-import { TIME_FILTERS, timeOf } from "./filter-value.tsx";
-import { type FilterName, useFilter } from "./use-filter.ts";
 
-const PLAIN = ["deadReason", "archived", "version", "error", "operation", "outcome", "unrouted"] as const;
+const PLAIN = ["field", "deadReason", "archived", "version", "error", "operation", "outcome", "unrouted"] as const;
 
 export function MoreFilters({ onClose }: { onClose(): void }): ReactNode {
   const t = useTranslations();
   const [filter, change] = useFilter();
+  const listId = useId();
+  const topic = useRead(
+    "getTopic",
+    { params: { topic: filter.topic ?? "" } },
+    { enabled: !!filter.topic, refreshMs: false },
+  ).data;
   const apply = (form: FormData): void => {
     change(
       Object.fromEntries([
         ...PLAIN.map((name) => [name, String(form.get(name) ?? "").trim() || null]),
+        ["equals", form.get("field") ? String(form.get("equals")) : null],
         ...TIME_FILTERS.map((name) => [name, fromLocalInput(String(form.get(name)))]),
       ]),
     );
@@ -34,6 +42,17 @@ export function MoreFilters({ onClose }: { onClose(): void }): ReactNode {
       submit={{ label: t("messages.apply"), run: apply }}
     >
       <div className="grid gap-3 sm:grid-cols-2">
+        <Field label={t("messages.filters.field")} hint={t("messages.fieldHint")}>
+          <Input list={listId} placeholder="data.customer.id" {...bind("field")} />
+          <datalist id={listId}>
+            {topic?.searchFields.map((field) => (
+              <option key={field} value={field} />
+            ))}
+          </datalist>
+        </Field>
+        <Field label={t("messages.filters.equals")}>
+          <Input {...bind("equals")} />
+        </Field>
         {TIME_FILTERS.map((name) => (
           <Field key={name} label={t(`messages.filters.${name}`)}>
             <Input
@@ -74,7 +93,7 @@ export function MoreFilters({ onClose }: { onClose(): void }): ReactNode {
         <Field label={t("messages.filters.outcome")}>
           <Select {...bind("outcome")}>
             <option value="">{t("messages.any")}</option>
-            {(["open", "succeeded", "dead", "cancelled"] as const).map((outcome) => (
+            {(["applied", "open", "succeeded", "dead", "cancelled", "skipped", "waiting"] as const).map((outcome) => (
               <option key={outcome} value={outcome}>
                 {t(`messages.outcomes.${outcome}`)}
               </option>

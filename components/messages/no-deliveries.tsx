@@ -1,9 +1,9 @@
 import { Inbox, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
+import { useFilter } from "../filter/use-filter.ts";
 import { Button } from "../ui/button.tsx";
 import { EmptyState } from "../ui/empty-state.tsx";
-import { useFilter } from "./use-filter.ts";
 
 /** `onContinue` is given when a search ran out of time before it found anything. */
 export function NoDeliveries({ onContinue }: { onContinue?: () => void }): ReactNode {

@@ -1,8 +1,8 @@
 import type { ListedDelivery } from "@/contract/look/deliveries.ts";
 import { ACTIONS, STATES } from "@/contract/states.ts";
+import type { Filter } from "../filter/use-filter.ts";
 import { applies } from "../operations/actions.ts";
 import type { Proposal } from "../operations/operation-dialog.tsx";
-import type { Filter } from "./use-filter.ts";
 
 /** Each action that applies to some of these rows, aimed at those rows in the state in which they were seen. */
 export function proposalsForRows(rows: ListedDelivery[]): Proposal[] {

@@ -14,3 +14,8 @@ export const ACTION_ICONS: Record<Action, LucideIcon> = {
 export function applies(action: Action, delivery: { state: State; archived: boolean }): boolean {
   return actionApplies(action, delivery, delivery.state);
 }
+
+/** Whether it gives consumers work, and so is offered at a rate. */
+export function isPaced(action: Action): boolean {
+  return action === "redrive" || action === "retry";
+}

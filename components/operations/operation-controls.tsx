@@ -27,6 +27,7 @@ export function OperationControls({
           title: t("cancelAsk", { count }),
           description: t("cancelHint"),
           label: t("cancel"),
+          dismissLabel: t("goBack"),
           run: () => cancel.mutateAsync({ params }),
         }}
       >

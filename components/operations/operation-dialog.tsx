@@ -1,20 +1,20 @@
-import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { useTranslations } from "use-intl";
 import type { Operation } from "@/contract/operations.ts";
 import type { Input } from "../data/routes.ts";
-import { useRead } from "../data/use-read.ts";
 import { useWrite } from "../data/use-write.tsx";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Skeleton } from "../ui/loaded.tsx";
 import { Notice } from "../ui/notice.tsx";
-import { RatePicker } from "./rate-picker.tsx";
+import { isPaced } from "./actions.ts";
+import { RatePicker, readRate, type TypedRate } from "./rate-picker.tsx";
 import { SampleTable } from "./sample-table.tsx";
+import { useDraftOperation } from "./use-draft-operation.ts";
 
 const TRY_FIRST = 10;
-
-/** Slow enough to spare the consumer, and fast enough that a large set does not take all day. */
-const gentleRate = (total: number): string => (total <= 1000 ? "10" : "100");
+/** For a group that has not worked lately, and so has no pace to go by. */
+const GENTLE_RATE = 10;
 
 export type Proposal = Pick<Input<"createOperation">["body"], "action" | "filter" | "deliveries"> & {
   /** Says what the set is, such as the cause that its dead letters share. */
@@ -29,37 +29,25 @@ interface OperationDialogProps {
 
 /** Freezes the set as a draft, shows its exact count and a sample, and starts that same set. */
 export function OperationDialog({
-  proposal: { subject, ...body },
+  proposal: { subject, ...proposed },
   onClose,
   onStarted,
 }: OperationDialogProps): ReactNode {
   const t = useTranslations("operations");
-  const { action } = body;
-  const paced = action === "redrive" || action === "retry";
-  const [chosenRate, setRate] = useState(paced ? null : "");
-  const create = useWrite("createOperation", { inlineError: true });
-  const start = useWrite("startOperation", { inlineError: true, onSuccess: onStarted });
-  const freeze = useEffectEvent(() => create.mutate({ body }));
-  useEffect(() => freeze(), []);
-
-  const params = { id: create.data?.id ?? "" };
-  const latest = useRead(
-    "getOperation",
-    { params },
-    {
-      enabled: create.data?.state === "preparing",
-      refreshMs: (operation) => operation?.state === "preparing" && 500,
-      evenWhenPaused: true,
-    },
+  const { action, filter } = proposed;
+  const paced = isPaced(action);
+  const [chosenRate, setRate] = useState<TypedRate | undefined>(paced ? undefined : null);
+  const [leftOut, setLeftOut] = useState(0);
+  const { draft, error } = useDraftOperation(
+    leftOut > 0 ? { action, filter: { ...filter, ignored: false } } : proposed,
   );
-  const draft = latest.data ?? create.data;
-  const error = create.error ?? start.error ?? latest.error;
+  const start = useWrite("startOperation", { inlineError: true, onSuccess: onStarted });
 
   if (!draft || draft.state === "preparing") {
     return (
       <Dialog
         wide
-        title={create.error ? t(`names.${action}`) : t("counting")}
+        title={error ? t(`names.${action}`) : t("counting")}
         description={draft && t("countedSoFar", { count: draft.total })}
         error={error}
         onClose={onClose}
@@ -68,30 +56,52 @@ export function OperationDialog({
       </Dialog>
     );
   }
-  if (draft.total === 0) return <Dialog wide title={t("nothing")} description={t("nothingHint")} onClose={onClose} />;
+  // Listed deliveries that have moved on are in the total, as skipped.
+  const count = draft.total - draft.skipped;
+  const withoutIgnored = leftOut > 0 && (
+    <Notice
+      action={
+        <Button size="sm" onClick={() => setLeftOut(0)}>
+          {t("includeIgnored")}
+        </Button>
+      }
+    >
+      {t("ignoredLeftOut", { count: leftOut })}
+    </Notice>
+  );
+  if (count === 0) {
+    return (
+      <Dialog wide title={t("nothing")} description={leftOut === 0 && t("nothingHint")} onClose={onClose}>
+        {withoutIgnored}
+      </Dialog>
+    );
+  }
 
-  const rate = chosenRate ?? gentleRate(draft.total);
-  const words = { verb: t(`names.${action}`), count: draft.total };
+  const rate = chosenRate === undefined ? String(draft.suggestedRatePerSecond ?? GENTLE_RATE) : chosenRate;
+  const ratePerSecond = readRate(rate);
+  const words = { verb: t(`names.${action}`), count };
   const run = (tryFirst?: number): void =>
-    start.mutate({ params, body: { ratePerSecond: rate ? Number(rate) : null, tryFirst } });
-  const repeats = [body.filter, ...(body.deliveries ?? [])].some((target) => target?.state === "succeeded");
+    start.mutate({ params: { id: draft.id }, body: { ratePerSecond, tryFirst } });
+  const repeats = [filter, ...(proposed.deliveries ?? [])].some((target) => target?.state === "succeeded");
   return (
     <Dialog
       wide
       title={t("ask", words)}
       description={t(`effects.${action}`)}
-      error={error}
+      error={start.error ?? error}
       onClose={onClose}
+      dismissLabel={action === "cancel" ? t("goBack") : undefined}
       submit={{
         label: t("confirm", words),
         run: () => run(),
         busy: start.isPending,
+        disabled: ratePerSecond === undefined,
         danger: action === "delete" || action === "cancel",
       }}
       footer={
         paced &&
-        draft.total > TRY_FIRST && (
-          <Button disabled={start.isPending} onClick={() => run(TRY_FIRST)}>
+        count > TRY_FIRST && (
+          <Button disabled={start.isPending || ratePerSecond === undefined} onClick={() => run(TRY_FIRST)}>
             {t("tryFirst", { count: TRY_FIRST })}
           </Button>
         )
@@ -99,10 +109,26 @@ export function OperationDialog({
     >
       {subject}
       {action === "redrive" && repeats && <Notice tone="warn">{t("repeatWarning")}</Notice>}
+      {draft.skipped > 0 && <Notice>{t("movedOn", { count: draft.skipped })}</Notice>}
+      {draft.ignored > 0 && (
+        <Notice
+          tone="warn"
+          action={
+            draft.ignored < count && (
+              <Button size="sm" onClick={() => setLeftOut(draft.ignored)}>
+                {t("leaveOutIgnored")}
+              </Button>
+            )
+          }
+        >
+          {t("includesIgnored", { count: draft.ignored })}
+        </Notice>
+      )}
+      {withoutIgnored}
       <div className="overflow-clip rounded-md border">
         <SampleTable sample={draft.sample} />
       </div>
-      {paced && <RatePicker rate={rate} total={draft.total} onChange={setRate} />}
+      {paced && <RatePicker rate={rate} count={count} suggested={draft.suggestedRatePerSecond} onChange={setRate} />}
     </Dialog>
   );
 }

@@ -23,7 +23,7 @@ function OperationRow({ operation }: { operation: Operation }): ReactNode {
     <Row>
       <Td>
         <Link href={links.operation(id)} className="quiet-link font-medium">
-          {t(`names.${action}`)} <span className="font-normal text-muted">#{id}</span>
+          {t(`names.${action}`)}
         </Link>
       </Td>
       <Td>

@@ -8,28 +8,28 @@ import { Badge } from "../ui/badge.tsx";
 import { Link } from "../ui/link.tsx";
 import { Meter } from "../ui/meter.tsx";
 
-const OUTCOME_TEXT = { succeeded: "text-good", dead: "text-bad", cancelled: "", open: "" };
+const OUTCOME_TEXT = { succeeded: "text-good", dead: "text-bad", cancelled: "", open: "", applied: "" };
 const OUTCOMES = ["succeeded", "dead", "cancelled", "open"] as const;
 
 /** "300 redriven: 291 succeeded, 9 dead again", each number a link to those messages. */
 export function OutcomeSentence({ operation: { id, action, applied, outcomes } }: { operation: Operation }): ReactNode {
   const t = useTranslations("operations");
   const number =
-    (outcome?: (typeof OUTCOMES)[number]) =>
+    (outcome: keyof typeof OUTCOME_TEXT) =>
     (text: ReactNode): ReactNode =>
       applied === 0 || action === "delete" ? (
         <b className="font-semibold">{text}</b>
       ) : (
         <Link
           href={links.messages({ operation: id, outcome })}
-          className={clsx("link font-semibold tabular-nums", outcome && OUTCOME_TEXT[outcome])}
+          className={clsx("link font-semibold tabular-nums", OUTCOME_TEXT[outcome])}
         >
           {text}
         </Link>
       );
   return (
     <>
-      {t.rich(`applied.${action}`, { count: applied, n: number() })}
+      {t.rich(`applied.${action}`, { count: applied, n: number("applied") })}
       {OUTCOMES.filter((outcome) => outcomes[outcome] > 0).map((outcome, index) => (
         <Fragment key={outcome}>
           {t(index === 0 ? "colon" : "comma")}

@@ -2,11 +2,11 @@
 
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
-import type { Operation } from "@/contract/operations.ts";
+import type { Operation, Receipt } from "@/contract/operations.ts";
 import { usePathParams } from "../data/use-path-params.ts";
 import { useRead } from "../data/use-read.ts";
+import { FilterFacts } from "../filter/filter-value.tsx";
 import { links } from "../links.ts";
-import { FilterFacts } from "../messages/filter-value.tsx";
 import { useFormat } from "../text/format.ts";
 import { Fact, Facts } from "../ui/facts.tsx";
 import { Loaded } from "../ui/loaded.tsx";
@@ -16,9 +16,10 @@ import { Panel } from "../ui/panel.tsx";
 import { Time } from "../ui/time.tsx";
 import { OperationControls } from "./operation-controls.tsx";
 import { OperationBadge, OutcomeMeter, OutcomeSentence } from "./outcome.tsx";
+import { RateControl } from "./rate-control.tsx";
 import { SampleTable } from "./sample-table.tsx";
 
-function Progress({ operation }: { operation: Operation }): ReactNode {
+function Progress({ operation }: { operation: Receipt }): ReactNode {
   const t = useTranslations("operations");
   const format = useFormat();
   const { state, total, applied, skipped, tryFirst, ratePerSecond } = operation;
@@ -40,18 +41,20 @@ function Progress({ operation }: { operation: Operation }): ReactNode {
       )}
       {skipped > 0 && <Notice>{t("skipped", { count: skipped })}</Notice>}
       {state === "cancelled" && left > 0 && <Notice>{t("untouched", { count: left })}</Notice>}
+      <RateControl receipt={operation} />
     </Panel>
   );
 }
 
 function Details({ operation }: { operation: Operation }): ReactNode {
   const t = useTranslations();
-  const format = useFormat();
   const { action, filter, ratePerSecond, createdBy, startedBy, startedAt, finishedAt } = operation;
   return (
     <Panel title={t("operations.details")} padded>
       <Facts>
-        <Fact label={t("operations.operation")}>{t(`operations.names.${action}`)}</Fact>
+        <Fact label={t("operations.operation")}>
+          {t(`operations.names.${action}`)} <span className="text-muted tabular-nums">#{operation.id}</span>
+        </Fact>
         {filter ? (
           <FilterFacts filter={filter} />
         ) : (
@@ -60,7 +63,7 @@ function Details({ operation }: { operation: Operation }): ReactNode {
           </Fact>
         )}
         <Fact label={t("operations.rate")}>
-          {ratePerSecond ? t("common.perSecond", { rate: format.compact(ratePerSecond) }) : t("operations.noLimit")}
+          {ratePerSecond ? t("common.perSecond", { rate: String(ratePerSecond) }) : t("operations.noLimit")}
         </Fact>
         <Fact label={t("operations.createdBy")}>{createdBy !== startedBy && createdBy}</Fact>
         <Fact label={t("operations.by")}>{startedBy}</Fact>
@@ -80,7 +83,11 @@ export function ReceiptPage(): ReactNode {
   const query = useRead("getOperation", { params }, { refreshMs: (operation) => (isMoving(operation) ? 1000 : 3000) });
   return (
     <Page
-      title={query.data ? `${t(`operations.names.${query.data.action}`)} #${params.id}` : `#${params.id}`}
+      title={
+        query.data
+          ? `${t(`operations.names.${query.data.action}`)} · ${query.data.topics.join(", ")}`
+          : t("operations.operation")
+      }
       trail={[{ label: t("shell.operations"), href: links.operations() }]}
       badges={query.data && <OperationBadge state={query.data.state} />}
       actions={query.data && <OperationControls operation={query.data} />}

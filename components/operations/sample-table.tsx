@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import type { SampledDelivery } from "@/contract/operations.ts";
 import { Nothing } from "../ui/count.tsx";
+import { LastFailure } from "../ui/last-failure.tsx";
 import { MessageLink } from "../ui/message-link.tsx";
 import { Row, Table, Td, Th } from "../ui/table.tsx";
 
@@ -12,20 +13,21 @@ export function SampleTable({ sample }: { sample: SampledDelivery[] }): ReactNod
       <Th>{t("messages.id")}</Th>
       <Th>{t("common.group")}</Th>
       <Th>{t("common.key")}</Th>
-      <Th>{t("message.body")}</Th>
+      <Th>{t("messages.content")}</Th>
     </>
   );
   return (
     <Table label={t("operations.sample")} head={head}>
-      {sample.map(({ id, group, key, preview }) => (
+      {sample.map(({ id, group, key, preview, ...failure }) => (
         <Row key={`${id}/${group}`} className="text-xs *:h-8">
           <Td>
             <MessageLink id={id} />
           </Td>
           <Td className="max-w-40 truncate">{group}</Td>
           <Td className="max-w-40 truncate font-mono">{key ?? <Nothing />}</Td>
-          <Td grow className="font-mono text-muted">
-            {preview ?? <Nothing />}
+          <Td grow className="py-1 font-mono text-muted">
+            {preview ?? (failure.lastFailure === null && <Nothing />)}
+            <LastFailure failure={failure} />
           </Td>
         </Row>
       ))}

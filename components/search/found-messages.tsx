@@ -1,22 +1,25 @@
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
-import type { SearchResult } from "@/contract/look/deliveries.ts";
+import type { SearchResult } from "@/contract/look/search.ts";
 import { STATES } from "@/contract/states.ts";
 import { links } from "../links.ts";
 import { Preview } from "../messages/preview.tsx";
 import { Badge, STATE_LOOKS } from "../ui/badge.tsx";
 import { ButtonLink } from "../ui/button.tsx";
+import { code } from "../ui/code.tsx";
+import { Nothing } from "../ui/count.tsx";
 import { GroupLink } from "../ui/group-link.tsx";
 import { MessageLink } from "../ui/message-link.tsx";
 import { Panel } from "../ui/panel.tsx";
 import { Row, Table, Td, Th } from "../ui/table.tsx";
 import { Time } from "../ui/time.tsx";
 
-export function FoundMessages({ result: { term, messages, moreMessages } }: { result: SearchResult }): ReactNode {
+export function FoundMessages({ result: { messages, more: next } }: { result: SearchResult }): ReactNode {
   const t = useTranslations();
   const head = (
     [
       "messages.id",
+      "common.key",
       "search.matched",
       "common.topic",
       "search.deliveries",
@@ -24,8 +27,9 @@ export function FoundMessages({ result: { term, messages, moreMessages } }: { re
       "messages.published",
     ] as const
   ).map((key) => <Th key={key}>{t(key)}</Th>);
-  const more = moreMessages && (
-    <ButtonLink size="sm" href={links.messages({ key: term, archived: "any" })}>
+  const rest = next?.field ? { field: next.field, equals: next.term } : { key: next?.term };
+  const more = next && (
+    <ButtonLink size="sm" href={links.messages({ ...rest, archived: "any" })}>
       {t("search.more")}
     </ButtonLink>
   );
@@ -37,7 +41,16 @@ export function FoundMessages({ result: { term, messages, moreMessages } }: { re
             <Td>
               <MessageLink id={message.id} />
             </Td>
-            <Td className="text-muted">{t(`search.by.${message.matchedBy}`)}</Td>
+            <Td className="max-w-44 truncate font-mono text-xs" title={message.key ?? undefined}>
+              {message.key ?? <Nothing />}
+            </Td>
+            <Td className="max-w-80 truncate text-muted">
+              {t.rich(`search.by.${message.matchedBy}`, {
+                field: message.match.field ?? "",
+                term: message.match.term,
+                code,
+              })}
+            </Td>
             <Td className="max-w-56 truncate">
               <GroupLink topic={message.topic} group={null} />
             </Td>

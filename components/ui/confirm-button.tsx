@@ -7,6 +7,7 @@ interface ConfirmProps {
   title: ReactNode;
   description?: ReactNode;
   label: ReactNode;
+  dismissLabel?: string;
   /** The dialog closes when this resolves, and shows the error when it rejects. */
   run(): Promise<unknown>;
 }
@@ -15,6 +16,7 @@ export function ConfirmDialog({
   title,
   description,
   label,
+  dismissLabel,
   run,
   onClose,
 }: ConfirmProps & { onClose(): void }): ReactNode {
@@ -30,6 +32,7 @@ export function ConfirmDialog({
     <Dialog
       title={title}
       description={description}
+      dismissLabel={dismissLabel}
       error={error}
       onClose={onClose}
       submit={{ label, busy, danger: true, run: confirm }}

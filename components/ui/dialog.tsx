@@ -12,6 +12,8 @@ interface DialogProps {
   onClose(): void;
   /** Makes it a form, with Cancel and this button at its foot. */
   submit?: { label: ReactNode; run(form: FormData): void; busy?: boolean; disabled?: boolean; danger?: boolean };
+  /** In place of Cancel, where that word is also the action's. */
+  dismissLabel?: string;
   error?: Error | null;
   /** More buttons, before the submit button. */
   footer?: ReactNode;
@@ -20,7 +22,17 @@ interface DialogProps {
 }
 
 /** Open for as long as it is rendered, so its state starts afresh each time. */
-export function Dialog({ title, description, onClose, submit, error, footer, wide, children }: DialogProps): ReactNode {
+export function Dialog({
+  title,
+  description,
+  onClose,
+  submit,
+  dismissLabel,
+  error,
+  footer,
+  wide,
+  children,
+}: DialogProps): ReactNode {
   const t = useTranslations("common");
   const [opener] = useState(() => document.activeElement);
   return (
@@ -52,7 +64,7 @@ export function Dialog({ title, description, onClose, submit, error, footer, wid
                 <FailureNotice error={error} />
               </div>
               <div className="flex flex-wrap justify-end gap-2 rounded-b-xl border-t bg-page px-5 py-3">
-                <Button onClick={onClose}>{t(submit ? "cancel" : "close")}</Button>
+                <Button onClick={onClose}>{dismissLabel ?? t(submit ? "cancel" : "close")}</Button>
                 {footer}
                 {submit && (
                   <Button

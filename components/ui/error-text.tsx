@@ -4,12 +4,12 @@ import type { ReactNode } from "react";
 const SUMMARY_LENGTH = 200;
 
 /** An error's start, which opens to the whole text if there is more. */
-export function ErrorText({ text }: { text: string }): ReactNode {
+export function ErrorText({ text, title }: { text: string; title?: string }): ReactNode {
   const lines = text.trim().split("\n");
   // Python names the exception last.
-  const line = (text.startsWith("Traceback") ? lines.at(-1) : lines[0]) ?? "";
+  const line = title ?? (text.startsWith("Traceback") ? lines.at(-1) : lines[0]) ?? "";
   const frame = "wrap-anywhere rounded-md bg-bad-soft font-mono text-xs leading-5";
-  if (lines.length === 1 && line.length <= SUMMARY_LENGTH) return <p className={`${frame} px-2.5 py-1.5`}>{line}</p>;
+  if (text.trim() === line && line.length <= SUMMARY_LENGTH) return <p className={`${frame} px-2.5 py-1.5`}>{line}</p>;
   return (
     <details className={`${frame} group`}>
       <summary className="flex list-none gap-1 rounded-md py-1.5 pr-2.5 pl-1.5">

@@ -71,13 +71,3 @@ export function MenuChoice<Value extends string>({
     </Radix.RadioGroup>
   );
 }
-
-export function MenuDownload({ href, children }: { href: string; children: ReactNode }): ReactNode {
-  return (
-    <Radix.Item asChild className={ITEM}>
-      <a href={href} download>
-        {children}
-      </a>
-    </Radix.Item>
-  );
-}

@@ -70,12 +70,28 @@ export type HistoryEvent = z.output<typeof HistoryEvent>;
 
 export const Waiting = z.discriminatedUnion("reason", [
   z.object({ reason: z.literal("not_due"), until: Time }),
-  z.object({ reason: z.literal("order_key"), orderKey: z.string(), headId: Id.nullable() }),
+  z.object({
+    reason: z.literal("order_key"),
+    orderKey: z.string(),
+    headId: Id.nullable(),
+    headState: z
+      .literal("dead")
+      .optional()
+      .describe("Present if the head is dead: it blocks until someone acts on it."),
+  }),
   z.object({ reason: z.literal("paused") }),
+  z.object({ reason: z.literal("breaker"), since: Time }),
+  z.object({ reason: z.literal("consumer_pause"), until: Time }),
   z.object({ reason: z.literal("backfilling") }),
   z.object({ reason: z.literal("no_consumer"), lastSeenAt: Time.nullable() }),
   z.object({ reason: z.literal("max_in_flight"), maxInFlight: z.number() }),
+  z.object({ reason: z.literal("max_in_flight_per_fair_key"), fairKey: z.string(), maxInFlight: z.number() }),
   z.object({ reason: z.literal("rate_limit"), ratePerSecond: z.number() }),
+  z
+    .object({ reason: z.literal("suspect") })
+    .describe("It may be what crashes its consumers, so it is handed out alone."),
+  z.object({ reason: z.literal("priority"), higher: z.number().describe("Pending deliveries of a higher priority.") }),
+  z.object({ reason: z.literal("fair_key"), otherKeys: z.number().describe("Other keys that wait at its priority.") }),
   z.object({ reason: z.literal("in_line"), pending: z.number().describe("In the group, itself included.") }),
 ]);
 export type Waiting = z.output<typeof Waiting>;
@@ -84,6 +100,11 @@ export const TracedDelivery = DeliveryFacts.extend({
   expiresAt: Time.nullable(),
   leaseExpiresAt: Time.nullable(),
   waiting: Waiting.nullable().describe("Why it has not been handed out; null unless it waits."),
+  waitingReasons: z.array(Waiting).describe("All the reasons that hold, `waiting` first."),
+  result: z.unknown().describe("From its ack; null if it has none, or you may not see bodies."),
+  resultText: z.string().nullable().describe("The same as JSON text, for a parser that would round its numbers."),
+  progress: z.unknown().describe("From its last extend."),
+  progressText: z.string().nullable(),
   history: z.array(HistoryEvent),
   omittedAttempts: z.number().describe("Between the first 20 and the last 80."),
 });
@@ -97,12 +118,13 @@ export const NotReached = z.object({
 });
 export type NotReached = z.output<typeof NotReached>;
 
-/** A message that is tied to another. `forwarded` is by dead-lettering, `edited` by hand. */
+/** A copy or its original. `forwarded` is by dead-lettering or by a consumer, `edited` by hand. */
 export const Relative = z.object({
   id: Id,
   topic: z.string(),
   group: z.string().nullable().describe("The group of the original that the copy was made for."),
   kind: z.enum(["forwarded", "edited"]),
+  died: z.literal(true).optional().describe("It was forwarded because the original died."),
 });
 export type Relative = z.output<typeof Relative>;
 
@@ -125,14 +147,3 @@ export type ExportedMessage = z.output<typeof ExportedMessage>;
 
 /** Without these fields, a line of an export is a message to publish. */
 export const EXPORT_ONLY_FIELDS = ["id", "topic", "publishedAt", "partition", "offset", "deliveries"] as const;
-
-export const SearchResult = z.object({
-  term: z.string().describe("What was looked for, once spaces, quotes and a prefix such as msgId= were taken off."),
-  messages: z.array(FoundMessage.extend({ matchedBy: z.enum(["id", "key"]) })),
-  moreMessages: z.boolean().describe("The key has more; list them with GET /messages."),
-  topics: z.array(z.string()),
-  groups: z.array(z.object({ topic: z.string(), group: z.string() })),
-  oldestMessageAt: Time.nullable().describe("Of all that are stored."),
-  keptForMs: z.number().nullable().describe("The shortest time for which a topic keeps a message that succeeded."),
-});
-export type SearchResult = z.output<typeof SearchResult>;

@@ -1,14 +1,39 @@
 import { z } from "zod";
-import { checkFilter, FilterQuery, Fingerprint } from "../filter.ts";
+import { FreeName } from "../amqp.ts";
+import { FieldPath } from "../fields.ts";
+import { checkFilter, Equals, FilterQuery, Fingerprint } from "../filter.ts";
 import { LIMITS } from "../limits.ts";
-import { ExportedMessage, FoundMessage, ListedDelivery, SearchResult, TracedMessage } from "../look/deliveries.ts";
-import { ErrorGroup, ErrorNote, ErrorNoteChange } from "../look/errors.ts";
+import { ExportedMessage, FoundMessage, ListedDelivery, TracedMessage } from "../look/deliveries.ts";
+import { ErrorGroup, ErrorNote, ErrorNoteChange, ErrorTexts } from "../look/errors.ts";
+import { SearchResult } from "../look/search.ts";
+import { Traits } from "../look/traits.ts";
+import { MessageTree } from "../look/tree.ts";
 import type { Routes } from "../route.ts";
+import { SearchFieldProgress } from "../topics.ts";
 import { Id, Key, Name, NextCursor, pageFields, QueryBoolean, queryInteger, Time, text } from "../values.ts";
 import { TOPIC_PATH, TopicParams } from "./queue.ts";
 import { rangeFields } from "./range.ts";
 
 const IdParams = z.object({ id: Id });
+
+const CAUSE_PATH = `${TOPIC_PATH}/errors/{fingerprint}`;
+const CauseParams = TopicParams.extend({ fingerprint: Fingerprint });
+
+const SearchedBackTo = Time.nullable().describe("The publish time that a search has reached.");
+
+const FindQuery = z
+  .strictObject({
+    key: Key.optional(),
+    field: FieldPath.optional(),
+    equals: Equals.optional(),
+    topic: Name.optional(),
+    ...pageFields,
+  })
+  .check(checkFilter)
+  .refine(({ key, field }) => (key === undefined) !== (field === undefined), {
+    path: ["key"],
+    message: 'is required, or else "field" and "equals"',
+  });
 
 const unrouted = QueryBoolean.optional().describe("List the messages that matched no group instead.");
 
@@ -16,19 +41,28 @@ export const lookRoutes = {
   search: {
     method: "GET",
     path: "/search",
-    summary: "Find a message by id or key, or a topic or group by part of its name.",
-    query: z.strictObject({ q: text(2048) }),
+    summary: "Find a message by an id, key or indexed value in any text, or a topic or group by part of its name.",
+    query: z.strictObject({ q: text(8192) }),
     response: SearchResult,
   },
   getMessage: {
     method: "GET",
     path: "/messages/{id}",
-    summary: "Read a message, archived or not, with each group's delivery and history.",
+    summary: "Read a message, archived or not, with each group's delivery, result and history.",
     params: IdParams,
     query: z.strictObject({
       maxBodyBytes: queryInteger(0, LIMITS.requestBytes).optional().describe("Leave out a body that is larger."),
+      outputs: QueryBoolean.default(true).describe("With false, leave out results and progress."),
+      waitMs: queryInteger(0, LIMITS.waitMs).default(0).describe("Wait this long for all its deliveries to finish."),
     }),
     response: TracedMessage,
+  },
+  getMessageTree: {
+    method: "GET",
+    path: "/messages/{id}/tree",
+    summary: "Follow a message across services: what led to it, and all that followed.",
+    params: IdParams,
+    response: MessageTree,
   },
   getMessageBody: {
     method: "GET",
@@ -40,9 +74,16 @@ export const lookRoutes = {
   findMessages: {
     method: "GET",
     path: "/messages",
-    summary: "Find messages by key, across all topics and the archive, highest id first.",
-    query: z.strictObject({ key: Key, topic: Name.optional(), ...pageFields }),
-    response: z.object({ messages: z.array(FoundMessage), nextCursor: NextCursor }),
+    summary: "Find messages by key or by the value of a field, across all topics and the archive, highest id first.",
+    query: FindQuery,
+    response: z.object({ messages: z.array(FoundMessage), nextCursor: NextCursor, searchedBackTo: SearchedBackTo }),
+  },
+  listSearchFields: {
+    method: "GET",
+    path: `${TOPIC_PATH}/search-fields`,
+    summary: "How far each of a topic's searchFields has been indexed.",
+    params: TopicParams,
+    response: z.object({ fields: z.array(SearchFieldProgress) }),
   },
   listDeliveries: {
     method: "GET",
@@ -52,7 +93,7 @@ export const lookRoutes = {
     response: z.object({
       deliveries: z.array(ListedDelivery),
       nextCursor: NextCursor,
-      searchedBackTo: Time.nullable().describe("The publish time that a search has reached."),
+      searchedBackTo: SearchedBackTo,
     }),
   },
   exportDeliveries: {
@@ -68,7 +109,7 @@ export const lookRoutes = {
     summary: "Failures and dead letters by cause, the most dead first. Without a range, all that is kept.",
     query: z.strictObject({
       topic: Name.optional(),
-      group: Name.optional(),
+      group: FreeName.optional(),
       dead: QueryBoolean.optional().describe("Only causes that have dead letters now."),
       fingerprint: Fingerprint.optional(),
       withDeaths: QueryBoolean.optional().describe("In a range, also causes that failed no attempt, such as expiry."),
@@ -87,11 +128,27 @@ export const lookRoutes = {
       trendStepMs: z.number(),
     }),
   },
+  listErrorTexts: {
+    method: "GET",
+    path: `${CAUSE_PATH}/texts`,
+    summary: "The commonest exact texts among the deliveries whose last error has this cause.",
+    params: CauseParams,
+    query: FilterQuery.pick({ group: true, state: true, archived: true }),
+    response: ErrorTexts,
+  },
+  getErrorTraits: {
+    method: "GET",
+    path: `${CAUSE_PATH}/traits`,
+    summary: "What the messages of a cause share, against those that succeeded in the same group and time.",
+    params: CauseParams,
+    query: z.strictObject({ group: FreeName.optional() }),
+    response: Traits,
+  },
   putErrorNote: {
     method: "PUT",
-    path: `${TOPIC_PATH}/errors/{fingerprint}`,
+    path: CAUSE_PATH,
     summary: "Keep a note and a status on a cause.",
-    params: TopicParams.extend({ fingerprint: Fingerprint }),
+    params: CauseParams,
     body: ErrorNoteChange,
     response: ErrorNote,
   },

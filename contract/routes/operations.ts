@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { NewOperation, Operation, OperationState, Pace, Receipt } from "../operations.ts";
+import { NewOperation, Operation, OperationState, Pace, RateChange, Receipt } from "../operations.ts";
 import type { Routes } from "../route.ts";
 import { Id, Name, NextCursor, pageFields } from "../values.ts";
 
@@ -39,6 +39,14 @@ export const operationRoutes = {
     summary: "Start a draft or resume a paused operation, at a new pace if one is given.",
     params: OperationParams,
     body: Pace,
+    response: Receipt,
+  },
+  putOperationRate: {
+    method: "PUT",
+    path: "/operations/{id}/rate",
+    summary: "Change or lift the rate of an operation that has not ended. One that is paused stays paused.",
+    params: OperationParams,
+    body: RateChange,
     response: Receipt,
   },
   pauseOperation: {

@@ -1,10 +1,9 @@
-import type { DeliveryRef } from "../../domain/delivery.ts";
 import type { MessageHead } from "../../domain/message.ts";
 import { ID_ORDER_SLACK_MS, idAtTime } from "../queue/id-at-time.ts";
 import { MESSAGE_HEAD, type MessageHeadRow, toMessageHead } from "../queue/messages.ts";
 import type { IdRange } from "../queue/windows.ts";
 import type { Queryable } from "../session.ts";
-import { type Sql, sql } from "../sql.ts";
+import { joined, type Sql, sql } from "../sql.ts";
 
 export interface MessageRef {
   id: number;
@@ -13,6 +12,19 @@ export interface MessageRef {
 
 export interface PreviewedMessage extends MessageHead {
   start: Buffer;
+}
+
+/** A body that holds a text has one of `literal`, or else a backslash and one entry of each list in `escaped`. */
+export interface TextClues {
+  literal: string[];
+  escaped: string[][] | null;
+}
+
+/** What every message that matches a filter has. Some others have it too. */
+export interface MessageClues {
+  body: TextClues[];
+  /** Headers may be stored packed, so SQL cannot look inside them. */
+  hasFields: boolean;
 }
 
 async function readId(db: Queryable, statement: Sql): Promise<number | undefined> {
@@ -34,6 +46,10 @@ export async function readLastId(db: Queryable, to?: number): Promise<number> {
   const near = await idAtTime(db, to + ID_ORDER_SLACK_MS);
   const last = sql`SELECT id FROM messages FORCE INDEX (PRIMARY) WHERE id < ${near} AND published_at < ${to} ORDER BY id DESC LIMIT 1`;
   return (await readId(db, last)) ?? 0;
+}
+
+export async function readLastIdUpTo(db: Queryable, high: number): Promise<number> {
+  return (await readId(db, sql`SELECT MAX(id) AS id FROM messages WHERE id <= ${high}`)) ?? 0;
 }
 
 /** When the first message from this id on was published. */
@@ -72,8 +88,8 @@ function messagesWithin(topicIds: readonly number[], { low, high }: IdRange): Sq
     : sql`messages FORCE INDEX (PRIMARY) WHERE id BETWEEN ${low} AND ${high}`;
 }
 
-/** How far down the range its `limit` highest messages reach, and what their bodies weigh. */
-export async function measureStretch(
+/** How far down the range its `limit` highest messages reach, and the bytes of their bodies. */
+export async function measureRange(
   db: Queryable,
   topicIds: readonly number[],
   range: IdRange,
@@ -81,33 +97,46 @@ export async function measureStretch(
 ): Promise<{ low: number; bytes: number }> {
   const [row] = await db.query<{ low: number; messages: number; bytes: number | null }>(
     sql`SELECT MIN(id) AS low, COUNT(*) AS messages, SUM(size) AS bytes
-      FROM (SELECT id, size FROM ${messagesWithin(topicIds, range)} ORDER BY id DESC LIMIT ${limit}) stretch`,
+      FROM (SELECT id, size FROM ${messagesWithin(topicIds, range)} ORDER BY id DESC LIMIT ${limit}) measured`,
   );
   return { low: row?.messages === limit ? row.low : range.low, bytes: row?.bytes ?? 0 };
 }
 
-function contains(text: string): Sql {
-  return sql`LOCATE(${Buffer.from(text)}, COALESCE(large_body, body)) > 0`;
+function hasClues({ body, hasFields }: MessageClues): Sql {
+  const has = (text: string): Sql => sql`LOCATE(${Buffer.from(text)}, COALESCE(large_body, body)) > 0`;
+  const anyOf = (texts: readonly string[]): Sql => sql`(${joined(texts.map(has), " OR ")})`;
+  const inBody = body.map(({ literal, escaped }) =>
+    escaped ? sql`(${anyOf(literal)} OR (${joined([["\\"], ...escaped].map(anyOf), " AND ")}))` : anyOf(literal),
+  );
+  return joined(hasFields ? [sql`fields IS NOT NULL`, ...inBody] : inBody, " AND ");
 }
 
 /** Highest id first. */
-export function readMessagesWithText(
+export function readMessagesWithClues(
   db: Queryable,
-  text: string,
+  clues: MessageClues,
   topicIds: readonly number[],
   range: IdRange,
   limit: number,
 ): Promise<MessageRef[]> {
   // The sum keeps the optimizer from trading the forced order for ranges on the list.
   return db.query<MessageRef>(sql`SELECT id, topic_id AS topicId FROM ${messagesWithin(topicIds, range)}
-    AND topic_id + 0 IN (${topicIds}) AND ${contains(text)} ORDER BY id DESC LIMIT ${limit}`);
+    AND topic_id + 0 IN (${topicIds}) AND ${hasClues(clues)} ORDER BY id DESC LIMIT ${limit}`);
 }
 
-export async function whichContain(db: Queryable, ids: readonly number[], text: string): Promise<Set<number>> {
+export async function whichHaveClues(db: Queryable, ids: readonly number[], clues: MessageClues): Promise<number[]> {
   const rows = await db.query<{ id: number }>(
-    sql`SELECT id FROM messages FORCE INDEX (PRIMARY) WHERE id IN (${ids}) AND ${contains(text)}`,
+    sql`SELECT id FROM messages FORCE INDEX (PRIMARY) WHERE id IN (${ids}) AND ${hasClues(clues)}`,
   );
-  return new Set(rows.map(({ id }) => id));
+  return rows.map(({ id }) => id);
+}
+
+/** Highest first. */
+export async function readIdsBelow(db: Queryable, topicId: number, below: number, limit: number): Promise<number[]> {
+  const rows = await db.query<{ id: number }>(
+    sql`SELECT id FROM ${messagesWithin([topicId], { low: 0, high: below - 1 })} ORDER BY id DESC LIMIT ${limit}`,
+  );
+  return rows.map(({ id }) => id);
 }
 
 /** Never touches a large body. */
@@ -116,21 +145,4 @@ export async function readPreviews(db: Queryable, ids: readonly number[]): Promi
     sql`SELECT ${MESSAGE_HEAD}, m.body AS start FROM messages m FORCE INDEX (PRIMARY) WHERE m.id IN (${ids})`,
   );
   return new Map(rows.map((row) => [row.id, toMessageHead(row)]));
-}
-
-/** The deliveries of an operation below a position, highest first. */
-export function readOperationRefs(
-  db: Queryable,
-  operationId: number,
-  outcome: string | undefined,
-  low: number,
-  below: DeliveryRef,
-  limit: number,
-): Promise<DeliveryRef[]> {
-  const items = outcome
-    ? sql`FORCE INDEX (by_outcome) WHERE operation_id = ${operationId} AND outcome = ${outcome}`
-    : sql`FORCE INDEX (PRIMARY) WHERE operation_id = ${operationId}`;
-  return db.query<DeliveryRef>(sql`SELECT group_id AS groupId, message_id AS messageId FROM operation_items ${items}
-    AND message_id BETWEEN ${low} AND ${below.messageId} AND (message_id < ${below.messageId} OR group_id < ${below.groupId})
-    ORDER BY message_id DESC, group_id DESC LIMIT ${limit}`);
 }

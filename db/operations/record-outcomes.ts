@@ -4,7 +4,7 @@ import type { Transaction } from "../session.ts";
 import { sql, trusted, wanted } from "../sql.ts";
 
 /**
- * Tells the operations that wait on these deliveries how each has just finished. The sums are appended as tallies,
+ * Tells the operations that wait on these deliveries how each has just finished. The sums are appended as rows of their own,
  * since an ack that updated an operation's row would wait for its steps.
  */
 export function recordOutcomes(tx: Transaction, finished: readonly Delivery[]): void {

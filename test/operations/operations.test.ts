@@ -43,7 +43,15 @@ describe("the frozen set", () => {
     expect(status).toBe(201);
     expect(draft).toMatchObject({ state: "draft", total: 8, applied: 0, skipped: 0, outcomes: NONE, topics: [topic] });
     expect(draft.sample).toHaveLength(5);
-    expect(draft.sample[0]).toEqual({ id: ids[0], topic, group: "g", key: "order-0", preview: "m0" });
+    expect(draft.sample[0]).toEqual({
+      id: ids[0],
+      topic,
+      group: "g",
+      key: "order-0",
+      preview: "m0",
+      lastError: "boom",
+      lastFailure: "error",
+    });
     expect(await after(1000, draft)).toEqual(draft);
     expect(await api.counts(topic, "g")).toMatchObject({ dead: 8, pending: 0 });
   });
@@ -364,7 +372,8 @@ describe("receipts", () => {
       outsider.request("POST", "/operations", { action: "delete", filter: { topic } }),
       outsider.request("POST", "/operations", { action: "delete", deliveries: [{ id: ids[0], group: "g" }] }),
     ]);
-    expect(answers.map(({ status }) => status)).toEqual([404, 404, 403, 403]);
+    expect(answers.map(({ status }) => status)).toEqual([404, 404, 403, 201]);
+    expect(answers[3].body).toMatchObject({ total: 1, skipped: 1, sample: [] });
     expect(answers[3].text).not.toContain(topic);
     expect((await outsider.get("/operations")).operations).toEqual([]);
 

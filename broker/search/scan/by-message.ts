@@ -1,22 +1,16 @@
-import {
-  type MessageRef,
-  measureStretch,
-  readMessagesWithKey,
-  readMessagesWithText,
-  readOperationRefs,
-  whichContain,
-} from "../../../db/insight/find-messages.ts";
+import { readDeliveryList } from "../../../contract/delivery-list.ts";
+import { type MessageRef, readMessagesWithKey } from "../../../db/insight/find-messages.ts";
+import { readOperationRefs } from "../../../db/operations/items.ts";
 import { readDeliveries } from "../../../db/queue/find-deliveries.ts";
 import { readMessageHeads } from "../../../db/queue/messages.ts";
 import type { Queryable } from "../../../db/session.ts";
 import type { Delivery } from "../../../domain/delivery.ts";
-import type { MessageHead } from "../../../domain/message.ts";
 import type { Scope } from "../../insight/scope.ts";
-import { highestFirst, isWithin, past, type Search, type Stretch } from "./search.ts";
+import { findContent, MOST_READ_BYTES } from "../content/find-content.ts";
+import { type ContentFilter, filtersContent, whichMatch, withinBytes } from "../content/matching.ts";
+import { highestFirst, isWithin, past, type ScanStep, type Search } from "./search.ts";
 
 const LOOK_UPS = 2000;
-const MOST_MESSAGES = 20_000;
-const MOST_BYTES = 16 << 20;
 
 export function deliveriesOf(view: Queryable, scope: Scope, messages: readonly MessageRef[]): Promise<Delivery[]> {
   const refs = messages.flatMap(({ id, topicId }) =>
@@ -30,36 +24,38 @@ function messagesAtOnce({ scope, wanted }: Search): number {
 }
 
 /** `messages` are all that matter down to `low`, unless there are so many that they may have been cut short. */
-async function stretchOf(search: Search, messages: MessageRef[], low: number): Promise<Stretch> {
+async function stepOf(search: Search, messages: MessageRef[], low: number): Promise<ScanStep> {
   const deliveries = (await deliveriesOf(search.view, search.scope, messages)).sort(highestFirst);
   return { deliveries, reached: past(messages[messagesAtOnce(search) - 1]?.id ?? low) };
 }
 
-export async function* byKey(search: Search, key: string): AsyncGenerator<Stretch> {
+export async function* byKey(search: Search, key: string): AsyncGenerator<ScanStep> {
   const { view, scope, low } = search;
   for (let high = search.below.messageId; high >= low; ) {
     const messages = await readMessagesWithKey(view, key, scope.topicIds, { low, high }, messagesAtOnce(search));
-    const stretch = await stretchOf(search, messages, low);
-    yield stretch;
-    high = stretch.reached.messageId - 1;
+    const step = await stepOf(search, messages, low);
+    yield step;
+    high = step.reached.messageId - 1;
   }
 }
 
-export async function* byText(search: Search, text: string): AsyncGenerator<Stretch> {
-  const { view, scope } = search;
-  let length = 2000;
-  for (let high = search.below.messageId; high >= search.low; ) {
-    const { low, bytes } = await measureStretch(view, scope.topicIds, { low: search.low, high }, length);
-    length = Math.min(MOST_MESSAGES, Math.ceil((length * MOST_BYTES) / (2 * bytes + 1)));
-    if (bytes > MOST_BYTES) continue;
-    const messages = await readMessagesWithText(view, text, scope.topicIds, { low, high }, messagesAtOnce(search));
-    const stretch = await stretchOf(search, messages, low);
-    yield stretch;
-    high = stretch.reached.messageId - 1;
-  }
+export async function* byContent(search: Search): AsyncGenerator<ScanStep> {
+  const { view, scope, filter } = search;
+  const range = { low: search.low, high: search.below.messageId };
+  for await (const { messages, low } of findContent(view, scope.topicIds, filter, range, messagesAtOnce(search)))
+    yield await stepOf(search, messages, low);
 }
 
-export async function* byOperation(search: Search, operationId: number): AsyncGenerator<Stretch> {
+export async function* byList(search: Search, list: string): AsyncGenerator<ScanStep> {
+  const heads = await readMessageHeads(
+    search.view,
+    (readDeliveryList(list) ?? []).map(({ id }) => Number(id)),
+  );
+  const messages = [...heads.values()].filter(({ id }) => id <= search.below.messageId).sort((a, b) => b.id - a.id);
+  while (messages.length > 0) yield await stepOf(search, messages.splice(0, messagesAtOnce(search)), search.low);
+}
+
+export async function* byOperation(search: Search, operationId: number): AsyncGenerator<ScanStep> {
   const { view, scope, filter, low } = search;
   const limit = Math.max(search.wanted, 200);
   for (let below = search.below; below.messageId >= low; ) {
@@ -70,36 +66,25 @@ export async function* byOperation(search: Search, operationId: number): AsyncGe
   }
 }
 
-/** Cuts messages into runs whose bodies just reach a size. */
-export function* withinBytes(messages: readonly MessageHead[], mostBytes: number): Generator<number[]> {
-  let ids: number[] = [];
-  let bytes = 0;
-  for (const { id, size } of messages) {
-    ids.push(id);
-    bytes += size;
-    if (bytes < mostBytes) continue;
-    yield ids;
-    ids = [];
-    bytes = 0;
-  }
-  if (ids.length > 0) yield ids;
-}
-
-/** Checks those parts of a filter that need the message. Large bodies cut a stretch into several. */
-export async function* matchingMessages({ view, filter }: Search, stretch: Stretch): AsyncGenerator<Stretch> {
-  const { key, text, from, to } = filter;
-  if ((key ?? text ?? from ?? to) === undefined) return yield stretch;
-  const ids = [...new Set(stretch.deliveries.map(({ messageId }) => messageId))];
+/** Checks those parts of a filter that need the message. Large bodies cut a step into several. */
+export async function* matchingMessages(
+  { view, filter }: Search,
+  content: ContentFilter,
+  step: ScanStep,
+): AsyncGenerator<ScanStep> {
+  const { key, from, to } = filter;
+  if ((key ?? from ?? to) === undefined && !filtersContent(content)) return yield step;
+  const ids = [...new Set(step.deliveries.map(({ messageId }) => messageId))];
   const heads = await readMessageHeads(view, ids);
   const matching = ids
     .flatMap((id) => heads.get(id) ?? [])
     .filter((head) => (key === undefined || head.key === key) && isWithin(head.publishedAt, from, to));
-  for (const some of withinBytes(matching, MOST_BYTES)) {
-    const kept = text === undefined ? new Set(some) : await whichContain(view, some, text);
+  for (const some of withinBytes(matching, MOST_READ_BYTES)) {
+    const kept = await whichMatch(view, some, content);
     yield {
-      deliveries: stretch.deliveries.filter(({ messageId }) => kept.has(messageId)),
-      reached: past(Math.min(...some)),
+      deliveries: step.deliveries.filter(({ messageId }) => kept.has(messageId)),
+      reached: past(some.at(-1)?.id ?? step.reached.messageId),
     };
   }
-  yield { deliveries: [], reached: stretch.reached };
+  yield { deliveries: [], reached: step.reached };
 }

@@ -1,5 +1,6 @@
+import { readLastIdUpTo } from "../../../db/insight/find-messages.ts";
 import type { DeliverySource, IdRange } from "../../../db/queue/windows.ts";
-import { highestFirst, past, type Search, type Stretch } from "./search.ts";
+import { highestFirst, past, type ScanStep, type Search } from "./search.ts";
 
 const GROWTH = 8;
 const MOST_SIFTED = 50_000;
@@ -20,7 +21,7 @@ async function siftsTooMany(
  * part of one window of ids, and widens the window where matches are sparse. The cost follows the number of groups and
  * the size of the page, whatever is stored.
  */
-export async function* byWindow(search: Search, sources: readonly DeliverySource[]): AsyncGenerator<Stretch> {
+export async function* byWindow(search: Search, sources: readonly DeliverySource[]): AsyncGenerator<ScanStep> {
   const { view, scope, wanted } = search;
   // More than a page and a message's deliveries together, so that an overfull window can always be narrowed.
   const overfull = 2 * wanted + scope.fanOut + 200;
@@ -42,6 +43,10 @@ export async function* byWindow(search: Search, sources: readonly DeliverySource
     }
     yield { deliveries, reached: past(range.low) };
     high = range.low - 1;
-    if (deliveries.length < wanted) width = Math.ceil(width * (deliveries.length * growth < wanted ? growth : 1.5));
+    // Ids jump by up to 10^14 when a node starts. Such a gap is crossed in one step.
+    const next = deliveries.length === 0 && high >= search.low ? await readLastIdUpTo(view, high) : high;
+    if (high - next > width) high = next;
+    else if (deliveries.length < wanted)
+      width = Math.ceil(width * (deliveries.length * growth < wanted ? growth : 1.5));
   }
 }

@@ -7,13 +7,16 @@ import type { Actor } from "../../access/actor.ts";
 import type { Ground } from "../../ground/ground.ts";
 import { readCursor, writeCursor } from "../../insight/cursor.ts";
 import { requireBodies, type Scope, scopeOf } from "../../insight/scope.ts";
-import { byKey, byOperation, byText, matchingMessages } from "./by-message.ts";
+import { readIndexStarts } from "../content/find-content.ts";
+import { filtersContent, readsBodies } from "../content/matching.ts";
+import { deliveryCheck } from "./by-delivery.ts";
+import { byContent, byKey, byList, byOperation, matchingMessages } from "./by-message.ts";
 import { byWindow } from "./by-window.ts";
-import { highestFirst, matchesDelivery, past, type Search, type Stretch } from "./search.ts";
+import { highestFirst, past, type ScanStep, type Search } from "./search.ts";
 
-const PAGE_MS = 200;
-/** Enough to cross any stretch of ids without a match, so that a busy server does not cut an indexed page short. */
-const LEAST_STRETCHES = 24;
+export const PAGE_MS = 200;
+/** Enough to cross any range of ids without a match, so that a busy server does not cut an indexed page short. */
+const LEAST_STEPS = 24;
 
 export interface ScanFilter extends DeliveryFilter {
   /** Messages that matched no group, as deliveries to `NO_GROUP`. */
@@ -54,26 +57,42 @@ async function boundsOf(view: Queryable, filter: ScanFilter, cursor?: string): P
   return { below: past(high + 1), low };
 }
 
-/** Starts from whichever part of the filter narrows it most. */
-async function candidates(search: Search, unrouted = false): Promise<AsyncGenerator<Stretch>> {
+/** Whether to start from what the messages hold. Without an index, a state or an error narrows the search more. */
+async function startsFromContent({ view, scope, filter }: Search): Promise<boolean> {
+  if (!filtersContent(filter) || (filter.operation ?? filter.key ?? filter.only) !== undefined) return false;
+  if (filter.error === undefined && (filter.state ?? "succeeded") === "succeeded") return true;
+  const starts = await readIndexStarts(view, scope.topicIds, filter.field);
+  return scope.topicIds.every((id) => starts.get(id) === 0);
+}
+
+/** Starts from whichever other part of the filter narrows it most. */
+async function candidates(search: Search, unrouted: boolean): Promise<AsyncGenerator<ScanStep>> {
   const { view, scope, filter } = search;
   if (unrouted) return byWindow(search, unroutedSources(scope.topicIds));
   if (filter.operation !== undefined) return byOperation(search, Number(filter.operation));
+  if (filter.only !== undefined) return byList(search, filter.only);
   if (filter.key !== undefined) return byKey(search, filter.key);
-  const narrowed = filter.error !== undefined || (filter.state ?? "succeeded") !== "succeeded";
-  if (filter.text !== undefined && !narrowed) return byText(search, filter.text);
   return byWindow(search, await deliverySources(view, scope.groupIds, filter));
 }
 
-async function* matches(search: Search, unrouted?: boolean): AsyncGenerator<Stretch> {
-  for await (const { deliveries, reached } of await candidates(search, unrouted)) {
-    const kept = deliveries.filter((one) => highestFirst(search.below, one) < 0 && matchesDelivery(search.filter, one));
-    yield* matchingMessages(search, { deliveries: kept, reached });
+async function* matches(search: Search, unrouted = false): AsyncGenerator<ScanStep> {
+  const [check, fromContent] = await Promise.all([deliveryCheck(search), !unrouted && startsFromContent(search)]);
+  for await (const { deliveries, reached } of fromContent ? byContent(search) : await candidates(search, unrouted)) {
+    const kept = await check(deliveries.filter((one) => highestFirst(search.below, one) < 0));
+    yield* matchingMessages(search, fromContent ? {} : search.filter, { deliveries: kept, reached });
   }
 }
 
-/** One page, within a snapshot. It takes a bounded time, so it may be short or empty and yet not the last. */
-export async function scanPage(view: Queryable, scope: Scope, given: ScanFilter, page: PageRequest): Promise<ScanPage> {
+/**
+ * One page, within a snapshot. It takes a bounded time, so it may be short or empty and yet not the last. A `hurried`
+ * page keeps to that time even before it has made its least number of steps.
+ */
+export async function scanPage(
+  view: Queryable,
+  scope: Scope,
+  given: ScanFilter,
+  page: PageRequest & { hurried?: boolean },
+): Promise<ScanPage> {
   const filter = withImplied(given);
   const { below, low } = await boundsOf(view, filter, page.cursor);
   const found: Delivery[] = [];
@@ -83,31 +102,20 @@ export async function scanPage(view: Queryable, scope: Scope, given: ScanFilter,
     reachedId: messageId,
   });
   const stopAt = performance.now() + PAGE_MS;
-  let stretches = filter.text === undefined ? 0 : LEAST_STRETCHES;
+  let steps = page.hurried || filtersContent(filter) ? LEAST_STEPS - 2 : 0;
   const search = { view, scope, filter, below, low, wanted: page.limit + 1 };
   for await (const { deliveries, reached } of matches(search, filter.unrouted)) {
     for (const delivery of deliveries) found.push(delivery);
     const last = found[page.limit - 1];
     if (last && found.length > page.limit) return endingAt(last);
     const midway = reached.messageId > low && reached.messageId < below.messageId;
-    if (++stretches > LEAST_STRETCHES && performance.now() > stopAt && midway) return endingAt(reached);
+    if (++steps > LEAST_STEPS && performance.now() > stopAt && midway) return endingAt(reached);
   }
   return { deliveries: found, nextCursor: null, reachedId: low };
 }
 
 /** The scope of a filter. It keeps to the actor's topics and sight of bodies; the caller checks the right. */
 export function scopeOfFilter(ground: Ground, actor: Actor, filter: DeliveryFilter): Promise<Scope> {
-  if (filter.text !== undefined) requireBodies(actor);
+  if (readsBodies(filter)) requireBodies(actor);
   return scopeOf(ground, actor, filter);
-}
-
-/** Pages through the deliveries that match, highest id first, locking nothing. */
-export async function scanDeliveries(
-  ground: Ground,
-  actor: Actor,
-  filter: DeliveryFilter,
-  page: PageRequest,
-): Promise<ScanPage> {
-  const scope = await scopeOfFilter(ground, actor, filter);
-  return ground.db.snapshot((view) => scanPage(view, scope, filter, page));
 }

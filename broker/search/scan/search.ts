@@ -15,7 +15,7 @@ export interface Search {
 }
 
 /** A bounded piece of a search: all that may match from the last piece down to `reached`, highest first. */
-export interface Stretch {
+export interface ScanStep {
   deliveries: Delivery[];
   reached: DeliveryRef;
 }

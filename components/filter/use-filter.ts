@@ -9,7 +9,13 @@ const PARSERS = {
   deadReason: parseAsString,
   key: parseAsString,
   error: parseAsString,
+  errorDigest: parseAsString,
+  ignored: parseAsString,
   text: parseAsString,
+  field: parseAsString,
+  equals: parseAsString,
+  only: parseAsString,
+  except: parseAsString,
   from: parseAsString,
   to: parseAsString,
   lastAttemptFrom: parseAsString,
@@ -29,7 +35,11 @@ export type Filter = Omit<NonNullable<Input<"listDeliveries">["query"]>, "limit"
 /** The list's filter, kept in the URL. Changing it goes back to the first page. */
 export function useFilter(): [Filter, (change: FilterChange) => void] {
   const [values, set] = useQueryStates({ ...PARSERS, cursor: parseAsString }, { history: "push" });
-  const filter = Object.fromEntries(FILTER_NAMES.flatMap((name) => (values[name] ? [[name, values[name]]] : [])));
+  // A field can equal the empty text.
+  const given = FILTER_NAMES.filter(
+    (name) => values[name] || (name === "equals" && values.field && values.equals === ""),
+  );
+  const filter = Object.fromEntries(given.map((name) => [name, values[name]]));
   return [filter, (change) => set({ ...change, cursor: null })];
 }
 

@@ -24,12 +24,8 @@ const CHOICES: Partial<Record<FilterName, string>> = {
 };
 
 function ErrorTitle({ fingerprint, topic }: { fingerprint: string; topic?: string }): ReactNode {
-  const { data } = useRead("listErrors", { query: { topic, limit: 200 } }, { refreshMs: false });
-  return (
-    <span className="font-mono text-xs">
-      {data?.errors.find((cause) => cause.fingerprint === fingerprint)?.title || fingerprint}
-    </span>
-  );
+  const { data } = useRead("listErrors", { query: { topic, fingerprint, limit: 1 } }, { refreshMs: false });
+  return <span className="font-mono text-xs">{data?.errors[0]?.title || fingerprint}</span>;
 }
 
 /** One field of a filter, in words. */
@@ -46,14 +42,26 @@ export function FilterValue({ name, filter }: { name: FilterName; filter: Values
         #{value}
       </Link>
     );
-  if (name === "unrouted") return t(value === "true" ? "common.yes" : "common.no");
+  if (name === "field")
+    return (
+      <span className="whitespace-pre-wrap font-mono text-xs">
+        {value} = {filter.equals}
+      </span>
+    );
+  if (name === "only" || name === "except") return t("messages.deliveryCount", { count: value.split(",").length });
+  if (name === "unrouted" || name === "ignored") return t(value === "true" ? "common.yes" : "common.no");
   return value;
+}
+
+/** The fields that are given. `equals` is shown with its `field`. */
+export function shownNames(filter: Values): FilterName[] {
+  return FILTER_NAMES.filter((name) => filter[name] != null && (name !== "equals" || filter.field == null));
 }
 
 /** The filter of an operation, whose state is the one that its deliveries had before it. */
 export function FilterFacts({ filter }: { filter: Values }): ReactNode {
   const t = useTranslations();
-  return FILTER_NAMES.filter((name) => filter[name] != null).map((name) => (
+  return shownNames(filter).map((name) => (
     <Fact key={name} label={t(name === "state" ? "operations.stateBefore" : `messages.filters.${name}`)}>
       <FilterValue name={name} filter={filter} />
     </Fact>

@@ -1,0 +1,197 @@
+import { describe, expect, test } from "vitest";
+import { lookRoutes } from "../../contract/routes/look.ts";
+import { sql } from "../../db/sql.ts";
+import { listAll, query, withToken } from "../insight/support.ts";
+import { sharedBroker } from "../queue/support.ts";
+import { unique } from "../support/broker.ts";
+import { drain, publishMany } from "../support/traffic.ts";
+
+const mq = sharedBroker({ manualUpkeep: true });
+const fillIndex = () => mq.broker.upkeep.run("search-index");
+const idsOf = (messages: any[]) => messages.map(({ id }) => id);
+const find = async (q: string, api: Pick<typeof mq, "get"> = mq) =>
+  lookRoutes.search.response.parse(await api.get(`/search?${query({ q })}`));
+
+const BODIES = [
+  '{"customer": {"id": "c-1"}}',
+  '{"customer": {"id": "c-10"}, "note": "c-1"}',
+  '{"customer": {"id": 9007199254740993}}',
+  '{"customer": {"id": 9007199254740992}}',
+  '{"customer": {"id": 12.50}}',
+  '{"customer": {"id": "J\\u00fcrgen/\\"K\\""}}',
+  '\ufeff{"customer": [{"id": "x"}, {"id": ["c-1", null]}]}',
+  '{"customer.id": "007"}',
+  '{"customer": {"id": 7}}',
+  JSON.stringify({ customer: Array.from({ length: 300 }, (_, n) => ({ id: `many-${n}` })), padding: "x".repeat(9000) }),
+  "c-1, but not JSON",
+];
+const FINDS = {
+  "c-1": [6, 0],
+  "9007199254740993": [2],
+  "12.5": [4],
+  "12.500": [4],
+  'Jürgen/"K"': [5],
+  null: [6],
+  "007": [7],
+  "7": [8],
+  "many-299": [9],
+  "C-1": [],
+};
+
+describe("a filter on a field", () => {
+  test("finds the same by a scan, while stored messages are indexed, and by the index", async () => {
+    const topic = await mq.topicWith();
+    const publish = () => mq.publish(topic, ...BODIES.map((data) => ({ data })));
+    const batches = [await publish()];
+    async function check() {
+      for (const [equals, places] of Object.entries(FINDS)) {
+        const expected = batches.flatMap((ids) => places.map((place) => ids[place]));
+        for (const more of [{ limit: 1 }, { state: "pending" }])
+          expect(idsOf(await listAll(mq, { topic, field: "data.customer.id", equals, ...more })), equals).toEqual(
+            expected,
+          );
+      }
+    }
+    await check();
+    await mq.put(`/topics/${topic}`, { searchFields: ["data.customer.id"] });
+    batches.unshift(await publish());
+    expect((await mq.get(`/topics/${topic}/search-fields`)).fields).toMatchObject([{ complete: false }]);
+    await check();
+    await fillIndex();
+    expect((await mq.get(`/topics/${topic}/search-fields`)).fields).toMatchObject([{ complete: true }]);
+    await check();
+  });
+
+  test("misses nothing that was published while the field was briefly not indexed", async () => {
+    const [topic, tenant] = [await mq.topicWith(), unique()];
+    const ids = [];
+    for (const searchFields of [["headers.tenant"], [], ["headers.tenant"]]) {
+      await mq.put(`/topics/${topic}`, { searchFields });
+      ids.unshift(...(await mq.publish(topic, { data: "x", headers: { tenant } })));
+    }
+    await fillIndex();
+    expect(idsOf((await find(tenant)).messages)).toEqual(ids);
+  });
+
+  test("serves exports, operations, and messages without a delivery", async () => {
+    const [topic, bare] = [await mq.topicWith(), unique()];
+    const ids = await publishMany(mq, topic, 6, (n) => ({ data: { customer: n % 3 } }));
+    const filter = { topic, field: "data.customer", equals: "1" };
+    expect((await mq.get(`/export?${query(filter)}`)).trim().split("\n")).toHaveLength(2);
+    const draft = await mq.post("/operations", { action: "cancel", filter: { ...filter, equals: 1 } });
+    expect(idsOf(draft.sample)).toEqual([ids[1], ids[4]]);
+    const [id] = await mq.publish(bare, { data: { customer: 1 } });
+    expect(await mq.get(`/messages?${query({ ...filter, topic: bare })}`)).toMatchObject({
+      messages: [{ id }],
+      nextCursor: null,
+    });
+  });
+
+  test("is refused on the body, and only there, to one who is denied bodies", async () => {
+    const [topic, email] = [await mq.topicWith(), `${unique()}@example.com`];
+    await mq.put(`/topics/${topic}`, { searchFields: ["data.email"] });
+    await mq.publish(topic, { data: { email }, headers: { tenant: "a" } });
+    const denied = await withToken(mq, { seesBodies: false });
+    const filter = { topic, field: "data.email", equals: email };
+    for (const path of ["deliveries", "export", "messages"])
+      expect((await denied.request("GET", `/${path}?${query(filter)}`)).status).toBe(403);
+    expect((await find(email, denied)).messages).toEqual([]);
+    expect((await find(email.toUpperCase())).messages).toMatchObject([
+      { match: { by: "field", field: "data.email", term: email } },
+    ]);
+    expect(await listAll(denied, { topic, field: "headers.tenant", equals: "a" })).toHaveLength(1);
+    const { id } = await mq.post("/operations", { action: "cancel", filter, start: true });
+    expect(
+      JSON.stringify([await denied.get(`/operations/${id}`), await mq.get(`/audit?topic=${topic}`)]),
+    ).not.toContain(email);
+  });
+
+  test("leaves no value behind a deleted message or a dropped field", async () => {
+    const topic = await mq.topicWith();
+    await mq.put(`/topics/${topic}`, { searchFields: ["data"] });
+    const ids = await publishMany(mq, topic, 3);
+    const indexed = async () =>
+      (await mq.broker.db.query(sql`SELECT 1 FROM search_values WHERE message_id IN (${ids.map(Number)})`)).length;
+    await drain(mq, topic, "g");
+    await mq.post(`/messages/${ids[0]}/delete`);
+    expect(await indexed()).toBe(2);
+    await mq.put(`/topics/${topic}`, { searchFields: null });
+    await fillIndex();
+    expect(await indexed()).toBe(0);
+  });
+
+  test.each([
+    ["GET", "/deliveries?field=data.a", '"equals"'],
+    ["GET", "/deliveries?field=customer.id&equals=1", "data.customer.id"],
+    ["GET", "/deliveries?only=1,x", '"only"'],
+    ["GET", "/messages", '"key"'],
+    ["PUT", "/topics/t", "limit of 5", { searchFields: [..."abcdef"].map((name) => `data.${name}`) }],
+    ["PUT", "/topics/t", "twice", { searchFields: ["data.a", "data.a"] }],
+  ])("%s %s is refused with %s", async (method, path, detail, body?: object) => {
+    expect(await mq.request(method, path, body)).toMatchObject({
+      status: 400,
+      body: { detail: expect.stringContaining(detail) },
+    });
+  });
+});
+
+test("a text is found however JSON spells it", async () => {
+  const topic = await mq.topicWith();
+  const spellings = {
+    Jürgen: ['"Jürgen"', '"J\\u00fcrgen"', '"J\\u00FCrgen"', '"{\\"a\\": \\"J\\\\u00fcrgen\\"}"'],
+    "订单😀": ['"\\u8ba2\\u5355\\ud83d\\ude00"'],
+    "a/b<c>=": ['"a\\/b\\u003cc\\u003e\\u003d"'],
+  };
+  await mq.publish(topic, { data: '"J\\u00f6rgen \\u00fc \\u8ba2 a b c"' });
+  for (const [text, bodies] of Object.entries(spellings)) {
+    const ids = await mq.publish(topic, ...bodies.map((data) => ({ data })));
+    for (const more of [{}, { state: "pending" }])
+      expect(idsOf(await listAll(mq, { topic, text, ...more }))).toEqual(ids.toReversed());
+  }
+});
+
+describe("the search box", () => {
+  test("finds a key in whatever surrounds it", async () => {
+    const [id] = await mq.publish(await mq.topicWith(), { data: "x", key: "SO-1001" }, { data: "x", key: "500" });
+    for (const typed of [
+      "orderNo=SO-1001",
+      "order SO-1001",
+      "订单号：SO-1001",
+      "订单SO-1001支付失败。",
+      "GET /orders/SO-1001?full=1",
+      "ref=SO%2D1001&x=1",
+      '{"level":50,"msg":"failed for {\\"order\\":\\"SO-1001\\"}","pid":1}',
+      "2031-01-05 09:00:01.120 ERROR 1 --- [nio-8080-exec-2] c.s.Stock : order SO-1001: failed after 3 tries, status 500.",
+    ]) {
+      expect(await find(typed), typed).toMatchObject({
+        term: "SO-1001",
+        messages: [{ id, key: "SO-1001", matchedBy: "key" }],
+      });
+    }
+    expect(await find("order SO-1002 failed with status 500")).toMatchObject({
+      certainty: "loose",
+      messages: [{ key: "500" }],
+    });
+    expect(await find("orderNo=SO-1002")).toMatchObject({ term: "SO-1002", messages: [] });
+  });
+
+  test("takes a number for a message id only where nothing says otherwise", async () => {
+    const [id] = await mq.publish(await mq.topicWith(), { data: "x" });
+    for (const typed of [
+      `orderId=${id}`,
+      `order ${id}`,
+      `order id: ${id}`,
+      `订单号：${id}`,
+      `key=${id}`,
+      `took ${id} ms`,
+    ])
+      expect((await find(typed)).messages, typed).toEqual([]);
+    expect(await find(id!)).toMatchObject({ certainty: "likely", messages: [{ id, matchedBy: "id" }] });
+    for (const typed of [
+      `msgId=${id}`,
+      `WARN attempt 2 of 5 failed for message ${id} in 1 ms`,
+      `https://mq.example.com/messages/${id}`,
+    ])
+      expect(await find(typed), typed).toMatchObject({ certainty: "exact", messages: [{ id }] });
+  });
+});
