@@ -56,7 +56,7 @@ async function buildCode() {
 
 function buildTypes() {
   const types = join(out, "types");
-  const tsc = join(root, "node_modules/typescript/bin/tsc");
+  const tsc = join(root, "node_modules/@typescript/native/bin/tsc");
   execFileSync(process.execPath, [tsc, "-p", join(root, "client/tsconfig.json"), "--outDir", types], {
     stdio: "inherit",
   });

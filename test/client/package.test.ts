@@ -72,6 +72,6 @@ test("its types check from ESM and from CommonJS, with no other package", async 
     queues[0]?.publish("orders", { data: 1, delayMs: "soon" });`;
   for (const file of ["app.mts", "app.cts"]) writeFileSync(join(app, file), program);
   const flags = ["--noEmit", "--strict", "--module", "node16", "--types", "node"];
-  const tsc = [join(ROOT, "node_modules/typescript/bin/tsc"), "--typeRoots", join(ROOT, "node_modules/@types")];
+  const tsc = [join(ROOT, "node_modules/@typescript/native/bin/tsc"), "--typeRoots", join(ROOT, "node_modules/@types")];
   expect(await run(app, process.execPath, ...tsc, ...flags, "app.mts", "app.cts")).toBe("");
 });
