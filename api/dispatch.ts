@@ -3,6 +3,7 @@ import { parseJson } from "../contract/json.ts";
 import { readPublishBody } from "../contract/publish-body.ts";
 import type { Route } from "../contract/route.ts";
 import { type RouteName, routes } from "../contract/routes/index.ts";
+import { readScheduleBody } from "../contract/schedule-rules.ts";
 import { validate } from "../contract/validate.ts";
 import type { Call, Handlers } from "./handler.ts";
 import { accessHandlers } from "./handlers/access.ts";
@@ -10,12 +11,14 @@ import { alertHandlers } from "./handlers/alerts.ts";
 import { lookHandlers } from "./handlers/look.ts";
 import { operationHandlers } from "./handlers/operations.ts";
 import { queueHandlers } from "./handlers/queue.ts";
+import { scheduleHandlers } from "./handlers/schedules.ts";
 import { streamHandlers } from "./handlers/streams.ts";
 import { watchHandlers } from "./handlers/watch.ts";
 
 const handlers: Handlers<typeof routes> = {
   ...queueHandlers,
   ...streamHandlers,
+  ...scheduleHandlers,
   ...watchHandlers,
   ...lookHandlers,
   ...operationHandlers,
@@ -28,6 +31,7 @@ const BODY_READERS: Partial<Record<RouteName, (source: string) => unknown>> = {
   publish: readPublishBody,
   ack: readAckBody,
   extend: readExtendBody,
+  putSchedule: readScheduleBody,
 };
 
 /** Validates a call and runs its handler. HTTP requests and the console's server actions both come through here. */

@@ -18,6 +18,7 @@ import { insightTasks } from "./insight/tasks.ts";
 import { operationTasks } from "./operations/tasks.ts";
 import { releaseTasks } from "./releases/tasks.ts";
 import { Retention } from "./retention/tasks.ts";
+import { scheduleTasks } from "./schedules/tasks.ts";
 import { indexMessages } from "./search/index-messages.ts";
 import { searchTasks } from "./search/tasks.ts";
 import { backfillTask } from "./topics/backfill.ts";
@@ -59,6 +60,7 @@ export class Broker {
       heartbeatTask(this.presence),
       troublesTask(this.troubles),
       ...this.engine.tasks,
+      ...scheduleTasks(this),
       backfillTask(this),
       consumersTask(this),
       ...operationTasks(this),

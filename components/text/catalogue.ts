@@ -9,6 +9,7 @@ import { operations } from "./areas/operations.ts";
 import { overview } from "./areas/overview.ts";
 import { problems } from "./areas/problems.ts";
 import { releases } from "./areas/releases.ts";
+import { schedules } from "./areas/schedules.ts";
 import { search } from "./areas/search.ts";
 import { shell } from "./areas/shell.ts";
 import type { Locale } from "./locales.ts";
@@ -25,6 +26,7 @@ const AREAS = {
   overview,
   problems,
   releases,
+  schedules,
   search,
   shell,
 };

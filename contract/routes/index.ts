@@ -3,12 +3,14 @@ import { alertRoutes } from "./alerts.ts";
 import { lookRoutes } from "./look.ts";
 import { operationRoutes } from "./operations.ts";
 import { queueRoutes } from "./queue.ts";
+import { scheduleRoutes } from "./schedules.ts";
 import { streamRoutes } from "./streams.ts";
 import { watchRoutes } from "./watch.ts";
 
 export const routes = {
   ...queueRoutes,
   ...streamRoutes,
+  ...scheduleRoutes,
   ...watchRoutes,
   ...lookRoutes,
   ...operationRoutes,

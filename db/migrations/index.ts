@@ -10,6 +10,7 @@ import { episodes } from "./0009-episodes.ts";
 import { search } from "./0010-search.ts";
 import { health } from "./0011-health.ts";
 import { amqp } from "./0012-amqp.ts";
+import { schedules } from "./0013-schedules.ts";
 import type { Migration } from "./migration.ts";
 
 export const MIGRATIONS: readonly Migration[] = [
@@ -25,4 +26,5 @@ export const MIGRATIONS: readonly Migration[] = [
   search,
   health,
   amqp,
+  schedules,
 ];

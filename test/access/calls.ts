@@ -4,11 +4,13 @@ import { alertsCalls } from "./calls/alerts.ts";
 import type { RouteCase } from "./calls/case.ts";
 import { lookCalls } from "./calls/look.ts";
 import { queueCalls } from "./calls/queue.ts";
+import { scheduleCalls } from "./calls/schedules.ts";
 import { watchCalls } from "./calls/watch.ts";
 
 /** Who may call each route. It is written out by hand, so that it does not follow a mistake in the code. */
 export const CALLS: Record<RouteName, RouteCase> = {
   ...queueCalls,
+  ...scheduleCalls,
   ...watchCalls,
   ...lookCalls,
   ...accessCalls,
