@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { CHANNEL_KINDS, NOTICE_LANGUAGES, RULE_KINDS } from "./alert-kinds.ts";
+import { FreeName } from "./amqp.ts";
 import { changeable, ignored } from "./groups.ts";
 import { DAY_MS } from "./limits.ts";
+import { Reason } from "./look/reasons.ts";
 import { Id, integer, list, Name, Time, text } from "./values.ts";
 
 export const ALERT_LIMITS = { channels: 100, rules: 1000, recipients: 50 } as const;
@@ -96,9 +98,17 @@ export const RuleChange = z.strictObject({ ...ignored(RuleFacts.shape), ...chang
 export type RuleChange = z.output<typeof RuleChange>;
 
 export const NewRule = z
-  .strictObject({ kind: z.enum(RULE_KINDS), topic: Name.nullish(), group: Name.nullish(), ...changeable(ruleSettings) })
+  .strictObject({
+    kind: z.enum(RULE_KINDS),
+    topic: Name.nullish(),
+    group: FreeName.nullish(),
+    ...changeable(ruleSettings),
+  })
   .refine(({ topic, group }) => topic || !group, { path: ["group"], error: 'needs a "topic"' });
 export type NewRule = z.output<typeof NewRule>;
+
+export const CLOSING_CAUSES = ["rule_off", "group_deleted", "group_paused"] as const;
+export type ClosingCause = (typeof CLOSING_CAUSES)[number];
 
 /** What was measured. */
 export const Evidence = z.object({
@@ -106,6 +116,13 @@ export const Evidence = z.object({
   threshold: z.number().nullable(),
   cause: z.string().nullable().describe("The most frequent recent error."),
   release: z.object({ id: Id, name: z.string(), failureRateBefore: z.number() }).nullable(),
+  reason: Reason.optional().describe("Why the release regressed."),
+  held: z.boolean().optional().describe("The group's breaker or a consumer's pauseMs holds it."),
+  forwarded: z.boolean().optional().describe("The group forwards its dead letters, so they are in the archive."),
+  closedBecause: z
+    .enum(CLOSING_CAUSES)
+    .optional()
+    .describe("It cleared because it is no longer watched, not because all is well."),
 });
 export type Evidence = z.output<typeof Evidence>;
 
@@ -130,6 +147,7 @@ export const Notice = z.object({
   channel: z.string(),
   incident: Incident.describe("As it stood when the notice was made."),
   state: z.enum(NOTICE_STATES),
+  outdated: z.boolean().describe("It failed and has been overtaken by events, so it cannot be sent again."),
   attempts: z.number(),
   error: z.string().nullable().describe("Of the last attempt that failed."),
   createdAt: Time,

@@ -122,7 +122,7 @@ test("the topic, search and release pages are accessible, and every page fits a 
   await page.getByRole("button", { name: "Mark a release" }).click();
   await page.getByLabel("Name").fill("3.1");
   await page.keyboard.press("Enter");
-  await expect(page.getByText("There are too few attempts before or after this release to say.")).toBeVisible();
+  await expect(page.getByText(/^(There are too few attempts|This release cannot be called healthy)/)).toBeVisible();
   const release = new URL(page.url()).pathname;
 
   const open = async (path: string) => {

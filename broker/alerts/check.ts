@@ -1,3 +1,4 @@
+import type { ClosingCause } from "../../contract/alerts.ts";
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
 import { type ChannelRow, readChannels } from "../../db/alerts/channels.ts";
 import {
@@ -50,11 +51,16 @@ async function noteBreach(round: Round, judgement: Judgement, open: IncidentRow 
   await insertNotices(tx, { ...before, ...change }, untold, now);
 }
 
-async function noteCalm({ tx, now, channels }: Round, incident: IncidentRow, calmMs: number): Promise<void> {
+async function noteCalm(
+  { tx, now, channels }: Round,
+  incident: IncidentRow,
+  calmMs: number,
+  closedBecause?: ClosingCause,
+): Promise<void> {
   if (incident.state === "suspected") return deleteIncident(tx, incident.id);
   const calmSince = incident.calmSince ?? now;
   if (now - calmSince < calmMs) return updateIncident(tx, incident.id, { calmSince });
-  const change = { state: "cleared", clearedAt: calmSince } as const;
+  const change = { state: "cleared", clearedAt: calmSince, evidence: { ...incident.evidence, closedBecause } } as const;
   const told = channels.map(({ id }) => id).filter((id) => incident.told.includes(id));
   await updateIncident(tx, incident.id, change);
   await insertNotices(tx, { ...incident, ...change }, told, now);
@@ -65,16 +71,19 @@ export async function checkRules(ground: Ground): Promise<boolean> {
   const { db, clock } = ground;
   if (!(await claimCheck(db, clock.now(), CHECK_EVERY_MS))) return false;
   const [rules, seen] = [await readRules(db), await readOpenIncidents(db)];
-  const judgements = await judgeGroups(ground, rules, seen);
-  if (seen.length === 0 && ![...judgements.values()].some(({ evidence }) => evidence)) return false;
+  const { watched, unwatched } = await judgeGroups(ground, rules, seen);
+  if (seen.length === 0 && watched.size === 0) return false;
+  const seenIds = new Set(seen.map(({ id }) => id));
   await db.transaction(async (tx) => {
     await lockAlerts(tx);
     const round = { tx, now: clock.now(), channels: (await readChannels(tx)).filter(({ enabled }) => enabled) };
     const open = new Map((await readOpenIncidents(tx)).map((incident) => [subjectOf(incident), incident]));
-    for (const [subject, judgement] of judgements) await noteBreach(round, judgement, open.get(subject));
+    for (const [subject, judgement] of watched) await noteBreach(round, judgement, open.get(subject));
     for (const [subject, incident] of open) {
-      const judgement = judgements.get(subject);
-      if (!judgement?.evidence) await noteCalm(round, incident, Math.min(judgement?.rule.forMs ?? 0, CALM_MS));
+      const judgement = watched.get(subject);
+      if (judgement?.evidence || !seenIds.has(incident.id)) continue;
+      if (judgement) await noteCalm(round, incident, Math.min(judgement.rule.forMs, CALM_MS));
+      else await noteCalm(round, incident, 0, unwatched.get(subject) ?? "group_deleted");
     }
   });
   ground.upkeep.wake(DELIVER_TASK);

@@ -4,7 +4,7 @@ import type { IncidentQuery, NoticeQuery } from "../../contract/routes/alerts.ts
 import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
 import { readChannels } from "../../db/alerts/channels.ts";
 import { readIncidents } from "../../db/alerts/incidents.ts";
-import { readNotices, updateUnsentNotice } from "../../db/alerts/notices.ts";
+import { readNotices, readOutdatedNoticeIds, updateUnsentNotice } from "../../db/alerts/notices.ts";
 import { type Actor, authorize, authorizeEverywhere } from "../access/actor.ts";
 import { audit } from "../access/audit.ts";
 import { cutPage } from "../access/page.ts";
@@ -31,11 +31,16 @@ export async function listNotices(
   authorizeEverywhere(actor, "admin");
   const names = new Map((await readChannels(ground.db)).map(({ id, name }) => [id, name]));
   const { rows, nextCursor } = cutPage(await readNotices(ground.db, query), query.limit);
+  const outdated = await readOutdatedNoticeIds(
+    ground.db,
+    rows.map(({ id }) => id),
+  );
   const notices = rows.map((row) => ({
     id: String(row.id),
     channel: names.get(row.channelId) ?? "",
     incident: presentIncident(row.incident, query.language, ground.options.publicUrl),
     state: row.state,
+    outdated: outdated.has(row.id),
     attempts: row.attempts,
     error: row.error,
     createdAt: isoTime(row.createdAt),
@@ -47,6 +52,9 @@ export async function listNotices(
 
 export async function resendNotice(ground: Ground, actor: Actor, id: string): Promise<{ waiting: true }> {
   await changeAlerts(ground, actor, async (tx) => {
+    if ((await readOutdatedNoticeIds(tx, [Number(id)])).size > 0) {
+      throw new Problem("conflict", "This notice is out of date: its incident has cleared, or a new one has begun.");
+    }
     if (!(await updateUnsentNotice(tx, Number(id), { state: "waiting", dueAt: ground.clock.now() }))) {
       throw new Problem("not_found", `There is no unsent notice with the id ${id}.`);
     }

@@ -1,4 +1,5 @@
 import { type NoticeLanguage, RULE_NAMES, type RuleKind } from "../../contract/alert-kinds.ts";
+import type { ClosingCause } from "../../contract/alerts.ts";
 
 /** Figures and names, ready to be put in a sentence. */
 export interface Terms {
@@ -11,6 +12,11 @@ export interface Terms {
 interface Phrases {
   firing: string;
   cleared: string;
+  /** For an incident that ends because it is no longer watched. */
+  closed: string;
+  closings: Record<ClosingCause, string>;
+  held: string;
+  worseSince(release: string, reason: string): string;
   names: Record<RuleKind, string>;
   summaries: Record<RuleKind, (terms: Terms) => string>;
   cause(error: string): string;
@@ -23,6 +29,14 @@ export const PHRASES: Record<NoticeLanguage, Phrases> = {
   en: {
     firing: "Alert",
     cleared: "Cleared",
+    closed: "No longer watched",
+    closings: {
+      rule_off: "Its rule was turned off or deleted. The trouble may still be there.",
+      group_deleted: "The group was deleted.",
+      group_paused: "The group was paused. Its messages may still be waiting.",
+    },
+    held: "The group is held by its breaker or by a consumer's pause.",
+    worseSince: (release, reason) => `Worse since release ${release}. ${reason}`,
     names: RULE_NAMES.en,
     summaries: {
       dead_letters: ({ value }) => `New dead letters in 5 minutes: ${value}.`,
@@ -41,6 +55,14 @@ export const PHRASES: Record<NoticeLanguage, Phrases> = {
   zh: {
     firing: "告警",
     cleared: "已恢复",
+    closed: "已停止监控",
+    closings: {
+      rule_off: "对应规则已关闭或删除，问题可能仍然存在。",
+      group_deleted: "消费组已删除。",
+      group_paused: "消费组已暂停，消息可能仍在等待。",
+    },
+    held: "消费组被熔断器或消费者暂停。",
+    worseSince: (release, reason) => `发版 ${release} 后变差。${reason}`,
     names: RULE_NAMES.zh,
     summaries: {
       dead_letters: ({ value }) => `5 分钟内新增 ${value} 条死信。`,

@@ -1,46 +1,46 @@
 import type { Evidence } from "../../contract/alerts.ts";
-import type { Actor } from "../access/actor.ts";
+import { MINUTE_MS } from "../../contract/limits.ts";
+import { isHeld } from "../../db/insight/watched-groups.ts";
 import type { Ground } from "../ground/ground.ts";
-import { scopeOfTopics } from "../insight/scope.ts";
-import { type MonitoredGroup, readMonitoredGroups } from "../overview/overview.ts";
-import { getRelease, listReleases } from "../releases/releases.ts";
+import { type MonitoredGroup, readMonitoredGroups } from "../overview/monitored.ts";
+import { type Regression, readCurrentRegressions } from "../releases/regressions.ts";
+import { RELEASES_TASK } from "../releases/tasks.ts";
 
-const WATCHER: Actor = { name: "glassmq:alerts", rights: ["read"], topics: null, seesBodies: false };
-const RELEASES_WATCHED = 50;
+/** A regression that was over before the next check is still told. */
+const TOLD_FOR_MS = MINUTE_MS;
 
 /** What the rules are told about one group. */
 export interface Reading extends MonitoredGroup {
   /** It is meant to wait: it is paused, or it will expire now that its one consumer has gone. */
   unattended: boolean;
-  /** From the latest release that is still being judged, and made this group worse. */
+  held: boolean;
+  /** From the latest release that is still watched, and made this group worse. */
   regression: Evidence | undefined;
 }
 
-async function readRegressions(ground: Ground): Promise<Map<string, Evidence>> {
-  const { releases } = await listReleases(ground, WATCHER, { limit: RELEASES_WATCHED });
-  const regressions = new Map<string, Evidence>();
-  for (const { id, name, verdict, settled } of releases.toReversed()) {
-    if (settled || verdict !== "regressed") continue;
-    const { groups } = await getRelease(ground, WATCHER, id);
-    for (const { topic, group, before, after, newErrors } of groups.filter((one) => one.verdict === "regressed")) {
-      regressions.set(`${topic} ${group}`, {
-        value: after.failureRate,
-        threshold: null,
-        cause: newErrors[0]?.title ?? null,
-        release: { id, name, failureRateBefore: before.failureRate },
-      });
-    }
-  }
-  return regressions;
+function evidenceOf({ release: { id, name }, reasons: [reason], comparison }: Regression): Evidence {
+  const { before, after, risenErrors, newErrors } = comparison;
+  return {
+    value: after.failureRate,
+    threshold: null,
+    cause: reason?.rate === undefined ? null : ((risenErrors?.[0] ?? newErrors[0])?.title ?? null),
+    release: { id, name, failureRateBefore: before.failureRate },
+    reason,
+  };
 }
 
 export async function takeReadings(ground: Ground): Promise<Reading[]> {
+  await ground.upkeep.catchUp(RELEASES_TASK);
   const monitored = await readMonitoredGroups(ground, null);
-  const { groups } = await scopeOfTopics(ground, null);
-  const regressions = await readRegressions(ground);
-  return monitored.map((group) => ({
-    ...group,
-    unattended: group.paused || (group.consumers === 0 && groups.get(group.groupId)?.settings.expiresAfterMs != null),
-    regression: regressions.get(`${group.topic} ${group.name}`),
-  }));
+  const now = ground.clock.now();
+  const regressions = await readCurrentRegressions(ground.db, now - TOLD_FOR_MS);
+  return monitored.map((one) => {
+    const regression = regressions.get(one.group.id);
+    return {
+      ...one,
+      unattended: one.group.paused || (one.consumers === 0 && one.group.temporary),
+      held: isHeld(one.group, now),
+      regression: regression && evidenceOf(regression),
+    };
+  });
 }

@@ -1,44 +1,51 @@
 import { randomUUID } from "node:crypto";
 import type { NoticeLanguage, RuleKind } from "../../contract/alert-kinds.ts";
 import type { Incident } from "../../contract/alerts.ts";
-import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
 import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
 import type { ChannelRow } from "../../db/alerts/channels.ts";
 import type { IncidentRow } from "../../db/alerts/incidents.ts";
 import type { NoticeRow } from "../../db/alerts/notices.ts";
+import { PLAIN_FORMATS, reasonSentence } from "../releases/reason-sentence.ts";
 import { PHRASES } from "./phrases.ts";
 import { inline } from "./senders/plain-text.ts";
 import type { Wording } from "./senders/sender.ts";
 
 const CAUSE_BYTES = 300;
+const GROUP_NAME_BYTES = 512;
 const RELEASE_NAME_BYTES = 100;
 
-function duration(language: NoticeLanguage, ms: number): string {
-  const [unit, unitMs] =
-    ms >= 2 * HOUR_MS ? ["hour", HOUR_MS] : ms >= MINUTE_MS ? ["minute", MINUTE_MS] : ["second", SECOND_MS];
-  return (ms / unitMs).toLocaleString(language, { style: "unit", unit, unitDisplay: "long", maximumFractionDigits: 1 });
-}
-
 function amount(language: NoticeLanguage, kind: RuleKind, value: number): string {
-  if (kind === "oldest_wait") return duration(language, value);
+  if (kind === "oldest_wait") return PLAIN_FORMATS[language].duration(value);
   const isShare = kind === "failure_rate" || kind === "release_regressed";
   return value.toLocaleString(language, { style: isShare ? "percent" : "decimal", maximumFractionDigits: 1 });
 }
 
 function pageOf({ kind, topic, group, evidence }: IncidentRow): string {
   if (evidence.release) return `/releases/${evidence.release.id}`;
+  if (evidence.forwarded) return `/messages?${new URLSearchParams({ topic, group, state: "dead", archived: "any" })}`;
   if (kind === "dead_letters") return `/dead-letters?${new URLSearchParams({ topic, group })}`;
   return `/topics/${encodeURIComponent(topic)}/groups/${encodeURIComponent(group)}`;
 }
 
+function summaryOf({ kind, evidence }: IncidentRow, language: NoticeLanguage): string {
+  const phrases = PHRASES[language];
+  const { reason, held } = evidence;
+  const release = inline(evidence.release?.name ?? "", RELEASE_NAME_BYTES);
+  if (held) return phrases.held;
+  if (reason && reason.kind !== "failures") {
+    const error = reason.error && { title: inline(reason.error.title, CAUSE_BYTES) };
+    return phrases.worseSince(release, reasonSentence({ ...reason, error }, language));
+  }
+  return phrases.summaries[kind]({
+    value: amount(language, kind, reason?.rate ?? evidence.value),
+    threshold: amount(language, kind, evidence.threshold ?? 0),
+    release,
+    before: amount(language, kind, reason?.rateBefore ?? evidence.release?.failureRateBefore ?? 0),
+  });
+}
+
 export function presentIncident(row: IncidentRow, language: NoticeLanguage, publicUrl: string): Incident {
   const { kind, topic, group, evidence } = row;
-  const summary = PHRASES[language].summaries[kind]({
-    value: amount(language, kind, evidence.value),
-    threshold: amount(language, kind, evidence.threshold ?? 0),
-    release: inline(evidence.release?.name ?? "", RELEASE_NAME_BYTES),
-    before: amount(language, kind, evidence.release?.failureRateBefore ?? 0),
-  });
   return {
     id: String(row.id),
     kind,
@@ -47,7 +54,7 @@ export function presentIncident(row: IncidentRow, language: NoticeLanguage, publ
     state: row.state === "cleared" ? "cleared" : "firing",
     since: isoTime(row.since),
     clearedAt: isoTimeOrNull(row.clearedAt),
-    summary,
+    summary: summaryOf(row, language),
     ...evidence,
     link: publicUrl + pageOf(row),
   };
@@ -57,15 +64,19 @@ export function presentIncident(row: IncidentRow, language: NoticeLanguage, publ
 export function wordNotice(notice: NoticeRow, language: NoticeLanguage, publicUrl: string): Wording {
   const phrases = PHRASES[language];
   const incident = presentIncident(notice.incident, language, publicUrl);
-  const { state, kind, topic, group, summary, cause, link } = incident;
+  const { state, kind, topic, group, summary, cause, link, closedBecause } = incident;
   const { since, clearedAt } = notice.incident;
   return {
     id: `notice_${notice.createdAt}_${notice.id}`,
-    title: `[GlassMQ] ${phrases[state]}: ${phrases.names[kind]} · ${topic} / ${group}`,
+    title: `[GlassMQ] ${phrases[closedBecause ? "closed" : state]}: ${phrases.names[kind]} · ${topic} / ${inline(group, GROUP_NAME_BYTES)}`,
     lines:
       clearedAt === null
         ? [summary, ...(cause ? [phrases.cause(inline(cause, CAUSE_BYTES))] : [])]
-        : [phrases.lasted(duration(language, clearedAt - since))],
+        : [
+            closedBecause
+              ? phrases.closings[closedBecause]
+              : phrases.lasted(PLAIN_FORMATS[language].duration(clearedAt - since)),
+          ],
     link,
     incident,
   };

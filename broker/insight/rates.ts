@@ -1,10 +1,9 @@
 import type { VersionFigures } from "../../contract/look/figures.ts";
 import { isoTime } from "../../contract/values.ts";
-import type { Bucket } from "../../db/insight/series.ts";
-import { sumOf, type Tally } from "../../db/insight/tally.ts";
-import { bucketDuration } from "../../domain/activity.ts";
+import type { Histogram, Totals } from "../../db/insight/totals.ts";
+import { binDuration } from "../../domain/activity.ts";
 
-export type Outcomes = Pick<Tally, "succeeded" | "failed">;
+export type Outcomes = Pick<Totals, "succeeded" | "failed">;
 
 export function attemptsOf({ succeeded, failed }: Outcomes): number {
   return succeeded + failed;
@@ -19,12 +18,18 @@ export function failureRate(outcomes: Outcomes): number {
   return shareOf(outcomes.failed, outcomes) ?? 0;
 }
 
-/** The handler time that this share of answered attempts stayed within. */
-export function percentileMs({ durations }: Tally, share: number): number | null {
-  let left = share * durations.reduce((total, count) => total + count, 0);
-  for (let bucket = 0; bucket < durations.length; bucket++) {
-    left -= durations[bucket] ?? 0;
-    if (durations[bucket] && left <= 1e-9) return bucketDuration(bucket);
+export function countOf(histogram: Histogram, fromBin = 0): number {
+  let count = 0;
+  for (let bin = fromBin; bin < histogram.length; bin++) count += histogram[bin] ?? 0;
+  return count;
+}
+
+/** The time that this share of a histogram's counts stayed within. */
+export function percentileMs(histogram: Histogram, share: number): number | null {
+  let left = share * countOf(histogram);
+  for (let bin = 0; bin < histogram.length; bin++) {
+    left -= histogram[bin] ?? 0;
+    if (histogram[bin] && left <= 1e-9) return binDuration(bin);
   }
   return null;
 }
@@ -43,12 +48,8 @@ export function byGroup<Item extends { groupId: number }>(items: Iterable<Item>)
   return groupedBy(items, ({ groupId }) => groupId);
 }
 
-export function sumBetween(buckets: readonly Bucket[], from: number, to: number): Tally {
-  return sumOf(buckets.filter(({ at }) => at >= from && at < to));
-}
-
 /** The newest version first. */
-export function versionFigures({ versions }: Tally): VersionFigures[] {
+export function versionFigures({ versions }: Totals): VersionFigures[] {
   return [...versions]
     .sort(([, a], [, b]) => a.firstAt - b.firstAt)
     .reverse()
@@ -66,4 +67,16 @@ export function entryIn<Key, Value>(map: Map<Key, Value>, key: Key, create: () =
   const value = map.get(key) ?? create();
   map.set(key, value);
   return value;
+}
+
+export function sumBy<Item>(items: readonly Item[], amountOf: (item: Item) => number): number {
+  let sum = 0;
+  for (const item of items) sum += amountOf(item);
+  return sum;
+}
+
+export function chunked<Item>(items: readonly Item[], size: number): Item[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
+    items.slice(index * size, (index + 1) * size),
+  );
 }

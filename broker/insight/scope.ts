@@ -1,9 +1,12 @@
 import { Problem } from "../../contract/problem.ts";
+import type { GroupChoice } from "../../db/insight/watched-groups.ts";
 import { readGroups, readTopics } from "../../db/queue/catalog.ts";
 import type { StoredGroup, StoredTopic } from "../../domain/catalog.ts";
 import { type Actor, authorize, coversTopic } from "../access/actor.ts";
 import { requireGroup, requireTopic } from "../engine/catalog/lookup.ts";
 import type { Ground } from "../ground/ground.ts";
+
+const TOPICS_AT_ONCE = 500;
 
 /** The live topics and groups that a question is about and that the asker may see. Readers look at nothing else. */
 export class Scope {
@@ -39,8 +42,17 @@ export interface About {
 
 /** These topics, or all if null, with their groups. */
 export async function scopeOfTopics(ground: Ground, names: readonly string[] | null): Promise<Scope> {
-  const topics = await readTopics(ground.db, names);
-  return new Scope(topics, await readGroups(ground.db, names ? topics.map(({ id }) => id) : undefined));
+  const [topics, groups]: [StoredTopic[], StoredGroup[]] = [[], []];
+  // In pages, so that other requests run between them.
+  for (let page: StoredTopic[] | undefined; !page || page.length === TOPICS_AT_ONCE; topics.push(...page)) {
+    page = await readTopics(ground.db, names, topics.at(-1)?.name, TOPICS_AT_ONCE);
+    const ids = page.map(({ id }) => id);
+    for (const group of await readGroups(ground.db, ids)) groups.push(group);
+  }
+  return new Scope(
+    topics,
+    groups.sort((a, b) => a.topicId - b.topicId),
+  );
 }
 
 /** A group without a topic means every group of that name. Checks the actor's topics, but no right. */
@@ -65,6 +77,18 @@ export async function scopeOf(ground: Ground, actor: Actor, { topic, group }: Ab
 export function readableScope(ground: Ground, actor: Actor, about: About = {}): Promise<Scope> {
   authorize(actor, "read", about.topic);
   return scopeOf(ground, actor, about);
+}
+
+/** The same check without reading the catalog, for readers that choose their groups in SQL. */
+export async function readableChoice(
+  ground: Ground,
+  actor: Actor,
+  { topic, group }: About = {},
+): Promise<Required<GroupChoice>> {
+  authorize(actor, "read", topic);
+  if (topic !== undefined)
+    await (group === undefined ? requireTopic(ground, topic) : requireGroup(ground, topic, group));
+  return { topics: topic === undefined ? actor.topics : [topic], groups: group === undefined ? null : [group] };
 }
 
 export function requireBodies(actor: Actor): void {

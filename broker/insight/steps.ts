@@ -3,13 +3,16 @@ import { Problem } from "../../contract/problem.ts";
 import type { Range } from "../../contract/routes/range.ts";
 import type { Span } from "../../db/insight/series.ts";
 
+/** The step of buckets that are not rolled up yet. They show how long a burst lasted, which the judging needs. */
+export const LIVE_STEP_MS = 2 * SECOND_MS;
+export const LIVE_KEPT_MS = 2 * MINUTE_MS;
 export const FINEST_STEP_MS = 10 * SECOND_MS;
 export const COARSE_STEP_MS = 10 * MINUTE_MS;
 export const END_OF_TIME = Number.MAX_SAFE_INTEGER;
 
 const COARSEST = { step: HOUR_MS, keptMs: 35 * DAY_MS };
 
-/** Every tally is stored at each of these steps, for as long as it says. */
+/** Every bucket is stored at each of these steps, for as long as it says. */
 export const TIERS = [
   { step: FINEST_STEP_MS, keptMs: 3 * HOUR_MS },
   { step: MINUTE_MS, keptMs: DAY_MS + HOUR_MS },
@@ -70,4 +73,14 @@ export function rangeOf({ from, to, lastMs }: Range, now: number, defaultMs: num
 /** The finest step keeps the cuts that releases made. */
 export function startIn(step: number, bucketAt: number): number {
   return step === FINEST_STEP_MS ? bucketAt : floorTo(bucketAt, step);
+}
+
+/** In the two smallest steps a release starts a new bucket, so that nothing from before it counts as after. */
+export function bucketStart(at: number, step: number, releaseTimes: readonly number[]): number {
+  const cut = step <= FINEST_STEP_MS ? releaseTimes.findLast((time) => time <= at) : undefined;
+  return Math.max(floorTo(at, step), cut ?? 0);
+}
+
+export function rolledUpBefore(now: number): number {
+  return floorTo(now - LIVE_KEPT_MS, FINEST_STEP_MS);
 }

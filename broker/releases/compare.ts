@@ -1,159 +1,132 @@
-import { MINUTE_MS } from "../../contract/limits.ts";
+import type { Cause } from "../../contract/look/errors.ts";
+import type { Reason } from "../../contract/look/reasons.ts";
 import type { ReleaseSide } from "../../contract/look/releases.ts";
-import { isoTime } from "../../contract/values.ts";
-import { readTopErrors } from "../../db/insight/errors.ts";
-import {
-  type GroupComparison,
-  type GroupFinding,
-  type ReleaseRow,
-  readReleasesBetween,
-} from "../../db/insight/releases.ts";
-import { type Bucket, readBacklogs, readBuckets, type Span } from "../../db/insight/series.ts";
-import { sumOf, type Tally } from "../../db/insight/tally.ts";
+import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
+import { type ErrorRow, readTopErrors } from "../../db/insight/errors.ts";
+import type { Comparison } from "../../db/insight/release-groups.ts";
+import { sumOf, type Totals } from "../../db/insight/totals.ts";
 import type { Queryable } from "../../db/session.ts";
-import type { StoredGroup } from "../../domain/catalog.ts";
 import { causesOf, SHORT_SAMPLE } from "../causes/causes.ts";
 import {
   attemptsOf,
   byGroup,
   failureRate,
+  groupedBy,
   percentileMs,
   shareOf,
-  sumBetween,
   versionFigures,
 } from "../insight/rates.ts";
-import { COARSE_STEP_MS, ceilTo, FINEST_STEP_MS, finestStep, floorTo, spansSince } from "../insight/steps.ts";
-import { touches } from "./markers.ts";
-import { ENOUGH_ATTEMPTS, judge } from "./verdict.ts";
-
-export const WATCH_MS = 30 * MINUTE_MS;
+import { floorTo } from "../insight/steps.ts";
+import { spanBefore, WATCH_MS } from "../judging/bounds.ts";
+import { between, type History, levelsAt } from "../judging/history.ts";
+import { type CauseShares, causeSharesOf, risenCauses } from "../judging/risen-causes.ts";
+import { findingOf, type Symptom } from "../judging/symptom.ts";
+import type { Watch, WatchInput } from "../judging/watch.ts";
 
 const MOST_NEW_ERRORS = 10;
 
-/** The stored buckets around a release. They change from before to after at `split`. */
-interface Watch extends Span {
-  split: number;
-  spans: Span[];
-  releases: ReleaseRow[];
+/** The figures of the time before a release. They are stored with the baselines. */
+export interface Before {
+  side: ReleaseSide;
+  shares: CauseShares;
 }
 
-interface Sides {
+export interface JudgedGroup {
   groupId: number;
-  before: Bucket[];
-  after: Bucket[];
-  end: number;
+  input: WatchInput;
+  watch: Watch;
+  before: Before;
 }
 
-/** A stretch of whole minutes in fewer buckets. Not for after a release, where versions are dated to the minute. */
-function coarsened(minutes: Span): Span[] {
-  const [from, to] = [ceilTo(minutes.from, COARSE_STEP_MS), floorTo(minutes.to, COARSE_STEP_MS)];
-  if (from >= to) return [minutes];
-  return [
-    { ...minutes, to: from },
-    { step: COARSE_STEP_MS, from, to },
-    { ...minutes, from: to },
-  ];
-}
-
-async function watchOf(view: Queryable, { at }: ReleaseRow, now: number): Promise<Watch> {
-  const finest = finestStep(at - WATCH_MS, now);
-  const step = Math.max(finest, MINUTE_MS);
-  const range = {
-    step,
-    from: Math.min(ceilTo(at - WATCH_MS, step), floorTo(at, step) - step),
-    to: floorTo(at + WATCH_MS, step),
-  };
-  const releases = await readReleasesBetween(view, range.from, range.to);
-  if (finest > FINEST_STEP_MS) return { ...range, split: at, spans: [range], releases };
-  // Whole minutes, but for those that a release cuts.
-  const spans: Span[] = [];
-  let from = range.from;
-  for (const minute of new Set(releases.map((release) => floorTo(release.at, step)))) {
-    const minutes = { step, from, to: minute };
-    spans.push(...(minute <= at ? coarsened(minutes) : [minutes]), { step: finest, from: minute, to: minute + step });
-    from = minute + step;
-  }
-  return { ...range, split: at, spans: [...spans, { step, from, to: range.to }], releases };
-}
-
-/** A side stops at the nearest other release that leaves it enough attempts, so that each answers for its own. */
-function sidesOf(group: StoredGroup, buckets: readonly Bucket[], { from, split, to, releases }: Watch): Sides {
-  const others = releases.filter((release) => touches(release, group.topicName)).map(({ at }) => at);
-  const enough = (start: number, stop: number): boolean =>
-    buckets.reduce((sum, one) => (one.at >= start && one.at < stop ? sum + attemptsOf(one) : sum), 0) >=
-    ENOUGH_ATTEMPTS;
-  const start = others.findLast((at) => at < split && enough(at, split)) ?? from;
-  const end = others.find((at) => at > split && enough(split, at)) ?? to;
+export function sideOf(totals: Totals, backlog: number): ReleaseSide {
   return {
-    groupId: group.id,
-    before: buckets.filter(({ at }) => at >= start && at < split),
-    after: buckets.filter(({ at }) => at >= split && at < end),
-    end,
+    attempts: attemptsOf(totals),
+    failed: totals.failed,
+    failureRate: failureRate(totals),
+    retryRate: shareOf(totals.retries, totals) ?? 0,
+    backlog,
+    p99Ms: percentileMs(totals.durations, 0.99),
   };
 }
 
-function presentSide(tally: Tally, backlog: number): ReleaseSide {
-  return {
-    attempts: attemptsOf(tally),
-    failed: tally.failed,
-    failureRate: failureRate(tally),
-    retryRate: shareOf(tally.retries, tally) ?? 0,
-    backlog: Math.max(backlog, 0),
-    p99Ms: percentileMs(tally, 0.99),
-  };
+export function beforeOf(history: History, from: number, releasedAt: number): Before {
+  const totals = sumOf(between(history.buckets, from, releasedAt));
+  return { side: sideOf(totals, levelsAt(history, releasedAt).backlog), shares: causeSharesOf([totals]) };
 }
 
-/** The findings alone, which cost a fraction of the comparisons. */
-export async function judgeGroups(
-  view: Queryable,
-  release: ReleaseRow,
-  groups: readonly StoredGroup[],
+/** Causes first seen after the release. They stop counting at the group's next one. */
+async function readNewErrors(
+  db: Queryable,
+  groups: readonly JudgedGroup[],
+  at: number,
   now: number,
-): Promise<GroupFinding[]> {
-  const watch = await watchOf(view, release, now);
-  const buckets = byGroup(
-    await readBuckets(
-      view,
-      groups.map(({ id }) => id),
-      watch.spans,
-      false,
+): Promise<ErrorRow[]> {
+  const { step } = spanBefore(at, now);
+  const byEnd = groupedBy(groups, ({ input }) =>
+    Math.min(input.others.find((next) => next.at > at)?.at ?? Number.POSITIVE_INFINITY, at + WATCH_MS),
+  );
+  const found = await Promise.all(
+    [...byEnd].map(async ([to, some]) => {
+      const ids = some.map(({ groupId }) => groupId);
+      const rows = await readTopErrors(db, ids, { step, from: floorTo(at, step), to }, MOST_NEW_ERRORS, at);
+      return rows.filter(({ firstSeenAt, failures }) => firstSeenAt < to && failures > 0);
+    }),
+  );
+  return found.flat();
+}
+
+function reasonOf(
+  { finding, since, until, fingerprint, ...figures }: Symptom,
+  causeOf: (fingerprint: string) => Cause,
+): Omit<Reason, "text"> {
+  return {
+    ...figures,
+    verdict: finding === "regressed" ? finding : "unknown",
+    since: isoTime(since),
+    until: isoTimeOrNull(until),
+    error: fingerprint === undefined ? null : causeOf(fingerprint),
+  };
+}
+
+/** What the API shows of each group, in the same order. */
+export async function compareGroups(
+  db: Queryable,
+  groups: readonly JudgedGroup[],
+  at: number,
+  now: number,
+): Promise<Comparison[]> {
+  const summed = groups.map((group) => {
+    const { input, watch, before } = group;
+    const after = sumOf(between(input.history.buckets, at, watch.judgedTo));
+    const isShown = after.failed > 0 && findingOf(watch.symptoms) !== "healthy";
+    return { ...group, after, risen: isShown ? risenCauses(before.shares, causeSharesOf([after])) : [] };
+  });
+  const newErrors = await readNewErrors(
+    db,
+    summed.filter(({ after }) => after.failed > 0),
+    at,
+    now,
+  );
+  const named = summed.flatMap(({ groupId, risen, watch }) =>
+    [...risen, ...watch.symptoms].flatMap(({ fingerprint }) =>
+      fingerprint === undefined ? [] : [{ groupId, fingerprint }],
     ),
   );
-  return groups.map((group) => {
-    const { before, after } = sidesOf(group, buckets.get(group.id) ?? [], watch);
-    return { groupId: group.id, finding: judge(sumOf(before), sumOf(after)) };
-  });
-}
-
-export async function compareGroups(
-  view: Queryable,
-  release: ReleaseRow,
-  groups: readonly StoredGroup[],
-  now: number,
-): Promise<GroupComparison[]> {
-  const watch = await watchOf(view, release, now);
-  const ids = groups.map(({ id }) => id);
-  const sinceRelease = { ...watch, from: floorTo(release.at, watch.step) };
-  const [allBuckets, lastBacklogs, newErrors] = await Promise.all([
-    readBuckets(view, ids, watch.spans, true),
-    readBacklogs(view, ids, spansSince(watch.to, watch.step)),
-    readTopErrors(view, ids, sinceRelease, MOST_NEW_ERRORS, release.at),
-  ]);
-  const causeOf = await causesOf(view, newErrors, SHORT_SAMPLE);
-  const [bucketsOf, newErrorsOf] = [byGroup(allBuckets), byGroup(newErrors)];
-  return groups.map((group) => {
-    const buckets = bucketsOf.get(group.id) ?? [];
-    const sides = sidesOf(group, buckets, watch);
-    const [before, after] = [sumOf(sides.before), sumOf(sides.after)];
-    const backlog = (lastBacklogs.get(group.id) ?? 0) - sumBetween(buckets, sides.end, watch.to).growth;
-    const comparison = {
-      before: presentSide(before, backlog - after.growth),
-      after: presentSide(after, backlog),
-      newErrors: (newErrorsOf.get(group.id) ?? [])
-        .filter(({ firstSeenAt }) => firstSeenAt < sides.end)
-        .map((error) => ({ ...causeOf(error), failures: error.failures, firstSeenAt: isoTime(error.firstSeenAt) })),
+  const [causeOf, newErrorsOf] = [await causesOf(db, [...newErrors, ...named], SHORT_SAMPLE), byGroup(newErrors)];
+  return summed.map(({ groupId, input, watch, before, after, risen }) => {
+    const ownCause = (fingerprint: string): Cause => causeOf({ groupId, fingerprint });
+    return {
+      reasons: watch.symptoms.map((symptom) => reasonOf(symptom, ownCause)),
+      endedAt: input.others.some((next) => next.at === watch.judgedTo && next.at > at) ? isoTime(watch.judgedTo) : null,
+      before: before.side,
+      after: sideOf(after, levelsAt(input.history, watch.judgedTo).backlog),
+      newErrors: (newErrorsOf.get(groupId) ?? []).map((error) => ({
+        ...causeOf(error),
+        failures: error.failures,
+        firstSeenAt: isoTime(error.firstSeenAt),
+      })),
+      risenErrors: risen.map((cause) => ({ ...cause, ...ownCause(cause.fingerprint) })),
       versions: versionFigures(after),
     };
-    return { groupId: group.id, finding: judge(before, after), comparison };
   });
 }

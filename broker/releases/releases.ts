@@ -1,114 +1,115 @@
-import type { NewRelease, Release, ReleaseSummary, Verdict } from "../../contract/look/releases.ts";
+import { MINUTE_MS } from "../../contract/limits.ts";
+import type { NewRelease, Release, ReleaseSummary } from "../../contract/look/releases.ts";
 import { Problem } from "../../contract/problem.ts";
 import { isoTime } from "../../contract/values.ts";
+import { readFindings } from "../../db/insight/release-groups.ts";
 import {
-  type Finding,
-  type GroupFinding,
   insertRelease,
   type ReleaseRow,
   readRelease,
   readReleasesBefore,
-  readSettledComparisons,
-  readSettledFindings,
+  readReleasesBetween,
   removeRelease,
+  reopenReleases,
 } from "../../db/insight/releases.ts";
-import type { Queryable } from "../../db/session.ts";
-import type { StoredGroup } from "../../domain/catalog.ts";
+import type { Queryable, Transaction } from "../../db/session.ts";
 import { type Actor, authorize, coversTopic } from "../access/actor.ts";
 import { audit } from "../access/audit.ts";
 import type { Ground } from "../ground/ground.ts";
 import { readCursor, writeCursor } from "../insight/cursor.ts";
 import { catchUp } from "../insight/fold.ts";
-import { type Scope, scopeOf } from "../insight/scope.ts";
-import type { PageRequest } from "../search/scan/scan.ts";
-import { compareGroups, judgeGroups, WATCH_MS } from "./compare.ts";
-import { markerOf, touches } from "./markers.ts";
+import { END_OF_TIME } from "../insight/steps.ts";
+import { WATCH_MS } from "../judging/bounds.ts";
+import { FOLDED_MS } from "../judging/watch.ts";
+import { judgeRelease } from "./judge-release.ts";
+import { presentRelease, summarize } from "./present.ts";
 
-const WORST_FIRST: readonly Finding[] = ["regressed", "doubtful", "healthy", "unknown"];
+/** Allows for a deploy script whose clock runs fast. */
+const MOST_AHEAD_MS = 5 * MINUTE_MS;
 
-function verdictOf(finding: Finding): Verdict {
-  return finding === "doubtful" ? "unknown" : finding;
+interface Page {
+  limit: number;
+  cursor?: string;
 }
 
 function isVisible(actor: Actor, { topics }: ReleaseRow): boolean {
   return topics === null || topics.some((topic) => coversTopic(actor, topic));
 }
 
-function watchedGroups(scope: Scope, release: ReleaseRow): StoredGroup[] {
-  return [...scope.groups.values()].filter((group) => touches(release, group.topicName));
-}
-
-function withNames<Item extends GroupFinding>(
-  scope: Scope,
-  items: readonly Item[],
-): (Item & { topic: string; group: string })[] {
-  return items.flatMap((item) => {
-    const group = scope.groups.get(item.groupId);
-    return group ? [{ ...item, topic: group.topicName, group: group.name }] : [];
-  });
-}
-
-function summarize(actor: Actor, scope: Scope, release: ReleaseRow, all: readonly GroupFinding[]): ReleaseSummary {
-  const findings = withNames(scope, all);
-  const worst = WORST_FIRST.find((finding) => findings.some((group) => group.finding === finding));
-  return {
-    ...markerOf(release),
-    topics: release.topics?.filter((topic) => coversTopic(actor, topic)) ?? null,
-    by: release.markedBy,
-    verdict: verdictOf(worst ?? "unknown"),
-    settled: release.settled,
-    watchedUntil: isoTime(release.at + WATCH_MS),
-    regressed: findings.filter(({ finding }) => finding === "regressed").map(({ topic, group }) => ({ topic, group })),
-  };
-}
-
-async function present(ground: Ground, actor: Actor, release: ReleaseRow): Promise<Release> {
-  const [scope] = await Promise.all([scopeOf(ground, actor), catchUp(ground)]);
-  const comparisons = release.settled
-    ? await readSettledComparisons(ground.db, release.id)
-    : await ground.db.snapshot((view) =>
-        compareGroups(view, release, watchedGroups(scope, release), ground.clock.now()),
-      );
-  const groups = withNames(scope, comparisons)
-    .sort((a, b) => WORST_FIRST.indexOf(a.finding) - WORST_FIRST.indexOf(b.finding))
-    .map(({ topic, group, finding, comparison }) => ({ topic, group, verdict: verdictOf(finding), ...comparison }));
-  return { ...summarize(actor, scope, release, comparisons), groups };
-}
-
 async function requireRelease(db: Queryable, actor: Actor, id: string): Promise<ReleaseRow> {
   const release = await readRelease(db, Number(id));
   if (release && isVisible(actor, release)) return release;
-  throw new Problem("not_found", `There is no release ${id}. GET /releases lists them.`);
+  throw new Problem("not_found", `There is no release ${id}. Its marker may have been removed.`);
 }
 
-export async function markRelease(ground: Ground, actor: Actor, { name, at, topics }: NewRelease): Promise<Release> {
+/** The release as it stands after a fresh look. If that fails, as on a database that takes no writes, the last look counts. */
+async function judged(ground: Ground, release: ReleaseRow): Promise<ReleaseRow> {
+  if (release.settled || release.dueAt > ground.clock.now()) return release;
+  await catchUp(ground);
+  await judgeRelease(ground, release).catch((err: unknown) =>
+    ground.log.warn({ err, release: release.id }, "could not judge a release"),
+  );
+  return (await readRelease(ground.db, release.id)) ?? release;
+}
+
+function overlap(a: readonly string[] | null, b: readonly string[] | null): boolean {
+  return a === null || b === null || a.some((name) => b.includes(name));
+}
+
+/** A marker that is added to the past or removed moves the start or the end of the watches around it. */
+async function reopenAround(tx: Transaction, marker: ReleaseRow, keptUntil: number): Promise<void> {
+  const around = (await readReleasesBetween(tx, marker.at - WATCH_MS, marker.at + WATCH_MS)).filter(
+    ({ id, settled, topics, groups }) =>
+      id !== marker.id && !settled && overlap(topics, marker.topics) && overlap(groups, marker.groups),
+  );
+  const idsOf = (isEarlier: boolean): number[] =>
+    around.filter(({ at }) => at < marker.at === isEarlier).map(({ id }) => id);
+  reopenReleases(tx, idsOf(true), keptUntil);
+  reopenReleases(tx, idsOf(false), END_OF_TIME);
+}
+
+export async function markRelease(
+  ground: Ground,
+  actor: Actor,
+  { name, at, topics, groups }: NewRelease,
+): Promise<Release> {
   authorize(actor, "operate");
   for (const topic of topics ?? []) authorize(actor, "operate", topic);
+  if (at != null && at > ground.clock.now() + MOST_AHEAD_MS) {
+    throw new Problem(
+      "invalid_request",
+      `"at" is ${isoTime(at)}, which is in the future. Mark a release when it ships, or afterwards.`,
+    );
+  }
   const covered = topics?.length ? topics : actor.topics;
   const release = await ground.db.transaction(async (tx) => {
+    const now = ground.clock.now();
     const row = await insertRelease(tx, {
       name,
-      at: at ?? ground.clock.now(),
+      at: at ?? now,
       topics: covered && [...new Set(covered)],
+      groups: groups?.length ? [...new Set(groups)] : null,
       markedBy: actor.name,
+      markedAt: now,
       settled: false,
+      judgedAt: null,
+      dueAt: 0,
+      revision: 0,
     });
-    audit(ground, tx, actor, {
-      action: "release.mark",
-      target: name,
-      detail: { id: String(row.id), topics: row.topics },
-    });
+    if (row.at < now - FOLDED_MS) await reopenAround(tx, row, row.at);
+    const detail = { id: String(row.id), topics: row.topics, ...(row.groups && { groups: row.groups }) };
+    audit(ground, tx, actor, { action: "release.mark", target: name, detail });
     return row;
   });
-  return present(ground, actor, release);
+  return presentRelease(ground, actor, await judged(ground, release));
 }
 
-export async function getRelease(ground: Ground, actor: Actor, id: string): Promise<Release> {
+export async function getRelease(ground: Ground, actor: Actor, id: string, limit?: number): Promise<Release> {
   authorize(actor, "read");
-  return present(ground, actor, await requireRelease(ground.db, actor, id));
+  return presentRelease(ground, actor, await judged(ground, await requireRelease(ground.db, actor, id)), limit);
 }
 
-async function readVisible(ground: Ground, actor: Actor, { limit, cursor }: PageRequest): Promise<ReleaseRow[]> {
+async function readVisible(ground: Ground, actor: Actor, { limit, cursor }: Page): Promise<ReleaseRow[]> {
   const visible: ReleaseRow[] = [];
   let position = cursor === undefined ? undefined : readCursor(cursor, "at", "id");
   do {
@@ -122,20 +123,16 @@ async function readVisible(ground: Ground, actor: Actor, { limit, cursor }: Page
 export async function listReleases(
   ground: Ground,
   actor: Actor,
-  page: PageRequest,
+  page: Page,
 ): Promise<{ releases: ReleaseSummary[]; nextCursor: string | null }> {
   authorize(actor, "read");
-  const [rows, scope] = await Promise.all([readVisible(ground, actor, page), scopeOf(ground, actor), catchUp(ground)]);
-  const releases = await ground.db.snapshot((view) =>
-    Promise.all(
-      rows.slice(0, page.limit).map(async (row) => {
-        const findings = row.settled
-          ? await readSettledFindings(view, row.id)
-          : await judgeGroups(view, row, watchedGroups(scope, row), ground.clock.now());
-        return summarize(actor, scope, row, findings);
-      }),
-    ),
-  );
+  const rows = await readVisible(ground, actor, page);
+  const releases: ReleaseSummary[] = [];
+  // Oldest first, since a release is judged with the findings of those before it.
+  for (const row of rows.slice(0, page.limit).reverse()) {
+    const release = await judged(ground, row);
+    releases.unshift(summarize(actor, release, await readFindings(ground.db, [row.id]), ground.clock.now()));
+  }
   const last = rows.length > page.limit ? rows[page.limit - 1] : undefined;
   return { releases, nextCursor: last ? writeCursor(last.at, last.id) : null };
 }
@@ -150,7 +147,8 @@ export async function deleteRelease(ground: Ground, actor: Actor, id: string): P
     );
   }
   await ground.db.transaction(async (tx) => {
-    if (await removeRelease(tx, release.id))
-      audit(ground, tx, actor, { action: "release.delete", target: release.name, detail: { id } });
+    if (!(await removeRelease(tx, release.id))) return;
+    await reopenAround(tx, release, END_OF_TIME);
+    audit(ground, tx, actor, { action: "release.delete", target: release.name, detail: { id } });
   });
 }

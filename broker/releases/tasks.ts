@@ -1,8 +1,24 @@
 import { SECOND_MS } from "../../contract/limits.ts";
+import { readDueReleases } from "../../db/insight/releases.ts";
+import { episodesTask } from "../episodes/track.ts";
 import type { Ground } from "../ground/ground.ts";
 import type { UpkeepTask } from "../ground/upkeep.ts";
-import { settleNextRelease } from "./settle.ts";
+import { catchUp } from "../insight/fold.ts";
+import { judgeRelease } from "./judge-release.ts";
+
+export const RELEASES_TASK = "releases";
+
+const EVERY_MS = 5 * SECOND_MS;
+
+/** Judges the releases that nobody asks about, so that trouble which passes is still seen. */
+async function judgeDueReleases(ground: Ground): Promise<boolean> {
+  const now = ground.clock.now();
+  const due = (await readDueReleases(ground.db, now)).filter(({ judgedAt }) => (judgedAt ?? 0) <= now - EVERY_MS);
+  if (due.length > 0) await catchUp(ground);
+  for (const release of due) await judgeRelease(ground, release);
+  return false;
+}
 
 export function releaseTasks(ground: Ground): UpkeepTask[] {
-  return [{ name: "releases", everyMs: 30 * SECOND_MS, step: () => settleNextRelease(ground) }];
+  return [episodesTask(ground), { name: RELEASES_TASK, everyMs: EVERY_MS, step: () => judgeDueReleases(ground) }];
 }

@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { pause } from "../../client/ground/outage.ts";
-import type { Release, ReleaseSide, Verdict } from "../../contract/look/releases.ts";
+import type { Release, ReleaseGroup, ReleaseSide, Verdict } from "../../contract/look/releases.ts";
 import { watchRoutes } from "../../contract/routes/watch.ts";
 import { durationMs, pastTime, repeated } from "../arguments.ts";
 import { BrokerApi, type BrokerFlags, brokerCommand } from "../broker-api.ts";
@@ -23,9 +23,10 @@ export function releaseCommand(): Command {
     .description("Mark a release.")
     .argument("<name>")
     .option("--topic <name>", "watch only this topic; may be repeated", repeated)
+    .option("--group <name>", "watch only the groups of this name; may be repeated", repeated)
     .option("--at <time>", "a time with its zone, or a duration ago such as 5m (default now)", pastTime)
-    .action(async (name: string, flags: BrokerFlags & { topic?: string[]; at?: string }) => {
-      const body = { name, at: flags.at, topics: flags.topic };
+    .action(async (name: string, flags: BrokerFlags & { topic?: string[]; group?: string[]; at?: string }) => {
+      const body = { name, at: flags.at, topics: flags.topic, groups: flags.group };
       const release = await new BrokerApi(flags).call(watchRoutes.markRelease, { body });
       report(flags, release, `Marked "${release.name}" at ${release.at}, as release ${release.id}.`);
     });
@@ -35,7 +36,7 @@ export function releaseCommand(): Command {
     .option("--id <id>", "by id only")
     .option("--name <name>", "by name only")
     .option("--wait <duration>", "keep watching this long, and end early on a regression", durationMs)
-    .option("--strict", "exit with 3 when there were too few attempts to say")
+    .option("--strict", "exit with 3 when the verdict is unknown")
     .action(checkRelease);
   return new Command("release").description("Mark a release, or check one.").addCommand(mark).addCommand(check);
 }
@@ -74,6 +75,17 @@ function failures({ attempts, failureRate }: ReleaseSide): string {
   return attempts === 0 ? "no attempts" : `${(failureRate * 100).toFixed(1)}% of ${count(attempts)}`;
 }
 
+function findingsOf({ topic, group, verdict, reasons, newErrors, risenErrors }: ReleaseGroup): string[] {
+  const known = risenErrors.filter(({ fingerprint }) => !newErrors.some((error) => error.fingerprint === fingerprint));
+  return [
+    ...reasons
+      .filter(({ kind }) => kind !== "few_attempts")
+      .map(({ text }) => `${topic} / ${group} is ${verdict}. ${oneLine(text, 400)}`),
+    ...known.map((error) => `More often in ${group}, ${counted(error.failures, "time")}: ${oneLine(error.sample)}`),
+    ...newErrors.map((error) => `New in ${group}, ${counted(error.failures, "time")}: ${oneLine(error.sample)}`),
+  ];
+}
+
 function describe({ name, at, verdict, groups }: Release): string {
   const rows = groups.map(({ topic, group, verdict, before, after }) => [
     topic,
@@ -82,13 +94,12 @@ function describe({ name, at, verdict, groups }: Release): string {
     failures(before),
     failures(after),
   ]);
-  const newErrors = groups.flatMap(({ group, newErrors }) =>
-    newErrors.map((error) => `New in ${group}, ${counted(error.failures, "time")}: ${oneLine(error.sample)}`),
-  );
+  const lacksAttempts =
+    verdict === "unknown" && groups.every(({ reasons }) => reasons.every(({ kind }) => kind === "few_attempts"));
   return [
-    `Release "${name}" of ${at}: ${verdict === "unknown" ? "unknown, with too few attempts to say" : verdict}.`,
+    `Release "${name}" of ${at}: ${lacksAttempts ? "unknown, with too few attempts to say" : verdict}.`,
     rows.length > 0 && table([["TOPIC", "GROUP", "VERDICT", "FAILED BEFORE", "FAILED AFTER"], ...rows]),
-    newErrors.join("\n"),
+    groups.flatMap(findingsOf).join("\n"),
   ]
     .filter(Boolean)
     .join("\n\n");

@@ -13,6 +13,8 @@ export interface Order {
   customerId: number;
   phone: string;
   region: string;
+  /** Some countries have no postal codes. */
+  address: { city: string; zip?: string };
   coupon?: string;
   lines: OrderLine[];
   totalCents: number;
@@ -20,6 +22,8 @@ export interface Order {
 
 export const SKUS = ["KETTLE-12", "MUG-03", "TEAPOT-07", "GRINDER-21", "FILTER-40", "SCALE-05", "BEANS-250"];
 const REGIONS = ["eu", "eu", "us", "us", "asia"];
+const CITIES = ["Berlin", "Lyon", "Madrid", "Austin", "Denver", "Seoul", "Bangkok"];
+const CITIES_WITHOUT_ZIP = ["Hong Kong", "Macau", "Dubai", "Doha"];
 const COUPONS = ["WELCOME10", "SPRING15", "FREESHIP"];
 
 export function chance(share: number): boolean {
@@ -47,6 +51,9 @@ export function newOrder(serial: number): Order {
     // Numbers from 555-0100 to 555-0199 belong to nobody.
     phone: chance(0.002) ? "555-01" : `+1-202-555-01${between(10, 99)}`,
     region: oneOf(REGIONS),
+    address: chance(0.07)
+      ? { city: oneOf(CITIES_WITHOUT_ZIP) }
+      : { city: oneOf(CITIES), zip: String(between(10_000, 99_999)) },
     coupon: chance(0.4) ? oneOf(COUPONS) : undefined,
     lines,
     totalCents: lines.reduce((sum, line) => sum + line.quantity * line.priceCents, 0),

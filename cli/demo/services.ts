@@ -20,10 +20,13 @@ const STOCK_HANDLER = "async onOrderPaid (stock-service/src/consumer.js:23:5)";
 const stockLevels = new Map(SKUS.map((sku) => [sku, 500_000]));
 
 /** The three faults of the bad release. Two are sure to strike the same order again, and so leave dead letters. */
-function failAsBadRelease({ orderNo, region, customerId, lines }: Order): void {
-  if (lines.some((line) => !line.sku)) {
-    const message = "Cannot read properties of undefined (reading 'toUpperCase')";
-    const frames = ["normalizeSku (stock-service/src/sku.js:14:19)", "reserve (stock-service/src/reserve.js:41:17)"];
+function failAsBadRelease({ orderNo, region, customerId, address }: Order): void {
+  if (address.zip === undefined) {
+    const message = "Cannot read properties of undefined (reading 'slice')";
+    const frames = [
+      "nearestWarehouse (stock-service/src/routing.js:14:19)",
+      "reserve (stock-service/src/reserve.js:41:17)",
+    ];
     throw failure("TypeError", message, ...frames, STOCK_HANDLER);
   }
   if (region === "asia" && customerId % 10 === 0) {

@@ -15,3 +15,12 @@ export const RANGE_NAMES = Object.keys(RANGES_MS) as RangeName[];
 export function rangeCovering(at: string): RangeName {
   return RANGE_NAMES.find((name) => RANGES_MS[name] > 1.25 * (Date.now() - Date.parse(at))) ?? "30d";
 }
+
+/** The part of an address that makes the charts show a time, and go on showing it. While it lasts they stay live. */
+export function chartsAround(from: string, to: string | null): { range: RangeName; end?: number } {
+  const length = Date.parse(to ?? from) - Date.parse(from);
+  const range = RANGE_NAMES.find((name) => RANGES_MS[name] >= 2 * length) ?? "30d";
+  const end = Date.parse(to ?? from) + RANGES_MS[range] / 4;
+  if (to === null || Date.parse(to) > Date.now()) return { range: rangeCovering(from) };
+  return { range, end: end };
+}

@@ -1,11 +1,21 @@
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
+import type { Episode } from "@/contract/look/episodes.ts";
 import type { Series } from "@/contract/look/figures.ts";
 import { useFormat } from "../text/format.ts";
-import { type ChartSpec, TimeChart } from "./time-chart.tsx";
+import type { ChartSpec } from "./chart-spec.ts";
+import { TimeChart } from "./time-chart.tsx";
 import type { TimeRange } from "./use-time-range.ts";
 
-export function SeriesCharts({ series, time }: { series: Series; time: TimeRange }): ReactNode {
+export function SeriesCharts({
+  series,
+  episodes,
+  time,
+}: {
+  series: Series;
+  episodes: Episode[];
+  time: TimeRange;
+}): ReactNode {
   const t = useTranslations("group.charts");
   const { compact, percent, duration } = useFormat();
   const charts: ChartSpec[] = [
@@ -13,37 +23,37 @@ export function SeriesCharts({ series, time }: { series: Series; time: TimeRange
       title: t("backlog"),
       format: compact,
       floor: 10,
-      lines: [{ label: t("backlog"), colour: "var(--accent)", value: (point) => point.backlog }],
+      curves: [{ label: t("backlog"), colour: "var(--accent)", value: (point) => point.backlog }],
     },
     {
       title: t("throughput"),
       format: compact,
       floor: 0.1,
-      lines: [
-        { label: t("out"), colour: "var(--good)", value: (point, seconds) => (point.succeeded + point.dead) / seconds },
-        { label: t("in"), colour: "var(--muted)", dashed: true, value: (point, seconds) => point.published / seconds },
+      curves: [
+        { label: t("out"), colour: "var(--good)", perSecond: true, value: (point) => point.succeeded + point.dead },
+        { label: t("in"), colour: "var(--muted)", dashed: true, perSecond: true, value: (point) => point.published },
       ],
     },
     {
       title: t("failureRate"),
       format: percent,
       floor: 0.04,
-      lines: [{ label: t("failureRate"), colour: "var(--bad)", value: (point) => point.failureRate }],
+      curves: [{ label: t("failureRate"), colour: "var(--bad)", value: (point) => point.failureRate }],
     },
     {
       title: t("retries"),
       format: compact,
       floor: 0.1,
-      lines: [
-        { label: t("retried"), colour: "var(--warn)", value: (point, seconds) => point.retries / seconds },
-        { label: t("died"), colour: "var(--bad)", dashed: true, value: (point, seconds) => point.dead / seconds },
+      curves: [
+        { label: t("retried"), colour: "var(--warn)", perSecond: true, value: (point) => point.retries },
+        { label: t("died"), colour: "var(--bad)", dashed: true, perSecond: true, value: (point) => point.dead },
       ],
     },
     {
       title: t("handlerTime"),
       format: duration,
       floor: 10,
-      lines: [
+      curves: [
         { label: "p50", colour: "var(--accent)", value: (point) => point.p50Ms },
         { label: "p99", colour: "var(--muted)", dashed: true, value: (point) => point.p99Ms },
       ],
@@ -56,8 +66,10 @@ export function SeriesCharts({ series, time }: { series: Series; time: TimeRange
           key={chart.title}
           {...chart}
           series={series}
+          episodes={episodes}
           span={time.zoomed ? null : time.span}
-          onSelect={time.select}
+          // On a zoomed chart a click has no selection to clear.
+          onSelect={(span) => (span || !time.zoomed) && time.select(span, series)}
         />
       ))}
     </div>

@@ -11,34 +11,24 @@ import {
   YAxis,
 } from "recharts";
 import { useLocale, useTranslations } from "use-intl";
-import type { Point, Series } from "@/contract/look/figures.ts";
+import type { Episode } from "@/contract/look/episodes.ts";
+import type { Series } from "@/contract/look/figures.ts";
 import { ChartTooltip, Swatch } from "./chart-legend.tsx";
+import { type ChartSpec, curveValues } from "./chart-spec.ts";
+import { releaseLabels } from "./release-labels.ts";
 import { timeTicks } from "./time-ticks.ts";
 import type { Span } from "./use-time-range.ts";
-
-export interface Line {
-  label: string;
-  colour: string;
-  /** Tells it from the chart's other line without colour. */
-  dashed?: boolean;
-  /** Null leaves a gap. */
-  value(point: Point, seconds: number): number | null;
-}
-
-export interface ChartSpec {
-  title: string;
-  lines: Line[];
-  format(value: number): string;
-  /** The least that the axis reaches, so that a quiet chart does not magnify noise. */
-  floor: number;
-}
+import { useWidth } from "./use-width.ts";
 
 interface TimeChartProps extends ChartSpec {
   series: Series;
+  episodes: Episode[];
   span: Span | null;
   onSelect(span: Span | null): void;
 }
 
+const AXIS_PX = 56;
+const MARGIN_PX = 16;
 const TICK = { fill: "var(--muted)", fontSize: 11 };
 
 /** The round number at or above a peak whose half is round too. */
@@ -47,22 +37,32 @@ function axisTop(peak: number): number {
   return power * ([1, 2, 4, 6, 8].find((factor) => factor * power >= peak) ?? 10);
 }
 
-export function TimeChart({ title, lines, format, floor, series, span, onSelect }: TimeChartProps): ReactNode {
+export function TimeChart({
+  title,
+  curves,
+  format,
+  floor,
+  series,
+  episodes,
+  span,
+  onSelect,
+}: TimeChartProps): ReactNode {
   const t = useTranslations("group");
   const [drag, setDrag] = useState<[number, number] | null>(null);
   const end = Date.parse(series.to);
-  const rows = series.points.map((point) => {
+  const [figure, width] = useWidth();
+  const values = curves.map((curve) => curveValues(curve, series.points, series.stepMs));
+  const rows = series.points.map((point, index) => {
     const at = Date.parse(point.at);
-    // The last step is still running, so its rate is over the part that has passed.
-    const seconds = Math.max(1000, Math.min(series.stepMs, end - at)) / 1000;
     const releases = series.releases.filter(
       (release) => Math.floor((Date.parse(release.at) - at) / series.stepMs) === 0,
     );
-    return { at, releases, values: lines.map((line) => line.value(point, seconds)) };
+    return { at, releases, values: values.map((all) => all[index] ?? null) };
   });
   const [from, to] = [rows[0]?.at ?? end, rows.at(-1)?.at ?? end];
   const { ticks, label } = timeTicks(from, to, useLocale());
   const top = axisTop(Math.max(floor, ...rows.flatMap(({ values }) => values.map((value) => value ?? 0))));
+  const labels = releaseLabels(series.releases, from, to, width - AXIS_PX - MARGIN_PX);
   const marked = drag ? { from: Math.min(...drag), to: Math.max(...drag) } : span;
   const timeAt = ({ activeLabel }: MouseHandlerDataParam): number | null =>
     activeLabel == null ? null : Number(activeLabel);
@@ -72,11 +72,15 @@ export function TimeChart({ title, lines, format, floor, series, span, onSelect 
     setDrag(null);
   };
   return (
-    <figure aria-label={title} className="relative min-w-0 select-none rounded-lg border bg-surface pt-3 pr-3 pb-1">
+    <figure
+      ref={figure}
+      aria-label={title}
+      className="relative min-w-0 select-none rounded-lg border bg-surface pt-3 pr-3 pb-1"
+    >
       <figcaption className="flex items-center justify-between gap-4 pr-1 pl-4">
         <span className="font-medium">{title}</span>
         <span className="flex gap-3 text-muted text-xs">
-          {lines.length > 1 && lines.map((line) => <Swatch key={line.label} line={line} />)}
+          {curves.length > 1 && curves.map((curve) => <Swatch key={curve.label} curve={curve} />)}
         </span>
       </figcaption>
       <AreaChart
@@ -115,7 +119,7 @@ export function TimeChart({ title, lines, format, floor, series, span, onSelect 
           tick={TICK}
           tickLine={false}
           axisLine={false}
-          width={56}
+          width={AXIS_PX}
         />
         <Tooltip
           isAnimationActive={false}
@@ -123,9 +127,15 @@ export function TimeChart({ title, lines, format, floor, series, span, onSelect 
           position={{ y: 16 }}
           cursor={{ stroke: "var(--muted)" }}
           content={({ payload }) =>
-            payload[0] && <ChartTooltip lines={lines} format={format} {...payload[0].payload} />
+            payload[0] && <ChartTooltip curves={curves} format={format} {...payload[0].payload} />
           }
         />
+        {episodes.map(({ id, startedAt, endedAt }) => {
+          // Points stand at the start of their step, so the shade does too. It is never too thin to see.
+          const x1 = Math.max(from, Math.min(Date.parse(startedAt), to) - series.stepMs / 2);
+          const x2 = Math.min(to, Math.max(endedAt ? Date.parse(endedAt) - series.stepMs / 2 : to, x1 + series.stepMs));
+          return <ReferenceArea key={id} className="episode" x1={x1} x2={x2} fill="var(--bad)" fillOpacity={0.09} />;
+        })}
         {marked && marked.to > from && (
           <ReferenceArea
             x1={Math.max(from, marked.from)}
@@ -134,40 +144,38 @@ export function TimeChart({ title, lines, format, floor, series, span, onSelect 
             fillOpacity={0.12}
           />
         )}
-        {series.releases.map((release) => {
-          const at = Math.min(to, Date.parse(release.at));
-          // Of markers that stand too close for their names, the last is named. The tooltip names each.
-          const crowded = series.releases.some(
-            (other) => other.at > release.at && Date.parse(other.at) - at < (to - from) / 2,
-          );
-          const position = at > (from + to) / 2 ? "insideTopRight" : "insideTopLeft";
+        {series.releases.map(({ id, at }) => {
+          const { text, onLeft } = labels.get(id) ?? {};
+          const position = onLeft ? "insideTopRight" : "insideTopLeft";
           return (
             <ReferenceLine
-              key={release.id}
-              x={at}
+              key={id}
+              x={Math.min(to, Date.parse(at))}
               stroke="var(--muted)"
               strokeDasharray="3 3"
-              label={crowded ? undefined : { ...TICK, value: release.name, position, offset: 0, dy: -14 }}
+              label={
+                text ? { ...TICK, value: text.replaceAll(" ", "\u00a0"), position, offset: 0, dy: -14 } : undefined
+              }
             />
           );
         })}
-        {lines.map((line, index) => (
+        {curves.map((curve, index) => (
           <Area
-            key={line.label}
-            name={line.label}
+            key={curve.label}
+            name={curve.label}
             dataKey={(row: (typeof rows)[number]) => row.values[index]}
-            stroke={line.colour}
+            stroke={curve.colour}
             strokeWidth={1.5}
-            strokeDasharray={line.dashed ? "4 3" : undefined}
-            fill={line.colour}
-            fillOpacity={line.dashed ? 0 : 0.08}
+            strokeDasharray={curve.dashed ? "4 3" : undefined}
+            fill={curve.colour}
+            fillOpacity={curve.dashed ? 0 : 0.08}
             activeDot={{ r: 3, stroke: "var(--surface)" }}
             isAnimationActive={false}
             dot={({ cx, cy, index: at }) => {
               // A value between two gaps has no line to stand on.
               const [before, value, after] = [at - 1, at, at + 1].map((near) => rows[near]?.values[index]);
               return value != null && before == null && after == null ? (
-                <circle key={at} cx={cx} cy={cy} r={2} fill={line.colour} />
+                <circle key={at} cx={cx} cy={cy} r={2} fill={curve.colour} />
               ) : null;
             }}
           />

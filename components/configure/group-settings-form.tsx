@@ -13,6 +13,7 @@ import { ChoiceField, TextField } from "./draft-fields.tsx";
 import { FilterFields } from "./filter-fields.tsx";
 import { Section, SettingsPanel } from "./form-panel.tsx";
 import { groupTexts, readGroupSettings } from "./group-settings.ts";
+import { RetrySpan } from "./retry-span.tsx";
 import { type Draft, useDraft } from "./use-draft.ts";
 
 function GroupFields({ draft, from }: { draft: Draft; from: string }): ReactNode {
@@ -34,11 +35,15 @@ function GroupFields({ draft, from }: { draft: Draft; from: string }): ReactNode
         <TextField draft={draft} name="retryDelayMs" disabled={byLevels} />
         <TextField draft={draft} name="maxRetryDelayMs" disabled={byLevels} />
         <TextField draft={draft} name="jitter" inputMode="decimal" disabled={byLevels} />
+        <RetrySpan draft={draft} />
+        <ChoiceField draft={draft} name="breaker" choices={["off", "on"]} />
+        <TextField draft={draft} name="probeMs" disabled={draft.text("breaker") !== "on"} />
       </Section>
       <Section name="flow">
         <ChoiceField draft={draft} name="paused" choices={["running", "paused"]} />
         <TextField draft={draft} name="ratePerSecond" inputMode="decimal" placeholder={none} />
         <TextField draft={draft} name="maxInFlight" inputMode="numeric" placeholder={none} />
+        <TextField draft={draft} name="maxInFlightPerFairKey" inputMode="numeric" placeholder={none} />
       </Section>
       <Section name="limits">
         <TextField draft={draft} name="maxLength" inputMode="numeric" placeholder={none} />
@@ -64,7 +69,7 @@ function Settings({ group, reload }: { group: Group; reload(): Promise<unknown> 
   const remove = useWrite("deleteGroup", { inlineError: true });
   const save = (): void => {
     const body = draft.readChanges(readGroupSettings);
-    if (body) put.mutate({ params, body }, { onSuccess: () => reload().then(draft.reset) });
+    if (body) put.mutate({ params, query: { create: false }, body }, { onSuccess: () => reload().then(draft.reset) });
   };
   return (
     <>

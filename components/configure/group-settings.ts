@@ -1,5 +1,6 @@
+import { DEFAULT_PROBE_MS } from "@/contract/breaker.ts";
 import type { Filter, Group, GroupChangeInput } from "@/contract/groups.ts";
-import { LIMITS } from "@/contract/limits.ts";
+import { HOUR_MS, LIMITS } from "@/contract/limits.ts";
 import { readLines, writeDuration, writeLines, writePairs } from "./typed-values.ts";
 import type { Reader, Texts } from "./use-draft.ts";
 
@@ -25,6 +26,9 @@ export function groupTexts(group: Group): Texts {
     paused: group.paused ? "paused" : "running",
     ratePerSecond: String(group.ratePerSecond ?? ""),
     maxInFlight: String(group.maxInFlight ?? ""),
+    maxInFlightPerFairKey: String(group.maxInFlightPerFairKey ?? ""),
+    breaker: group.breaker ? "on" : "off",
+    probeMs: writeDuration(group.breaker?.probeMs ?? DEFAULT_PROBE_MS),
     expiresAfterMs: writeDuration(group.expiresAfterMs),
   };
 }
@@ -57,6 +61,8 @@ export function readGroupSettings(reader: Reader): GroupChangeInput {
     paused: reader.text("paused") === "paused",
     ratePerSecond: reader.decimal("ratePerSecond", 0.001, 1e6),
     maxInFlight: reader.whole("maxInFlight", 1, MAX_COUNT),
+    maxInFlightPerFairKey: reader.whole("maxInFlightPerFairKey", 1, MAX_COUNT),
+    breaker: reader.text("breaker") === "on" ? { probeMs: reader.duration("probeMs", 10, HOUR_MS) } : null,
     expiresAfterMs: reader.duration("expiresAfterMs", 100, LIMITS.delayMs),
   };
 }

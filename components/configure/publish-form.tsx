@@ -34,6 +34,8 @@ function readOptions(reader: Reader): NewMessageInput {
     headers: reader.headers("headers"),
     onlyGroups: onlyGroups.length > 0 ? onlyGroups : null,
     orderKey: reader.text("orderKey"),
+    priority: reader.whole("priority", 0, LIMITS.priority),
+    fairKey: reader.text("fairKey"),
     dedupKey: reader.text("dedupKey"),
     delayMs: when === "delay" ? reader.duration("delayMs", 0, LIMITS.delayMs) : null,
     deliverAt: when === "time" ? reader.time("time") : null,
@@ -43,13 +45,16 @@ function readOptions(reader: Reader): NewMessageInput {
   };
 }
 
-function Result({ published: { id, duplicate, groups, partition, offset } }: { published: Published }): ReactNode {
+function Result({ published }: { published: Published }): ReactNode {
+  const { id, duplicate, cancelled, deleted, groups, partition, offset } = published;
   const t = useTranslations("configure.publish");
   const link = messageLink(id);
   const place = { partition: String(partition), offset: offset ?? "" };
   return (
     <Notice tone={duplicate || (groups === 0 && offset === undefined) ? "warn" : "good"} className="py-1.5">
-      {duplicate ? t.rich("duplicate", { id, link }) : t.rich("published", { id, groups, link })}{" "}
+      {duplicate
+        ? t.rich(deleted ? "duplicateOfDeleted" : cancelled ? "duplicateOfCancelled" : "duplicate", { id, link })
+        : t.rich("published", { id, groups, link })}{" "}
       {offset !== undefined && t("place", place)}
     </Notice>
   );
@@ -107,6 +112,8 @@ export function PublishForm({ topic }: { topic: string }): ReactNode {
         {when === "level" && <TextField draft={draft} name="delayLevel" inputMode="numeric" required />}
         <TextField draft={draft} name="orderKey" />
         <TextField draft={draft} name="dedupKey" />
+        <TextField draft={draft} name="priority" inputMode="numeric" placeholder="0" />
+        <TextField draft={draft} name="fairKey" />
         <TextField draft={draft} name="ttlMs" />
         <TextField draft={draft} name="messageMaxRetries" inputMode="numeric" />
       </Section>

@@ -4,15 +4,16 @@ import { useTranslations } from "use-intl";
 import type { Consumer } from "@/contract/look/figures.ts";
 import { useTimeRange } from "../charts/use-time-range.ts";
 import { useRead } from "../data/use-read.ts";
+import { VersionsTable } from "../releases/versions-table.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { code } from "../ui/code.tsx";
 import { Count, Nothing } from "../ui/count.tsx";
 import { EmptyState } from "../ui/empty-state.tsx";
 import { Loaded } from "../ui/loaded.tsx";
+import { NameTd } from "../ui/name-cell.tsx";
 import { Panel } from "../ui/panel.tsx";
 import { AgoTd, Row, Table, Td, Th } from "../ui/table.tsx";
 import { RangePicker } from "./range-picker.tsx";
-import { VersionsTable } from "./versions-table.tsx";
 
 function ConsumersTable({ consumers }: { consumers: Consumer[] }): ReactNode {
   const t = useTranslations("group");
@@ -32,8 +33,8 @@ function ConsumersTable({ consumers }: { consumers: Consumer[] }): ReactNode {
     <Table label={t("tabs.consumers")} head={head}>
       {consumers.map(({ name, version, live, inFlight, lastSeenAt }) => (
         <Row key={JSON.stringify([name, version])}>
-          <Td grow>{name || <span className="text-muted">{t("unnamed")}</span>}</Td>
-          <Td>{version ?? <Nothing />}</Td>
+          <NameTd>{name || <span className="text-muted">{t("unnamed")}</span>}</NameTd>
+          <NameTd className="min-w-40">{version ?? <Nothing />}</NameTd>
           <Td>
             <Badge tone={live ? "good" : "neutral"}>{t(live ? "live" : "gone")}</Badge>
           </Td>

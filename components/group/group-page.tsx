@@ -2,6 +2,7 @@
 
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
+import { TroubleNotices } from "../admin/health/troubles.tsx";
 import { BlockedKeys } from "../configure/blocked-keys.tsx";
 import { GroupSettingsForm } from "../configure/group-settings-form.tsx";
 import { usePathParams } from "../data/use-path-params.ts";
@@ -15,6 +16,7 @@ import { Tabs } from "../ui/tabs.tsx";
 import { Activity } from "./activity.tsx";
 import { Consumers } from "./consumers.tsx";
 import { Headline } from "./headline.tsx";
+import { HoldNotice } from "./hold-notice.tsx";
 import { LeaseWarning } from "./lease-warning.tsx";
 import { ListLinks } from "./list-links.tsx";
 import { PauseButton } from "./pause-button.tsx";
@@ -48,6 +50,8 @@ export function GroupPage(): ReactNode {
       <Loaded query={query}>
         {(settings) => (
           <>
+            {overview && <TroubleNotices troubles={overview.troubles} />}
+            <HoldNotice group={settings} />
             {overview && <AttentionPanel overview={overview} />}
             <LeaseWarning group={settings} />
             {figures && <Headline {...params} figures={figures} />}

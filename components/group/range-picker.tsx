@@ -22,15 +22,21 @@ export function RangePicker({ time, series }: { time: TimeRange; series?: Series
         options={options}
         onChange={time.setRange}
       />
-      {series && <SpanSlider series={series} span={time.zoomed ? null : time.span} onSelect={time.select} />}
+      {series && (
+        <SpanSlider
+          series={series}
+          span={time.zoomed ? null : time.span}
+          onSelect={(span) => time.select(span, series)}
+        />
+      )}
       {time.span && !time.zoomed && series && (
         <Button icon={ZoomIn} onClick={time.zoom}>
           {t("zoom")}
         </Button>
       )}
-      {time.span ? (
+      {time.end !== null ? (
         <Button variant="ghost" icon={X} onClick={() => time.select(null)}>
-          {t("clearSpan")}
+          {t(time.span ? "clearSpan" : "backToNow")}
         </Button>
       ) : (
         series && <span className="ml-1 text-muted text-xs">{t("span.hint")}</span>

@@ -2,6 +2,7 @@
 
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
+import { TroubleNotices } from "../admin/health/troubles.tsx";
 import { CreateGroupButton } from "../configure/create-group-button.tsx";
 import { PublishForm } from "../configure/publish-form.tsx";
 import { RoutingTester } from "../configure/routing-tester.tsx";
@@ -12,6 +13,7 @@ import { useRead } from "../data/use-read.ts";
 import { useCan } from "../data/use-rights.ts";
 import { links } from "../links.ts";
 import { AttentionPanel } from "../overview/attention-panel.tsx";
+import { tableOf, useFigureView } from "../overview/figure-view.ts";
 import { FiguresTable } from "../overview/figures-table.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { ButtonLink } from "../ui/button.tsx";
@@ -37,12 +39,14 @@ export function TopicPage(): ReactNode {
       {t("group.unrouted")}
     </ButtonLink>
   );
+  const [view] = useFigureView();
+  const table = figures && tableOf(figures, view);
   const unread = figures?.groups.length === 0;
   const activity = unread ? (
     <UnreadTopic topic={topic} />
   ) : (
     <>
-      {figures && <FiguresTable title={t("group.groups")} topics={[figures]} />}
+      {table && <FiguresTable title={t("group.groups")} table={table} />}
       <Activity topic={topic} />
     </>
   );
@@ -63,6 +67,7 @@ export function TopicPage(): ReactNode {
       <Loaded query={query}>
         {({ stream }) => (
           <>
+            {overview && <TroubleNotices troubles={overview.troubles} />}
             {overview && <AttentionPanel overview={overview} />}
             {figures && !unread && <Headline topic={topic} figures={figures} />}
             <Tabs

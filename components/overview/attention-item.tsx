@@ -3,9 +3,12 @@ import { CircleAlert, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import type { Attention } from "@/contract/look/figures.ts";
+import { CauseTraits } from "../causes/cause-traits.tsx";
 import { rangeCovering } from "../charts/ranges.ts";
 import { usePathParams } from "../data/use-path-params.ts";
 import { links } from "../links.ts";
+import { ReasonList } from "../releases/reason-list.tsx";
+import { releaseValues } from "../releases/release-values.tsx";
 import { useFormat } from "../text/format.ts";
 import { ButtonLink } from "../ui/button.tsx";
 import { Link } from "../ui/link.tsx";
@@ -30,24 +33,18 @@ function Sentence({ item }: { item: Attention }): ReactNode {
     case "failing": {
       const { release, failureRateBefore } = item;
       const rate = format.percent(item.failureRate);
+      if (item.episodeId === null) return t.rich("held", values);
       return (
         <>
           {release
-            ? t.rich("failingSinceRelease", {
-                ...values,
-                rate,
-                release: release.name,
-                link: (text) => (
-                  <Link href={links.release(release.id)} className="link">
-                    {text}
-                  </Link>
-                ),
-              })
+            ? t.rich("failingSinceRelease", { ...values, rate, ...releaseValues(release) })
             : t.rich("failing", { ...values, rate, when: () => <Time at={item.since} /> })}
           {failureRateBefore !== null && t("was", { rate: format.percent(failureRateBefore) })}
         </>
       );
     }
+    case "regressed":
+      return t.rich(item.kind, { ...values, ...releaseValues(item.release) });
     case "dead_letters":
       return t.rich(item.kind, { ...values, count: item.dead });
     case "falling_behind":
@@ -57,7 +54,7 @@ function Sentence({ item }: { item: Attention }): ReactNode {
   }
 }
 
-export function AttentionItem({ item }: { item: Attention }): ReactNode {
+export function AttentionItem({ item, withTraits }: { item: Attention; withTraits: boolean }): ReactNode {
   const t = useTranslations("overview");
   const format = useFormat();
   const { topic, group } = item;
@@ -77,6 +74,7 @@ export function AttentionItem({ item }: { item: Attention }): ReactNode {
           <p className="text-[14px]">
             <Sentence item={item} />
           </p>
+          {item.kind === "regressed" && <ReasonList reasons={item.reasons} />}
           {error?.title && (
             <Link
               href={links.messages({ topic, group, error: error.fingerprint })}
@@ -85,10 +83,14 @@ export function AttentionItem({ item }: { item: Attention }): ReactNode {
               {error.title}
             </Link>
           )}
+          {error && withTraits && (
+            <CauseTraits topic={topic} group={group} fingerprint={error.fingerprint} strongOnly />
+          )}
           <p className="dotted text-muted text-xs">
             <span>{topic}</span>
             <span>{t.rich("began", { when: () => <Time at={item.since} relative /> })}</span>
             {item.kind === "failing" && item.version && <span>{t("onVersion", { version: item.version })}</span>}
+            {item.kind === "failing" && item.held && item.episodeId && <span>{t("nowHeld")}</span>}
             {item.kind === "failing" && dead > 0 && <span>{t("deadCount", { count: dead })}</span>}
             {item.kind === "falling_behind" && item.drainMs !== null && (
               <span>{t("drainsIn", { time: format.duration(item.drainMs) })}</span>

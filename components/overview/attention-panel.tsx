@@ -32,8 +32,12 @@ export function AttentionPanel({
       }
     >
       <ul className="divide-y">
-        {shown.map((item) => (
-          <AttentionItem key={`${item.kind}/${item.topic}/${item.group}`} item={item} />
+        {shown.map((item, index) => (
+          <AttentionItem
+            key={`${item.kind}/${item.topic}/${item.group}`}
+            item={item}
+            withTraits={index < SHOWN_AT_FIRST}
+          />
         ))}
       </ul>
       {shown.length < attention.length && (

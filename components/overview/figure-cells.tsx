@@ -1,13 +1,13 @@
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
+import type { FigureRow } from "@/contract/look/figures.ts";
 import { Sparkline } from "../charts/sparkline.tsx";
 import { links } from "../links.ts";
 import { useFormat } from "../text/format.ts";
 import { Count, failureTone, Nothing, Share } from "../ui/count.tsx";
 import { Td } from "../ui/table.tsx";
-import type { FigureRow } from "./figure-rows.ts";
 
-/** A row's figures, in the order of `COLUMNS`, and then its trend. */
+/** A row's figures, in the order of `FIGURE_COLUMNS`, and then its trend. */
 export function FigureCells({ row: { topic, group, figures } }: { row: FigureRow }): ReactNode {
   const t = useTranslations("overview");
   const format = useFormat();

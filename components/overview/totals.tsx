@@ -6,24 +6,21 @@ import { useFormat } from "../text/format.ts";
 import { failureTone } from "../ui/count.tsx";
 import { Stat, Stats } from "../ui/stat.tsx";
 
-export function Totals({ topics }: { topics: Figures[] }): ReactNode {
+export function Totals({ figures }: { figures: Figures }): ReactNode {
   const t = useTranslations("overview");
   const format = useFormat();
-  const sum = (pick: (figures: Figures) => number): number => topics.reduce((total, topic) => total + pick(topic), 0);
-  const attempts = sum((topic) => topic.attempts);
-  const failureRate = sum((topic) => topic.failureRate * topic.attempts) / attempts;
-  const retryRate = sum((topic) => topic.retryRate * topic.attempts) / attempts;
-  const dead = sum((topic) => topic.counts.dead);
+  const { attempts, failureRate, retryRate } = figures;
+  const { dead } = figures.counts;
   return (
     <Stats>
       <Stat label={t("columns.backlog")} note={t("pendingOrRetrying")}>
-        {format.count(sum((topic) => topic.backlog))}
+        {format.count(figures.backlog)}
       </Stat>
       <Stat label={t("columns.inPerSecond")} note={t("lastMinute")}>
-        {format.compact(sum((topic) => topic.inPerSecond))}
+        {format.compact(figures.inPerSecond)}
       </Stat>
       <Stat label={t("columns.outPerSecond")} note={t("lastMinute")}>
-        {format.compact(sum((topic) => topic.outPerSecond))}
+        {format.compact(figures.outPerSecond)}
       </Stat>
       <Stat label={t("columns.failureRate")} note={t("lastFiveMinutes")} tone={failureTone(failureRate)}>
         {attempts > 0 ? format.percent(failureRate) : "–"}

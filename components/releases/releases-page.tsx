@@ -15,6 +15,7 @@ import { Nothing } from "../ui/count.tsx";
 import { EmptyState } from "../ui/empty-state.tsx";
 import { Link } from "../ui/link.tsx";
 import { Loaded } from "../ui/loaded.tsx";
+import { NameTd } from "../ui/name-cell.tsx";
 import { Page } from "../ui/page.tsx";
 import { Pager, usePaging } from "../ui/pager.tsx";
 import { Panel } from "../ui/panel.tsx";
@@ -23,25 +24,38 @@ import { Time } from "../ui/time.tsx";
 import { MarkReleaseDialog } from "./mark-release-dialog.tsx";
 import { VerdictBadge } from "./verdict-badge.tsx";
 
+const NAMES_SHOWN = 3;
+
 function ReleaseRow({
-  release: { id, name, verdict, settled, regressed, topics, by, at },
+  release: { id, name, verdict, settled, regressed, topics, groupNames, by, at },
 }: {
   release: ReleaseSummary;
 }): ReactNode {
   const t = useTranslations();
+  const some = (names: string[]): string => {
+    const shown = names.slice(0, NAMES_SHOWN).join(", ");
+    return names.length > NAMES_SHOWN
+      ? t("releases.andMore", { names: shown, count: names.length - NAMES_SHOWN })
+      : shown;
+  };
   return (
     <Row>
-      <Td className="max-w-72 truncate">
+      <NameTd className="w-1/3 min-w-40">
         <Link href={links.release(id)} className="link font-medium">
           {name}
         </Link>
-      </Td>
+      </NameTd>
       <Td>
         <VerdictBadge verdict={verdict} /> {!settled && <Badge>{t("releases.watching")}</Badge>}
       </Td>
-      <Td grow>{regressed.map(({ topic, group }) => `${topic} / ${group}`).join(", ") || <Nothing />}</Td>
-      <Td className="max-w-56 truncate">{topics?.join(", ") ?? t("common.allTopics")}</Td>
-      <Td>{by}</Td>
+      <NameTd className="w-1/3 min-w-40">
+        {some(regressed.map(({ topic, group }) => `${topic} / ${group}`)) || <Nothing />}
+      </NameTd>
+      <NameTd className="w-1/4 min-w-32">
+        {topics ? some(topics) : t("common.allTopics")}
+        {groupNames && <span className="text-muted"> / {some(groupNames)}</span>}
+      </NameTd>
+      <NameTd className="min-w-28">{by}</NameTd>
       <Td className="text-muted">
         <Time at={at} />
       </Td>

@@ -15,9 +15,14 @@ export function Failure({ error }: { error: Error }): ReactNode {
   return (
     <>
       <span className="block font-medium">{t.has(headline) ? t(headline) : title}</span>
-      <span lang="en" className="mt-0.5 block font-normal text-xs">
-        {detail}
-      </span>
+      {code === "topic_not_found" || code === "group_not_found" ? (
+        // The broker's own words for these tell a program how to create it.
+        <span className="mt-0.5 block font-normal text-xs">{t("overview.gone")}</span>
+      ) : (
+        <span lang="en" className="mt-0.5 block font-normal text-xs">
+          {detail}
+        </span>
+      )}
     </>
   );
 }

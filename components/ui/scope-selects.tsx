@@ -19,10 +19,8 @@ function options(names: string[], chosen: string | null): ReactNode {
 
 export function ScopeSelects({ topic, group, onChange }: Scope & { onChange(scope: Scope): void }): ReactNode {
   const t = useTranslations("common");
-  const topics = useRead("getOverview", { query: {} }, { refreshMs: false }).data?.topics ?? [];
-  const groups = topics
-    .filter(({ name }) => !topic || name === topic)
-    .flatMap((each) => each.groups.map(({ name }) => name));
+  const topics = useRead("listNames", {}, { refreshMs: false }).data?.topics ?? [];
+  const groups = topics.filter(({ name }) => !topic || name === topic).flatMap((each) => each.groups);
   return (
     <>
       <Select

@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { Counts } from "../groups.ts";
+import { Trouble } from "../health.ts";
 import { Id, Time } from "../values.ts";
 import { Cause } from "./errors.ts";
+import { Reason } from "./reasons.ts";
 
 const Share = z.number().describe("0 to 1.");
 
@@ -42,12 +44,20 @@ export const Attention = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("failing"),
     ...about,
-    failureRate: Share,
+    episodeId: Id.nullable().describe("Null for a group that is only held."),
+    held: z.boolean().describe("Its breaker or a consumer's pauseMs holds it."),
+    failureRate: Share.describe("Of the latest attempts of the episode."),
     failureRateBefore: Share.nullable().describe("Null if there were too few attempts before to say."),
     release: ReleaseMarker.nullable().describe("One marked shortly before it began."),
     version: z.string().nullable().describe("A consumer version that fails clearly more than the others."),
-    error: CauseWithExample.nullable(),
+    error: CauseWithExample.nullable().describe("The one that rose the most."),
     dead: z.number(),
+  }),
+  z.object({
+    kind: z.literal("regressed"),
+    ...about,
+    release: ReleaseMarker,
+    reasons: z.array(Reason).describe("Those that still hold, and that no other item tells."),
   }),
   z.object({ kind: z.literal("dead_letters"), ...about, dead: z.number(), error: CauseWithExample.nullable() }),
   z.object({ kind: z.literal("no_consumer"), ...about, pending: z.number() }),
@@ -62,16 +72,32 @@ export const Attention = z.discriminatedUnion("kind", [
 ]);
 export type Attention = z.output<typeof Attention>;
 
+export const FigureRow = z.object({
+  topic: z.string(),
+  group: z.string().nullable().describe("Null in the row that sums a topic."),
+  paused: z.boolean(),
+  unread: z.boolean().describe("No group reads the topic, so it has no figures."),
+  figures: Figures,
+});
+export type FigureRow = z.output<typeof FigureRow>;
+
 export const Overview = z.object({
   at: Time,
   attention: z.array(Attention).describe("The most urgent first; at most 100."),
   moreAttention: z.number().describe("How many were left out."),
-  topics: z.array(TopicFigures),
+  troubles: z.array(Trouble).describe("Why nodes refused work in the last 5 minutes, the latest first."),
+  totals: Figures,
+  topics: z.array(TopicFigures).describe("Empty with `limit`."),
+  table: z
+    .object({ rows: z.array(FigureRow), matchingRows: z.number(), topicCount: z.number() })
+    .optional()
+    .describe("Only with `limit`."),
 });
 export type Overview = z.output<typeof Overview>;
 
 export const Point = z.object({
   at: Time.describe("The start of the step."),
+  elapsedMs: z.number().describe("The length of the step, or less if it is still running. Divide by this for a rate."),
   backlog: z.number().describe("Pending and retrying, at the end of the step."),
   published: z.number().describe("New deliveries."),
   attempts: z.number(),
@@ -91,7 +117,7 @@ export const Series = z.object({
   to: Time,
   stepMs: z.number(),
   points: z.array(Point).describe("One for every step, quiet ones too. The last step may still be running."),
-  total: Point.omit({ at: true }).describe("The whole range as one step."),
+  total: Point.omit({ at: true, elapsedMs: true }).describe("The whole range as one step."),
   releases: z.array(ReleaseMarker),
 });
 export type Series = z.output<typeof Series>;

@@ -2,6 +2,7 @@ import { and, desc, eq, lt, ne } from "drizzle-orm";
 import type { NoticeQuery } from "../../contract/routes/alerts.ts";
 import { notices } from "../schema/alerts.ts";
 import type { Queryable } from "../session.ts";
+import { sql } from "../sql.ts";
 import type { IncidentRow } from "./incidents.ts";
 
 export type NoticeRow = typeof notices.$inferSelect;
@@ -34,6 +35,20 @@ export function readNotices(db: Queryable, { state, cursor, limit }: NoticeQuery
     .where(and(state && eq(notices.state, state), cursor ? lt(notices.id, Number(cursor)) : undefined))
     .orderBy(desc(notices.id))
     .limit(limit + 1);
+}
+
+/**
+ * Those of these notices that failed and are no longer the news: an alert whose incident has cleared, or a clearing
+ * whose group has had another incident of the same kind since.
+ */
+export async function readOutdatedNoticeIds(db: Queryable, ids: readonly number[]): Promise<Set<number>> {
+  const rows = await db.query<{ id: number }>(sql`SELECT n.id FROM alert_notices n
+    LEFT JOIN alert_incidents i ON i.id = CAST(JSON_EXTRACT(n.incident, '$.id') AS SIGNED)
+    WHERE n.id IN (${ids}) AND n.state = 'failed' AND (i.id IS NULL
+      OR (i.state = 'cleared' AND JSON_UNQUOTE(JSON_EXTRACT(n.incident, '$.state')) = 'firing')
+      OR EXISTS (SELECT 1 FROM alert_incidents later WHERE later.topic = i.topic AND later.id > i.id
+        AND later.group_name = i.group_name AND later.kind = i.kind AND later.state <> 'suspected'))`);
+  return new Set(rows.map(({ id }) => id));
 }
 
 /** False if it is gone, or was sent. */

@@ -41,3 +41,21 @@ export async function takeActivity(
   const entries = rows.map((row) => ({ ...row, activity: JSON.parse(row.activity ?? "{}") as Activity }));
   return { entries, more: sizes.length === limit || ids.length < sizes.length };
 }
+
+/** When the oldest change that the series lack was made; null if they lack none. */
+export async function readOldestUnfoldedAt(db: Queryable): Promise<number | null> {
+  const [row] = await db.query<{ at: number | null }>(sql`SELECT MIN(at) AS at FROM (
+    (SELECT at FROM ledger ORDER BY id LIMIT 1) UNION ALL (SELECT at FROM activity ORDER BY id LIMIT 1)) oldest`);
+  return row?.at ?? null;
+}
+
+export async function hasMoreActivityThan(db: Queryable, count: number): Promise<boolean> {
+  return (await db.query(sql`SELECT id FROM activity ORDER BY id LIMIT 1 OFFSET ${count}`)).length > 0;
+}
+
+export function appendActivity(tx: Transaction, entries: readonly ActivityEntry[]): void {
+  tx.deferInsert(
+    sql`INSERT INTO activity (group_id,at,growth,activity)`,
+    entries.map(({ groupId, at, growth, activity }) => [groupId, at, growth, JSON.stringify(activity)]),
+  );
+}

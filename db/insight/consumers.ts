@@ -29,6 +29,14 @@ export async function readConsumers(db: Queryable, groupIds: readonly number[], 
   return [...consumers.values()];
 }
 
+/** By group, when a consumer was last seen pulling. */
+export async function readLastPulls(db: Queryable, groupIds: readonly number[]): Promise<Map<number, number>> {
+  const rows = await db.query<{ id: number; at: number }>(
+    sql`SELECT group_id AS id, MAX(seen_at) AS at FROM consumers WHERE group_id IN (${groupIds}) GROUP BY group_id`,
+  );
+  return new Map(rows.map(({ id, at }) => [id, at]));
+}
+
 /** The message that holds a delivery's order key. */
 export async function readHeadId(db: Queryable, { groupId }: DeliveryRef, orderKey: string): Promise<number | null> {
   const [row] = await db.query<{ id: number | null }>(

@@ -4,7 +4,7 @@ import { type Sql, sql, trusted } from "../sql.ts";
 const ROWS = 2000;
 
 /** What the purge of a deleted group must also empty. Each has an index that starts with `group_id`. */
-export const INSIGHT_TABLES = ["series", "error_series", "error_groups", "error_samples", "release_groups"];
+export const INSIGHT_TABLES = ["series", "error_series", "error_groups", "error_samples", "episodes"];
 
 /** Resolves to true if any of the statements may have left rows. */
 async function deleteSome(db: Queryable, statements: readonly Sql[]): Promise<boolean> {
@@ -23,6 +23,10 @@ export function pruneSeries(db: Queryable, cuts: readonly { step: number; before
       ),
     ),
   );
+}
+
+export function pruneEpisodes(db: Queryable, before: number): Promise<boolean> {
+  return deleteSome(db, [sql`DELETE FROM episodes WHERE ended_at < ${before}`]);
 }
 
 export function pruneConsumers(db: Queryable, before: number): Promise<boolean> {

@@ -1,22 +1,9 @@
-import { and, asc, desc, eq, gte, lt, or } from "drizzle-orm";
-import type { ReleaseGroup } from "../../contract/look/releases.ts";
+import { and, asc, desc, eq, gte, lt, lte, or } from "drizzle-orm";
 import { releases } from "../schema/insight.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { sql } from "../sql.ts";
 
 export type ReleaseRow = typeof releases.$inferSelect;
-
-/** A verdict, or `doubtful`: worse, but not yet beyond chance. */
-export type Finding = ReleaseGroup["verdict"] | "doubtful";
-
-export interface GroupFinding {
-  groupId: number;
-  finding: Finding;
-}
-
-export interface GroupComparison extends GroupFinding {
-  comparison: Omit<ReleaseGroup, "topic" | "group" | "verdict">;
-}
 
 export async function insertRelease(tx: Transaction, release: Omit<ReleaseRow, "id">): Promise<ReleaseRow> {
   const [{ insertId: id }] = await tx.orm.insert(releases).values(release);
@@ -53,36 +40,39 @@ export async function readReleasesBefore(
     .limit(limit);
 }
 
-export async function readUnsettledRelease(db: Queryable, before: number): Promise<ReleaseRow | undefined> {
-  const [row] = await db.orm
+/** Oldest first. */
+export async function readDueReleases(db: Queryable, now: number): Promise<ReleaseRow[]> {
+  return await db.orm
     .select()
     .from(releases)
-    .where(and(eq(releases.settled, false), lt(releases.at, before)))
-    .limit(1);
-  return row;
+    .where(and(eq(releases.settled, false), lte(releases.at, now), lte(releases.dueAt, now)))
+    .orderBy(asc(releases.at));
 }
 
-/** Does nothing if another node was first, or the release is gone. */
-export async function settleRelease(tx: Transaction, id: number, groups: readonly GroupComparison[]): Promise<void> {
-  const { affectedRows } = await tx.run(sql`UPDATE releases SET settled = 1 WHERE id = ${id} AND settled = 0`);
-  if (affectedRows === 0) return;
-  tx.deferInsert(
-    sql`INSERT INTO release_groups (release_id,group_id,finding,comparison)`,
-    groups.map(({ groupId, finding, comparison }) => [id, groupId, finding, JSON.stringify(comparison)]),
+/** True for one of those who ask while the release is due. The others find it not due until `until`. */
+export async function claimRelease(db: Queryable, id: number, now: number, until: number): Promise<boolean> {
+  return (
+    (await db.run(sql`UPDATE releases SET due_at = ${until} WHERE id = ${id} AND due_at <= ${now}`)).affectedRows > 0
   );
 }
 
-export function readSettledFindings(db: Queryable, id: number): Promise<GroupFinding[]> {
-  return db.query(
-    sql`SELECT group_id AS groupId, finding FROM release_groups WHERE release_id = ${id} AND finding <> 'unknown'`,
-  );
+/** False if the release is gone, or has been judged or reopened since it was read. */
+export async function lockRelease(tx: Transaction, { id, revision }: ReleaseRow): Promise<boolean> {
+  const rows = await tx.query(sql`SELECT id FROM releases WHERE id = ${id} AND revision = ${revision} FOR UPDATE`);
+  return rows.length > 0;
 }
 
-export async function readSettledComparisons(db: Queryable, id: number): Promise<GroupComparison[]> {
-  const rows = await db.query<GroupFinding & { comparison: string }>(
-    sql`SELECT group_id AS groupId, finding, comparison FROM release_groups WHERE release_id = ${id}`,
-  );
-  return rows.map((row) => ({ ...row, comparison: JSON.parse(row.comparison) as GroupComparison["comparison"] }));
+export function markJudged(tx: Transaction, id: number, at: number, dueAt: number, settled: boolean): void {
+  tx.defer(sql`UPDATE releases SET judged_at = ${at}, due_at = ${dueAt}, settled = ${settled}, revision = revision + 1
+    WHERE id = ${id}`);
+  if (settled) tx.defer(sql`UPDATE release_groups SET watch = NULL, baselines = NULL WHERE release_id = ${id}`);
+}
+
+/** Has these releases judged again from their start. What was found regressed by `keptUntil` stays so. */
+export function reopenReleases(tx: Transaction, ids: readonly number[], keptUntil: number): void {
+  tx.defer(sql`UPDATE releases SET judged_at = NULL, due_at = 0, revision = revision + 1 WHERE id IN (${ids})`);
+  tx.defer(sql`UPDATE release_groups r STRAIGHT_JOIN topic_groups g ON g.id = r.group_id AND g.live = 1
+    SET r.regressed_at = NULL WHERE r.release_id IN (${ids}) AND r.regressed_at > ${keptUntil}`);
 }
 
 export async function removeRelease(tx: Transaction, id: number): Promise<boolean> {

@@ -1,6 +1,7 @@
 import type { Queryable, Transaction } from "../session.ts";
 import { replacing, type Sql, sql, trusted, wanted } from "../sql.ts";
-import { addTally, detailOf, emptyTally, type StoredTally, TALLY_COUNTS, type Tally } from "./tally.ts";
+import { addDetail, detailOf } from "./detail.ts";
+import { addTotals, COUNTERS, type Counters, emptyTotals, type Totals } from "./totals.ts";
 
 /**
  * The step of rows that are not rolled up yet. A fold writes only these, and every reader adds them to the step that
@@ -8,16 +9,15 @@ import { addTally, detailOf, emptyTally, type StoredTally, TALLY_COUNTS, type Ta
  */
 export const UNROLLED = 0;
 
-export interface Bucket extends StoredTally {
-  groupId: number;
-}
-
-/** A row of `series`. */
-export interface Slot {
+/** The primary key of `series`. */
+export interface BucketKey {
   step: number;
   at: number;
   groupId: number;
 }
+
+/** What one group did in one step of time. */
+export interface Bucket extends BucketKey, Totals {}
 
 /** The buckets of one step that start in a range of time. */
 export interface Span {
@@ -26,9 +26,13 @@ export interface Span {
   to: number;
 }
 
+interface BucketRow extends BucketKey, Counters {
+  detail: string;
+}
+
 const FEW_GROUPS = 100;
-const COUNTS = trusted(TALLY_COUNTS.map((count) => `s.${count}`).join(","));
-const COLUMNS = sql`s.at, s.group_id AS groupId, ${COUNTS}`;
+const COLUMNS = trusted(`s.step, s.at, s.group_id AS groupId, ${COUNTERS.map((name) => `s.${name}`)}, s.detail`);
+const SUMS = trusted(COUNTERS.map((name) => `SUM(s.${name}) AS ${name}`).join(","));
 
 /** The rows of a table like `series`, called `s`, that belong to these groups and lie in the span. */
 export function rowsInSpan(table: string, groupIds: readonly number[], { step, from, to }: Span): Sql {
@@ -38,24 +42,73 @@ export function rowsInSpan(table: string, groupIds: readonly number[], { step, f
     : sql`${trusted(table)} s FORCE INDEX (PRIMARY) WHERE ${within} AND s.group_id + 0 IN (${groupIds})`;
 }
 
-function bucketsAt(keys: readonly Slot[]): Sql {
+function bucketsAt(keys: readonly BucketKey[]): Sql {
   const rows = keys.map(({ step, at, groupId }) => [step, at, groupId]);
   return sql`${wanted(["step", "at", "group_id"], rows)} STRAIGHT_JOIN series s FORCE INDEX (PRIMARY)
     ON s.step = wanted.step AND s.at = wanted.at AND s.group_id = wanted.group_id`;
 }
 
-/** In no order. Two may have the same group and time. Without `detail` they have no durations or versions. */
+export function emptyBucket({ step, at, groupId }: BucketKey): Bucket {
+  return Object.assign(emptyTotals(), { step, at, groupId });
+}
+
+function toBucket(row: BucketRow): Bucket {
+  const bucket = emptyBucket(row);
+  for (const name of COUNTERS) bucket[name] = row[name];
+  addDetail(bucket, row.detail, row.at);
+  return bucket;
+}
+
+/** In no order. Two may have the same group and time. */
 export async function readBuckets(
   db: Queryable,
   groupIds: readonly number[],
   spans: readonly Span[],
-  detail: boolean,
 ): Promise<Bucket[]> {
-  const columns = detail ? sql`${COLUMNS}, s.detail` : COLUMNS;
   const rows = await Promise.all(
-    spans.map((span) => db.query<Bucket>(sql`SELECT ${columns} FROM ${rowsInSpan("series", groupIds, span)}`)),
+    spans.map((span) => db.query<BucketRow>(sql`SELECT ${COLUMNS} FROM ${rowsInSpan("series", groupIds, span)}`)),
   );
-  return ([] as Bucket[]).concat(...rows);
+  return rows.flat().map(toBucket);
+}
+
+export interface CounterSums extends Counters {
+  groupId: number;
+  /** The start of the step. */
+  at: number;
+}
+
+/** The counters alone, summed by the database in steps of `stepMs` from the span's start. Oldest first. */
+export function readCounterSums(
+  db: Queryable,
+  groupIds: readonly number[],
+  span: Span,
+  stepMs: number,
+): Promise<CounterSums[]> {
+  return db.query(sql`SELECT s.group_id AS groupId, s.at - (s.at - ${span.from}) % ${stepMs} AS at, ${SUMS}
+    FROM ${rowsInSpan("series", groupIds, span)} GROUP BY 1, 2 ORDER BY 2`);
+}
+
+/** For each group that did anything in the span, how many publishes and attempts that was. */
+export async function readWorkDone(db: Queryable, { step, from, to }: Span): Promise<Map<number, number>> {
+  const rows = await db.query<{ id: number; work: number }>(sql`SELECT group_id AS id,
+      SUM(published + succeeded + failed) AS work FROM series FORCE INDEX (PRIMARY)
+    WHERE step IN (${UNROLLED}, ${step}) AND at >= ${from} AND at < ${to} GROUP BY group_id`);
+  return new Map(rows.map(({ id, work }) => [id, work]));
+}
+
+/** Each group's counts less the changes that the series lack, so that in one snapshot the two agree exactly. */
+export async function readFoldedLevels(
+  view: Queryable,
+  groupIds: readonly number[],
+): Promise<Map<number, { due: number; backlog: number }>> {
+  const rows = await view.query<{ id: number; due: number; backlog: number }>(sql`SELECT id, SUM(due) AS due,
+    SUM(backlog) AS backlog FROM (
+      SELECT group_id AS id, pending + processing AS due, pending + retrying AS backlog
+        FROM group_counts WHERE group_id IN (${groupIds})
+      UNION ALL SELECT group_id, -COALESCE(CAST(JSON_EXTRACT(activity, '$.dueGrowth') AS SIGNED), 0), -growth
+        FROM activity WHERE group_id IN (${groupIds})
+    ) parts GROUP BY id`);
+  return new Map(rows.map(({ id, due, backlog }) => [id, { due, backlog }]));
 }
 
 /** Each group's backlog as the first span begins. The spans must cover all time since. */
@@ -67,6 +120,7 @@ export async function readBacklogs(
   const parts = await Promise.all(
     [
       sql`SELECT group_id AS groupId, pending + retrying AS amount FROM group_counts WHERE group_id IN (${groupIds})`,
+      sql`SELECT group_id AS groupId, -SUM(growth) AS amount FROM activity WHERE group_id IN (${groupIds}) GROUP BY group_id`,
       ...spans.map(
         (span) =>
           sql`SELECT s.group_id AS groupId, -SUM(s.growth) AS amount FROM ${rowsInSpan("series", groupIds, span)} GROUP BY s.group_id`,
@@ -79,44 +133,33 @@ export async function readBacklogs(
 }
 
 /** Only under `tryLockInsight`, since it reads, adds and writes back. */
-export async function addToSeries(
-  tx: Transaction,
-  additions: readonly (Slot & (Tally | StoredTally))[],
-): Promise<void> {
-  const sums = new Map<string, Slot & Tally>();
-  const add = (addition: Slot & (Tally | StoredTally)): void => {
-    const { step, at, groupId } = addition;
-    const key = `${step}:${at}:${groupId}`;
-    const sum = sums.get(key) ?? { step, at, groupId, ...emptyTally() };
-    addTally(sum, addition);
-    sums.set(key, sum);
+export async function addToSeries(tx: Transaction, additions: readonly Bucket[]): Promise<void> {
+  const sums = new Map<string, Bucket>();
+  const add = (addition: Bucket): void => {
+    const key = `${addition.step}:${addition.at}:${addition.groupId}`;
+    sums.set(key, addTotals(sums.get(key) ?? emptyBucket(addition), addition));
   };
   additions.forEach(add);
   if (sums.size === 0) return;
-  const stored = await tx.query<Slot & Bucket>(
-    sql`SELECT s.step, ${COLUMNS}, s.detail FROM ${bucketsAt([...sums.values()])}`,
-  );
-  stored.forEach(add);
+  const stored = await tx.query<BucketRow>(sql`SELECT ${COLUMNS} FROM ${bucketsAt([...sums.values()])}`);
+  stored.map(toBucket).forEach(add);
   tx.deferInsert(
-    trusted(`INSERT INTO series (step,at,group_id,${TALLY_COUNTS.join(",")},detail)`),
+    trusted(`INSERT INTO series (step,at,group_id,${COUNTERS},detail)`),
     [...sums.values()].map((sum) => [
       sum.step,
       sum.at,
       sum.groupId,
-      ...TALLY_COUNTS.map((count) => sum[count]),
-      detailOf(sum),
+      ...COUNTERS.map((name) => sum[name]),
+      detailOf(sum, sum.at),
     ]),
-    replacing(...TALLY_COUNTS, "detail"),
+    replacing(...COUNTERS, "detail"),
   );
 }
 
 /** Removes and returns the oldest rows that are not rolled up. Only under `tryLockInsight`. */
 export async function takeUnrolled(tx: Transaction, before: number, limit: number): Promise<Bucket[]> {
-  const buckets = await tx.query<
-    Slot & Bucket
-  >(sql`SELECT s.step, ${COLUMNS}, s.detail FROM series s FORCE INDEX (PRIMARY)
+  const rows = await tx.query<BucketRow>(sql`SELECT ${COLUMNS} FROM series s FORCE INDEX (PRIMARY)
     WHERE s.step = ${UNROLLED} AND s.at < ${before} ORDER BY s.at LIMIT ${limit}`);
-
-  if (buckets.length > 0) tx.defer(sql`DELETE s FROM ${bucketsAt(buckets)}`);
-  return buckets;
+  if (rows.length > 0) tx.defer(sql`DELETE s FROM ${bucketsAt(rows)}`);
+  return rows.map(toBucket);
 }

@@ -15,16 +15,25 @@ export const errorNotes = mysqlTable(
   (table) => [primaryKey({ columns: [table.topicId, table.fingerprint] })],
 );
 
-/** `topics` is NULL for all. Once it is `settled`, its comparisons are in `release_groups`. */
+/** What was found in each group is in `release_groups`. Once the release is `settled`, that is final. */
 export const releases = mysqlTable(
   "releases",
   {
     id: bigint("id", { mode: "number" }).autoincrement().primaryKey(),
     name: exactText("name", { bytes: 255 }).notNull(),
     at: wholeNumber("at").notNull(),
+    /** NULL for all, here and in `groups`. */
     topics: jsonText("topics").$type<string[]>(),
     markedBy: exactText("marked_by", { bytes: 255 }).notNull(),
     settled: boolean("settled").notNull(),
+    groups: jsonText("group_names").$type<string[]>(),
+    /** NULL if version 0.1 marked it. */
+    markedAt: wholeNumber("marked_at"),
+    judgedAt: wholeNumber("judged_at"),
+    /** Until then the stored findings are used as they are. */
+    dueAt: wholeNumber("due_at").notNull(),
+    /** Rises with each judging, so that of two at once only the first is kept. */
+    revision: int("revision").notNull(),
   },
   (table) => [index("by_time").on(table.at), index("by_settled").on(table.settled, table.at)],
 );

@@ -156,6 +156,68 @@ test("a regressed release is told, and clears when the failures end rather than 
   expect(states("release_regressed")).toEqual(["firing", "cleared"]);
 });
 
+test("a release whose consumer is gone is told in the words of its reason", async () => {
+  await traffic(100, 0);
+  await t.tick();
+  await t.post("/releases", { name: "1.8", topics: [topic] });
+  for (let step = 0; step < 3; step++) {
+    await publishMany(t, topic, 10);
+    await t.tick(30_000);
+  }
+  expect(heard("release_regressed")).toMatchObject([
+    { summary: expect.stringMatching(/^Worse since release 1\.8\. No consumer since .* UTC; 20 waiting, was 0\.$/) },
+  ]);
+  await drain(t, topic, "g");
+  for (const ms of [10_000, 35_000, 35_000]) await t.tick(ms);
+  expect(states("release_regressed")).toEqual(["firing", "cleared"]);
+});
+
+test("a held group is told as failing, however few attempts failed", async () => {
+  await addRule({ kind: "failure_rate", forMs: 0 });
+  await t.putGroup(topic, "g");
+  await publishMany(t, topic, 1);
+  await t.ack(await t.pull(topic, "g"), "retry", { error: "HTTP 429", pauseMs: MINUTE_MS });
+  await t.tick();
+  expect(heard("failure_rate")).toMatchObject([
+    { held: true, summary: expect.stringContaining("held"), cause: "HTTP 429" },
+  ]);
+});
+
+test("an incident that ends because its rule is off or its group is gone does not say that all is well", async () => {
+  const other = await t.kill();
+  await t.kill("boom", topic);
+  await t.tick();
+  await addRule({ kind: "dead_letters", enabled: false });
+  await t.delete(`/topics/${other}?force=true`);
+  hook.requests.length = 0;
+  await t.tick();
+  const closings = Object.fromEntries(hook.requests.map(({ json }) => [json.data.closedBecause, json.text]));
+  expect(closings).toEqual({
+    rule_off: expect.stringMatching(/^\[GlassMQ\] No longer watched: .*\nIts rule was turned off/),
+    group_deleted: expect.stringMatching(/No longer watched: .*\nThe group was deleted/),
+  });
+});
+
+test("the alert of a group that forwards its dead letters links to a list that has them", async () => {
+  await t.putGroup(topic, "stock", { deadLetter: { topic: unique() } });
+  await t.kill("boom", topic);
+  await t.tick();
+  const { pathname, search } = new URL(heard("dead_letters")[0].link);
+  expect([pathname, (await t.get(`/deliveries${search}`)).deliveries.length]).toEqual(["/messages", 1]);
+});
+
+test("an alert that failed cannot be sent after its incident has cleared", async () => {
+  hook.answer = () => ({ status: 500 });
+  await t.kill();
+  await t.tick();
+  for (const enabled of [false, true]) await t.put("/alerts/channels/team", { enabled });
+  hook.answer = () => ({});
+  await t.tick(7 * MINUTE_MS);
+  const [cleared, alert] = await notices();
+  expect([cleared.state, alert.state, alert.outdated]).toEqual(["sent", "failed", true]);
+  expect((await t.request("POST", `/alerts/notices/${alert.id}/resend`)).status).toBe(409);
+});
+
 test("the narrowest rule decides: it can send elsewhere, or silence a group", async () => {
   await addChannel("payments");
   await addRule({ kind: "dead_letters", channels: ["payments"] });

@@ -241,10 +241,56 @@ describe("the overview", () => {
     const { attention, topics } = await overview(topic);
     expect(attention).toMatchObject([
       { kind: "no_consumer", group: "absent", since, pending: 10 },
-      { kind: "falling_behind", group: "slow", pending: 5, drainMs: 60_000 },
+      { kind: "falling_behind", group: "slow", pending: 5, drainMs: 1000 },
       { kind: "paused", group: "paused" },
     ]);
     expect(topics[0]!.sparkline.backlog.slice(-4)).toEqual([0, 40, 40, 25]);
+  });
+});
+
+describe("the figures", () => {
+  test("time the drain by the pace since Resume, and give the length of a chart's last step", async () => {
+    const topic = await mq.topicWith({ paused: true });
+    for (let step = 0; step < 4; step++) {
+      await publishMany(mq, topic, 250);
+      await pass(10_000);
+    }
+    const drainMs = async () => (await overview(topic)).totals.drainMs;
+    expect(await drainMs()).toBeNull();
+    await mq.putGroup(topic, "g", { paused: false });
+    for (let step = 0; step < 3; step++) {
+      await mq.ack(await mq.pull(topic, "g", { max: 100 }));
+      await pass(2000);
+    }
+    expect(await drainMs()).toBe(14_000);
+    const { points } = await mq.get(`${groupPath(topic, "g")}/series?lastMs=60000`);
+    expect(points.slice(-2)).toMatchObject([{ elapsedMs: 10_000 }, { elapsedMs: 6000, succeeded: 300 }]);
+    await pass(20_000);
+    expect(await drainMs()).toBeNull();
+  });
+
+  test("come as a sorted and filtered page of rows when a limit is given, with the totals of all", async () => {
+    const topic = unique();
+    for (const [group, count] of [
+      ["a", 1],
+      ["b", 3],
+      ["c", 2],
+    ] as const) {
+      await mq.putGroup(topic, group, { from: "latest" });
+      await publishMany(mq, topic, count, () => ({ onlyGroups: [group] }));
+    }
+    expect(await mq.get(`/overview?topic=${topic}&limit=2&sort=backlog&descending=true`)).toMatchObject({
+      topics: [],
+      totals: { backlog: 6 },
+      table: { rows: [{ group: "b", figures: { backlog: 3 } }, { group: "c" }], matchingRows: 3 },
+    });
+    expect((await mq.get(`/overview?limit=9&filter=${topic}`)).table.rows.map(({ group }: any) => group)).toEqual([
+      null,
+      "a",
+      "b",
+      "c",
+    ]);
+    expect((await mq.get("/names")).topics).toContainEqual({ name: topic, groups: ["a", "b", "c"] });
   });
 });
 
@@ -313,6 +359,9 @@ describe("access", () => {
     const paths = [
       "/overview",
       "/overview?group=g",
+      "/overview?limit=1000",
+      "/names",
+      "/episodes",
       "/errors",
       "/deliveries",
       "/deliveries?key=shared",

@@ -1,9 +1,14 @@
 import type { Counts } from "../../../contract/groups.ts";
 import { STATES } from "../../../contract/states.ts";
-import { type Activity, type CauseCounts, durationBucket } from "../../../domain/activity.ts";
+import { type Activity, type CauseCounts, durationBin, waitBin } from "../../../domain/activity.ts";
 import type { Cause } from "../../../domain/cause.ts";
 import { type LedgerEntry, zeroCounts } from "../../../domain/counts.ts";
 import type { Delivery, Move } from "../../../domain/delivery.ts";
+
+function addTo(histogram: Record<number, number> = {}, bin: number): Record<number, number> {
+  histogram[bin] = (histogram[bin] ?? 0) + 1;
+  return histogram;
+}
 
 /** Sums up a transaction for the ledger. */
 export class ActivityCounter {
@@ -14,13 +19,15 @@ export class ActivityCounter {
     if (!after) return;
     this.count(after, 1);
     const { activity } = this.of(after.groupId);
-    if (!before) activity.published = (activity.published ?? 0) + 1;
     if (after.state === "dead" && before?.state !== "dead") this.countDeath(activity, after);
+    if (!before) activity.published = (activity.published ?? 0) + 1;
+    else if (before.state === "dead" && after.state !== "dead") activity.redriven = (activity.redriven ?? 0) + 1;
+    else if (before.state === "processing" && after.state !== "succeeded") this.countReturn(activity, before, after);
   }
 
   /** `durationMs` is null if no answer came. */
   countAttempt(
-    { groupId, consumer, version, attempts }: Delivery,
+    { groupId, consumer, version, attempts, dueAt, changedAt }: Delivery,
     outcome: "succeeded" | "failed",
     durationMs: number | null,
   ): void {
@@ -33,10 +40,9 @@ export class ActivityCounter {
     }
     counts[outcome]++;
     if (attempts > 1) counts.retries++;
-    if (durationMs === null) return;
-    const bucket = durationBucket(durationMs);
-    activity.durations ??= {};
-    activity.durations[bucket] = (activity.durations[bucket] ?? 0) + 1;
+    else activity.waits = addTo(activity.waits, waitBin(changedAt - dueAt));
+    if (durationMs !== null) activity.durations = addTo(activity.durations, durationBin(durationMs));
+    else if (outcome === "failed") counts.lost = (counts.lost ?? 0) + 1;
   }
 
   /** `failures` is 0 for a death that no attempt caused. */
@@ -56,6 +62,7 @@ export class ActivityCounter {
   entries(at: number): LedgerEntry[] {
     const entries: LedgerEntry[] = [];
     for (const [groupId, { counts, activity }] of this.groups) {
+      if (counts.pending + counts.processing !== 0) activity.dueGrowth = counts.pending + counts.processing;
       const active = Object.keys(activity).length > 0;
       if (active || STATES.some((state) => counts[state] !== 0))
         entries.push({ groupId, at, counts, activity: active ? activity : null });
@@ -63,11 +70,23 @@ export class ActivityCounter {
     return entries;
   }
 
-  private countDeath(activity: Activity, { groupId, fingerprint }: Delivery): void {
+  private countDeath(activity: Activity, { groupId, fingerprint, deadReason, leaseId }: Delivery): void {
     activity.died = (activity.died ?? 0) + 1;
     if (fingerprint !== null) {
       const counts = this.errorOf(groupId, fingerprint);
       counts.died = (counts.died ?? 0) + 1;
+    }
+    if (deadReason === null || (deadReason === "exhausted" && leaseId === null)) return;
+    activity.deaths ??= {};
+    activity.deaths[deadReason] = (activity.deaths[deadReason] ?? 0) + 1;
+  }
+
+  /** A delivery that left its lease without succeeding. It keeps its `leaseId` only if the consumer answered. */
+  private countReturn(activity: Activity, held: Delivery, after: Delivery): void {
+    if (after.attempts < held.attempts) activity.released = (activity.released ?? 0) + 1;
+    else if (held.attempts === 1 && after.leaseId !== null && after.fingerprint !== null) {
+      const counts = this.errorOf(after.groupId, after.fingerprint);
+      counts.firstFailures = (counts.firstFailures ?? 0) + 1;
     }
   }
 
@@ -93,5 +112,3 @@ export class ActivityCounter {
     return entry;
   }
 }
-
-export { ActivityCounter as Tally };

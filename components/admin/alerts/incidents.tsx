@@ -16,8 +16,10 @@ import { useNoticeLanguage } from "./use-notice-language.ts";
 
 const SHOWN = parseAsStringLiteral(["all", "firing"]).withDefault("all");
 
-export function IncidentBadge({ incident: { state } }: { incident: Incident }): ReactNode {
+export function IncidentBadge({ incident: { state, closedBecause } }: { incident: Incident }): ReactNode {
   const t = useTranslations("admin.incidents");
+  const closed = useTranslations("releases.closedAlerts");
+  if (closedBecause) return <Badge>{closed(closedBecause)}</Badge>;
   return (
     <Badge tone={state === "firing" ? "bad" : "good"} icon={state === "firing" ? BellRing : CircleCheck}>
       {t(state)}

@@ -44,7 +44,7 @@ function NoticeRow({ notice }: { notice: Notice }): ReactNode {
       <Td numeric>{notice.attempts}</Td>
       <AgoTd at={notice.nextAttemptAt} />
       <Td>
-        {state !== "sent" && error && (
+        {state !== "sent" && error && !notice.outdated && (
           <Button size="sm" busy={resend.isPending} onClick={() => resend.mutate({ params: { id } })}>
             {t("notices.resend")}
           </Button>

@@ -21,6 +21,15 @@ export const configure = area(
       paused: { label: "Consuming", hint: "A paused group still collects its messages." },
       ratePerSecond: { label: "Deliveries a second", hint: "Allows a burst of one second’s worth." },
       maxInFlight: { label: "Processing at once", hint: "The most that all consumers together may hold." },
+      maxInFlightPerFairKey: {
+        label: "At once for each fair key",
+        hint: "Keeps one tenant from taking every consumer.",
+      },
+      breaker: {
+        label: "Circuit breaker",
+        hint: "Holds the group while nearly everything fails, so that an outage leaves no dead letters.",
+      },
+      probeMs: { label: "Probe every", hint: "While the group is held, one message is tried this often." },
       maxLength: {
         label: "Longest backlog",
         hint: "Counts pending deliveries. Retries and redrives are never refused.",
@@ -46,6 +55,10 @@ export const configure = area(
       description: { label: "Description", hint: "What its messages mean." },
       owner: { label: "Owner", hint: "The team or person to ask." },
       keyPath: { label: "Key path", hint: "Fills a missing key from a JSON body, such as order.id." },
+      searchFields: {
+        label: "Search fields",
+        hint: "Up to five, one to a line, such as data.customer.id or headers.tenant. The search box then finds messages by their values. Stored messages are indexed too.",
+      },
       dedupWindowMs: { label: "Deduplication window", hint: "A dedup key seen within this time is not stored again." },
       archiveAfterMs: { label: "Archive after", hint: "Counted from when a delivery succeeded or was cancelled." },
       deleteAfterMs: {
@@ -69,6 +82,8 @@ export const configure = area(
       delayMs: { label: "Delay", hint: "Such as 30s, 15m or 2d." },
       delayLevel: { label: "Delay level", hint: "1 to 18: 1s 5s 10s 30s, 1m to 10m, 20m 30m 1h 2h." },
       orderKey: { label: "Order key", hint: "Messages that share it are handled one at a time, in order." },
+      priority: { label: "Priority", hint: "0 to 255. Higher ones are handed out first." },
+      fairKey: { label: "Fair key", hint: "Such as a tenant. A group hands out the keys in turn." },
       dedupKey: { label: "Dedup key", hint: "A second message with it is not stored." },
       ttlMs: { label: "Time to live", hint: "Such as 10m. If it still waits then, it dies as expired." },
       messageMaxRetries: { label: "Retries", hint: "Blank uses each group’s setting." },
@@ -83,6 +98,8 @@ export const configure = area(
       linear: "Linear: grows by the first wait",
       fixed: "Fixed: always the same",
       levels: "Levels: 10s, 30s, 1m and on to 2h",
+      off: "Off",
+      on: "On",
       running: "Running",
       paused: "Paused",
       "dead-letter": "Dead-letter the oldest",
@@ -137,6 +154,8 @@ export const configure = area(
       discard: "Discard changes",
       noLimit: "No limit",
       never: "Never",
+      retrySpan:
+        "{retries, plural, =0 {With no retries, the first failure makes a dead letter.} other {The retries last about {time} in all. A message that still fails then becomes a dead letter.}}",
       startedFrom: "Where it started: {start}",
     },
     delete: {
@@ -169,6 +188,9 @@ export const configure = area(
       notJson: "This is not JSON: {reason}. Correct it, or choose the format Text.",
       published:
         "Published <link>message {id}</link>{groups, plural, =0 {, but it reached no group} one { to # group} other { to # groups}}.",
+      duplicateOfCancelled:
+        "Not stored: <link>message {id}</link> already has this dedup key, although it was cancelled.",
+      duplicateOfDeleted: "Not stored: message {id} had this dedup key, although it has been deleted since.",
       duplicate: "Not stored: <link>message {id}</link> already has this dedup key.",
       place: "Partition {partition}, offset {offset}.",
     },
@@ -185,7 +207,7 @@ export const configure = area(
     },
     blocked: {
       title: "Blocked order keys",
-      hint: "Longest line first, up to {shown, number}. Other keys flow past them.",
+      hint: "The most waiting first, up to {shown, number}. Other keys flow past them.",
       orderKey: "Order key",
       waiting: "Waiting behind",
       head: "Held by message",
@@ -240,6 +262,9 @@ export const configure = area(
       paused: { label: "消费状态", hint: "暂停期间仍会接收消息，只是不再发给消费者。" },
       ratePerSecond: { label: "每秒投递上限", hint: "允许一秒额度的突发。" },
       maxInFlight: { label: "同时处理上限", hint: "所有消费者合计最多持有的数量。" },
+      maxInFlightPerFairKey: { label: "每个公平键同时处理数", hint: "避免一个租户占满所有消费者。" },
+      breaker: { label: "熔断器", hint: "几乎全部失败时暂停投递，使下游故障不会产生死信。" },
+      probeMs: { label: "探测间隔", hint: "熔断期间，每隔这么久试投一条消息。" },
       maxLength: { label: "积压上限", hint: "按待消费数量计算，重试和重投不受限制。" },
       overflow: { label: "积压已满时", hint: "拒绝会让整次发布失败，其他消费组也收不到。" },
       groupTtlMs: { label: "存活时间", hint: "超过此时间仍在等待的消息会过期成为死信。只影响之后发布的消息。" },
@@ -250,6 +275,10 @@ export const configure = area(
       description: { label: "描述", hint: "这些消息表示什么。" },
       owner: { label: "负责人", hint: "有问题时找哪个团队或个人。" },
       keyPath: { label: "业务键路径", hint: "消息没有业务键时，从 JSON 消息体的此路径取值，如 order.id。" },
+      searchFields: {
+        label: "搜索字段",
+        hint: "最多五个，每行一个，如 data.customer.id 或 headers.tenant。之后可在搜索框中按这些字段的值查找消息，已存储的消息也会建立索引。",
+      },
       dedupWindowMs: { label: "去重窗口", hint: "此时间内重复出现的去重键不会再次存储。" },
       archiveAfterMs: { label: "多久后归档", hint: "从投递成功或被取消时算起。" },
       deleteAfterMs: { label: "多久后删除", hint: "在归档中保留的时间。缩短后，更早的内容会立即删除。" },
@@ -267,6 +296,8 @@ export const configure = area(
       delayMs: { label: "延迟", hint: "如 30s、15m 或 2d。" },
       delayLevel: { label: "延迟级别", hint: "1 到 18：1s 5s 10s 30s，1m 到 10m，20m 30m 1h 2h。" },
       orderKey: { label: "顺序键", hint: "顺序键相同的消息按发布顺序逐条处理。" },
+      priority: { label: "优先级", hint: "0 到 255，数值大的先投递。" },
+      fairKey: { label: "公平键", hint: "例如租户。消费组会轮流投递各个键的消息。" },
       dedupKey: { label: "去重键", hint: "去重键相同的第二条消息不会被存储。" },
       ttlMs: { label: "存活时间", hint: "如 10m。届时仍在等待则过期成为死信。" },
       messageMaxRetries: { label: "重试次数", hint: "留空则使用各消费组的设置。" },
@@ -281,6 +312,8 @@ export const configure = area(
       linear: "线性：每次增加一个首次间隔",
       fixed: "固定：每次相同",
       levels: "按级别：10s、30s、1m，直至 2h",
+      off: "关闭",
+      on: "开启",
       running: "运行中",
       paused: "已暂停",
       "dead-letter": "最早的消息成为死信",
@@ -332,6 +365,8 @@ export const configure = area(
       discard: "放弃修改",
       noLimit: "不限",
       never: "永不",
+      retrySpan:
+        "{retries, plural, =0 {不重试时，首次失败即成为死信。} other {全部重试共持续约 {time}，届时仍失败的消息将成为死信。}}",
       startedFrom: "起始位置：{start}",
     },
     delete: {
@@ -362,6 +397,8 @@ export const configure = area(
       button: "发布",
       notJson: "这不是有效的 JSON：{reason}。请修正，或将格式改为“文本”。",
       published: "已发布<link>消息 {id}</link>，{groups, plural, =0 {但没有消费组收到} other {投递给 # 个消费组}}。",
+      duplicateOfCancelled: "未存储：<link>消息 {id}</link> 已使用这个去重键，尽管它已被取消。",
+      duplicateOfDeleted: "未存储：消息 {id} 曾使用这个去重键，尽管它已被删除。",
       duplicate: "未存储：<link>消息 {id}</link> 已使用此去重键。",
       place: "分区 {partition}，位点 {offset}。",
     },

@@ -4,6 +4,8 @@ import { group, onOwn, onTopic, type RouteCase, topic } from "./case.ts";
 
 export const watchCalls = {
   getOverview: onOwn("read"),
+  listNames: onOwn("read"),
+  listEpisodes: onOwn("read"),
   getTopicSeries: onTopic("read", topic),
   getGroupSeries: onTopic("read", group),
   listConsumers: onTopic("read", group),

@@ -5,6 +5,7 @@ import { links } from "../links.ts";
 import { Count, failureTone, Share } from "../ui/count.tsx";
 import { Link } from "../ui/link.tsx";
 import { Meter } from "../ui/meter.tsx";
+import { NameTd } from "../ui/name-cell.tsx";
 import { AgoTd, Row, Table, Td, Th } from "../ui/table.tsx";
 
 export function VersionsTable({
@@ -31,7 +32,7 @@ export function VersionsTable({
     <Table label={t("versions")} head={head}>
       {versions.map(({ version, attempts, failed, failureRate, firstSeenAt, lastSeenAt }) => (
         <Row key={version ?? ""}>
-          <Td grow>
+          <NameTd>
             {version ? (
               <Link href={links.messages({ topic, group, version })} className="quiet-link">
                 {version}
@@ -39,7 +40,7 @@ export function VersionsTable({
             ) : (
               <span className="text-muted">{t("noVersion")}</span>
             )}
-          </Td>
+          </NameTd>
           <Td numeric>
             <Count value={attempts} />
           </Td>

@@ -1,0 +1,39 @@
+import { SECOND_MS } from "../../contract/limits.ts";
+import { attemptsOf, sumBy } from "../insight/rates.ts";
+import { checkLostLeases, checkStall } from "./check-consumers.ts";
+import { checkDeaths, checkFailures } from "./check-failures.ts";
+import { checkFallingBehind, checkTraffic } from "./check-flow.ts";
+import { checkHandlerTime, checkWaitingTime } from "./check-times.ts";
+import type { Observation } from "./observation.ts";
+import { DEPLOY_MS, ENOUGH_ATTEMPTS, isRegressed, type Symptom } from "./symptom.ts";
+
+/** A busy group will soon have enough attempts, so the release waits for it. A quiet one does not hold it up. */
+function checkAttempts({ baseline, buckets, facts, releasedAt, now }: Observation): Symptom[] {
+  const count = sumBy(buckets, attemptsOf);
+  if (count >= ENOUGH_ATTEMPTS) return [];
+  const isBusy = ((baseline.traffic?.low ?? 0) * DEPLOY_MS) / SECOND_MS >= ENOUGH_ATTEMPTS && baseline.attempts > 0;
+  const expected = isBusy && !facts.temporary && now - releasedAt < DEPLOY_MS;
+  return [{ kind: "few_attempts", finding: expected ? "doubtful" : "unknown", since: releasedAt, count }];
+}
+
+function checkWork(seen: Observation): Symptom[] {
+  // A broadcast group ends with its instance, and what waits in it is meant to be dropped.
+  if (seen.facts.temporary) return checkDeaths(seen).filter(({ kind }) => kind === "exhausted" || kind === "rejected");
+  const stall = checkStall(seen);
+  const flow = stall.length > 0 ? [] : checkFallingBehind(seen);
+  return [
+    ...stall,
+    ...checkDeaths(seen),
+    ...flow,
+    ...checkLostLeases(seen),
+    ...checkWaitingTime(seen),
+    ...checkTraffic(seen),
+  ];
+}
+
+/** All that is wrong or unclear in one group at one moment, regressions first. docs/releases.md states the rules. */
+export function judge(seen: Observation): Symptom[] {
+  const symptoms = [...checkFailures(seen), ...checkWork(seen), ...checkHandlerTime(seen)];
+  if (!symptoms.some(({ finding }) => finding !== "unknown")) symptoms.push(...checkAttempts(seen));
+  return symptoms.sort((a, b) => Number(isRegressed(b)) - Number(isRegressed(a)));
+}

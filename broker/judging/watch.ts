@@ -1,0 +1,136 @@
+import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
+import type { Span } from "../../db/insight/series.ts";
+import { ceilTo, FINEST_STEP_MS } from "../insight/steps.ts";
+import { type Baseline, baselineOf, type TrafficRange } from "./baseline.ts";
+import { baselineEnd, baselineStart, type Marker, watchEnd } from "./bounds.ts";
+import { between, type History } from "./history.ts";
+import { judge } from "./judge.ts";
+import type { GroupFacts } from "./observation.ts";
+import { DEPLOY_MS, isRegressed, isSameSymptom, type Symptom } from "./symptom.ts";
+
+/** Time that nobody watched, as before a marker with a past date, is judged afterwards in steps of this size. */
+const REPLAY_STEP_MS = 2 * FINEST_STEP_MS;
+/** Time for the last transactions before a moment to reach the series. */
+export const FOLDED_MS = 3 * SECOND_MS;
+const OUTAGE_MS = 40 * SECOND_MS;
+
+/** Another release of the same group, and whether it regressed there. */
+export interface Neighbour extends Marker {
+  regressed: boolean;
+}
+
+export interface Baselines {
+  from: number;
+  usual: Baseline;
+  /** From before the last release, if that one regressed. Going back to this is no regression. */
+  lastGood: Baseline | null;
+}
+
+/** What is remembered of one group while a release is watched. It is stored as JSON. */
+export interface Watch {
+  symptoms: Symptom[];
+  /** When it was first found regressed. That verdict stays, even if the trouble passes. */
+  regressedAt: number | null;
+  excusedUntil: number;
+  /** The end of the time that was judged. */
+  judgedTo: number;
+  over: boolean;
+}
+
+export interface WatchInput {
+  release: Marker;
+  /** Oldest first. */
+  others: readonly Neighbour[];
+  history: History;
+  baselines: Baselines;
+  facts: GroupFacts;
+  now: number;
+}
+
+export function baselinesOf(
+  { release, others, history, facts }: Omit<WatchInput, "baselines" | "now">,
+  span: Span,
+  yesterday?: TrafficRange,
+): Baselines {
+  const from = baselineStart(history, span, facts.createdAt, others);
+  const usual = baselineOf(history, from, baselineEnd(history, from, release), yesterday);
+  const earlier = others.filter(({ at }) => at >= span.from && at < release.at);
+  const firstBad = earlier[earlier.findLastIndex(({ regressed }) => !regressed) + 1];
+  if (!firstBad) return { from, usual, lastGood: null };
+  const goodFrom = baselineStart(history, { ...span, to: firstBad.at }, facts.createdAt, others);
+  return { from, usual, lastGood: baselineOf(history, goodFrom, firstBad.at, yesterday) };
+}
+
+/** Rates and traffic may go back to what they were. Other kinds depend on what the release inherited. */
+function mayBeRollback({ kind }: Symptom): boolean {
+  return !["no_consumer", "stalled", "stalled_before", "paused", "held", "few_attempts"].includes(kind);
+}
+
+function judgeAt(input: WatchInput, now: number, closed: boolean, excusedUntil: number): Symptom[] {
+  const { release, history, baselines, facts } = input;
+  const buckets = between(history.buckets, release.at, now);
+  const seen = {
+    releasedAt: release.at,
+    now,
+    closed,
+    excusedUntil,
+    history,
+    buckets,
+    baseline: baselines.usual,
+    facts: now > input.now ? facts : { ...facts, hold: null },
+  };
+  const symptoms = judge(seen);
+  if (!baselines.lastGood || !symptoms.some(mayBeRollback)) return symptoms;
+  const { levels, stalledSince } = baselines.usual;
+  const sinceGood = judge({ ...seen, baseline: { ...baselines.lastGood, levels, stalledSince } });
+  return symptoms.flatMap((symptom) => {
+    if (!mayBeRollback(symptom) || baselines.lastGood?.attempts === 0) return [symptom];
+    const same = sinceGood.find((other) => isSameSymptom(symptom, other));
+    return same ? [isRegressed(same) ? symptom : { ...symptom, finding: same.finding }] : [];
+  });
+}
+
+/** Regressions stay. While one goes on its figures are renewed, and it keeps its start. */
+function remembered(known: readonly Symptom[], found: readonly Symptom[], now: number): Symptom[] {
+  const kept = known.filter(isRegressed).map((old) => {
+    const same = found.find((symptom) => isSameSymptom(symptom, old));
+    if (same && isRegressed(same)) return { ...same, since: Math.min(old.since, same.since) };
+    return same && old.until === undefined ? old : { ...old, until: old.until ?? now };
+  });
+  const added = found.filter((symptom) => !kept.some((old) => isSameSymptom(symptom, old)));
+  const all = [...kept, ...added];
+  return all.some(isRegressed) ? all.filter(isRegressed) : all;
+}
+
+/** Nobody watched, and nothing happened in the group either: the broker or its database was down. */
+function wasOutage({ history, now }: WatchInput, judgedTo: number): boolean {
+  const times = between(history.buckets, judgedTo, now).map(({ at }) => at);
+  return [...times, now].some((at, index) => at - (times[index - 1] ?? judgedTo) > OUTAGE_MS);
+}
+
+/** Judges a group from where `known` stopped until now, or until its watch ends. */
+export function watchGroup(input: WatchInput, known: Watch | undefined): Watch {
+  const { release, history, facts, now } = input;
+  const end = watchEnd(history, release.at, input.others);
+  const to = Math.max(Math.min(end, now + 1), release.at);
+  const from = known?.judgedTo ?? release.at;
+  const excused = facts.paused || (known !== undefined && wasOutage(input, from));
+  const excusedUntil = excused ? to : (known?.excusedUntil ?? 0);
+  let symptoms = known?.symptoms ?? [];
+  let regressedAt = known?.regressedAt ?? null;
+  const look = (at: number, closed: boolean): void => {
+    symptoms = remembered(symptoms, judgeAt(input, at, closed, excusedUntil), at);
+    if (symptoms.some(isRegressed)) regressedAt ??= at;
+  };
+  const stepMs = Math.max(REPLAY_STEP_MS, history.buckets.at(-1)?.step ?? 0);
+  for (let at = ceilTo(from + stepMs, stepMs); at < to; at += stepMs) look(at, false);
+  look(to, to === end);
+  // Doubts from the last minute of a long watch belong to the next deploy, or to chance.
+  if (to === end && regressedAt === null && end - release.at >= 3 * MINUTE_MS) {
+    const earlier = judgeAt(input, end - DEPLOY_MS, false, excusedUntil);
+    symptoms = symptoms.filter(
+      (symptom) => symptom.finding !== "doubtful" || earlier.some((other) => isSameSymptom(symptom, other)),
+    );
+  }
+  return { symptoms, regressedAt, excusedUntil, judgedTo: to, over: now >= end + FOLDED_MS };
+}

@@ -1,0 +1,94 @@
+import type { Queryable } from "../session.ts";
+import { type Sql, sql } from "../sql.ts";
+
+/** What figures and verdicts need of a live group. Thousands are read at a time, so its settings are not parsed. */
+export interface WatchedGroup {
+  id: number;
+  topicName: string;
+  name: string;
+  createdAt: number;
+  paused: boolean;
+  backfilling: boolean;
+  /** It has `expiresAfterMs`. */
+  temporary: boolean;
+  /** It has `deadLetter`. */
+  forwards: boolean;
+  pausedUntil: number | null;
+  breakerOpenedAt: number | null;
+}
+
+/** Whether its breaker or a consumer's `pauseMs` holds it. Both mean that the service behind it is failing. */
+export function isHeld(
+  { pausedUntil, breakerOpenedAt }: Pick<WatchedGroup, "pausedUntil" | "breakerOpenedAt">,
+  now: number,
+): boolean {
+  return breakerOpenedAt !== null || (pausedUntil ?? 0) > now;
+}
+
+/** Each field that is given must hold. */
+export interface GroupChoice {
+  topics?: readonly string[] | null;
+  groups?: readonly string[] | null;
+}
+
+/** Reading in pages lets other requests run between them. */
+const PAGE_ROWS = 1000;
+
+async function readPages<Row extends { id: number }>(db: Queryable, select: Sql): Promise<Row[]> {
+  const rows: Row[] = [];
+  for (let page: Row[] | undefined; !page || page.length === PAGE_ROWS; rows.push(...page))
+    page = await db.query<Row>(sql`${select} AND id > ${rows.at(-1)?.id ?? 0} ORDER BY id LIMIT ${PAGE_ROWS}`);
+  return rows;
+}
+
+function among(column: Sql, names: readonly string[] | null | undefined): Sql {
+  return names ? sql`AND ${column} IN (${names})` : sql``;
+}
+
+async function readWhere(db: Queryable, condition: Sql): Promise<WatchedGroup[]> {
+  const rows = await readPages<WatchedGroup>(
+    db,
+    sql`SELECT id, topic_name AS topicName, name, created_at AS createdAt, catch_up IS NOT NULL AS backfilling,
+      JSON_UNQUOTE(JSON_EXTRACT(settings, '$.paused')) = 'true' AS paused, expires_after_ms IS NOT NULL AS temporary,
+      JSON_EXTRACT(settings, '$.deadLetter.topic') IS NOT NULL AS forwards, paused_until AS pausedUntil, breaker_opened_at AS breakerOpenedAt
+    FROM topic_groups WHERE live = 1 ${condition}`,
+  );
+  for (const row of rows)
+    for (const flag of ["paused", "backfilling", "temporary", "forwards"] as const) row[flag] = Boolean(row[flag]);
+  return rows;
+}
+
+function chosen({ topics, groups }: GroupChoice): Sql {
+  const ofTopics = topics
+    ? sql`AND topic_id IN (SELECT t.id FROM topics t WHERE t.name IN (${topics}) AND t.live = 1)`
+    : sql``;
+  return sql`${ofTopics} ${among(sql`name`, groups)}`;
+}
+
+/** Oldest first. */
+export function readWatchedGroups(db: Queryable, choice: GroupChoice): Promise<WatchedGroup[]> {
+  return readWhere(db, chosen(choice));
+}
+
+export function readWatchedGroupsById(db: Queryable, ids: readonly number[]): Promise<WatchedGroup[]> {
+  return readWhere(db, sql`AND id IN (${ids})`);
+}
+
+/** Of the chosen groups, those with one of these ids, and those that have unfinished work. */
+export function readGroupsWithWork(
+  db: Queryable,
+  choice: GroupChoice,
+  ids: readonly number[],
+): Promise<WatchedGroup[]> {
+  const hasWork = sql`EXISTS (SELECT 1 FROM group_counts c WHERE c.group_id = topic_groups.id AND c.pending + c.processing + c.retrying > 0)`;
+  return readWhere(db, sql`${chosen(choice)} AND (id IN (${ids}) OR ${hasWork})`);
+}
+
+/** The live topics among these, or all of them. */
+export async function readTopicNames(db: Queryable, names: readonly string[] | null): Promise<string[]> {
+  const rows = await readPages<{ id: number; name: string }>(
+    db,
+    sql`SELECT id, name FROM topics WHERE live = 1 ${among(sql`name`, names)}`,
+  );
+  return rows.map(({ name }) => name);
+}

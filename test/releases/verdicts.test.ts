@@ -1,0 +1,152 @@
+import { expect, test } from "vitest";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../contract/limits.ts";
+import { groupPath } from "../support/broker.ts";
+import { publishMany } from "../support/traffic.ts";
+import { watchedBroker } from "./support.ts";
+
+const { mq, clock, pass, play, mark, release, attention } = watchedBroker();
+
+const SLOWLY = { count: 100, stepSeconds: 10 };
+
+test("a consumer that never comes back is unknown for a minute and then regressed, whatever happens later", async () => {
+  const topic = await mq.topicWith();
+  await mq.putGroup(topic, "busy");
+  await play(topic, 30, { ...SLOWLY, groups: ["g", "busy"] });
+  const id = await mark(topic);
+  const verdicts: string[] = [];
+  await play(topic, 60, { ...SLOWLY, groups: ["busy"], each: async () => verdicts.push((await release(id)).verdict) });
+  expect(verdicts).toEqual([...Array(5).fill("unknown"), "regressed"]);
+  expect((await release(id)).groups).toMatchObject([
+    {
+      group: "g",
+      reasons: [{ text: expect.stringMatching(/^No consumer since \d\d:00:20 UTC; 600 waiting, was 0\.$/) }],
+    },
+    { group: "busy", verdict: "healthy", reasons: [] },
+  ]);
+
+  await play(topic, 10, { ...SLOWLY, groups: ["g", "busy"] });
+  expect((await release(id)).groups[0]).toMatchObject({
+    verdict: "regressed",
+    reasons: [{ until: expect.any(String) }],
+  });
+  await mq.delete(`${groupPath(topic, "g")}?force=true`);
+  for (const ms of [0, HOUR_MS, 40 * DAY_MS]) {
+    await mq.advance(ms, "retention", "releases", "prune-charts");
+    expect(await release(id)).toMatchObject({ verdict: "regressed", groups: [{ group: "g", deleted: true }, {}] });
+  }
+});
+
+test("a restart that loses leases and leaves a backlog is healthy once the work is done", async () => {
+  const topic = await mq.topicWith({ leaseMs: 10_000, retryDelayMs: 0 });
+  await play(topic, 30, SLOWLY);
+  const id = await mark(topic);
+  await publishMany(mq, topic, 200);
+  await mq.pull(topic, "g");
+  const verdicts = new Set<string>();
+  await play(topic, 50, { ...SLOWLY, groups: [], each: async () => verdicts.add((await release(id)).verdict) });
+  await play(topic, 20, SLOWLY);
+  expect([[...verdicts], await attention(topic)]).toEqual([["unknown"], []]);
+  expect(await release(id)).toMatchObject({ verdict: "healthy", groups: [{ after: { failed: 200 } }] });
+});
+
+test("messages that expire regress a release at once", async () => {
+  const topic = await mq.topicWith({ ttlMs: 1000 });
+  await play(topic, 10);
+  const id = await mark(topic);
+  await play(topic, 5, { groups: [] });
+  expect((await release(id)).groups).toMatchObject([
+    { verdict: "regressed", reasons: [{ kind: "expired", count: 50, rate: 1 }] },
+  ]);
+});
+
+test("a regression that has no item of its own is on the overview while it lasts", async () => {
+  const topic = await mq.topicWith();
+  await play(topic, 30, { stepSeconds: 2, count: 20 });
+  const id = await mark(topic);
+  await play(topic, 90, { count: 0, stepSeconds: 30, each: () => mq.broker.upkeep.run("releases") });
+  expect(await attention(topic)).toMatchObject([
+    { kind: "regressed", release: { id }, reasons: [{ kind: "traffic_drop", inPerSecondBefore: 10 }] },
+  ]);
+  await play(topic, 10, { count: 200, each: () => mq.broker.upkeep.run("releases") });
+  expect([await attention(topic), (await release(id)).verdict]).toEqual([[], "regressed"]);
+});
+
+test("an error that occurred once before is named as risen, and new errors stop counting at the next release", async () => {
+  const topic = await mq.topicWith();
+  await play(topic, 5, { count: 300, fail: (n) => n === 0 && "Error: no zip" });
+  const first = await mark(topic);
+  const fail = (n: number) => (n < 30 ? "Error: no zip" : n < 32 && "Error: no city");
+  await play(topic, 5, { count: 100, fail, outcome: "dead" });
+  await mark(topic, "1.9");
+  await play(topic, 5, { count: 100, fail });
+  expect((await release(first)).groups).toMatchObject([
+    {
+      verdict: "regressed",
+      endedAt: expect.any(String),
+      risenErrors: [{ title: "Error: no zip", failures: 30, rate: 0.3, rateBefore: 1 / 300 }],
+      newErrors: [{ title: "Error: no city", failures: 2 }],
+    },
+  ]);
+});
+
+test("failures with no time before them are told as that, and a release can cover only some groups", async () => {
+  const topic = await mq.topicWith();
+  await mq.putGroup(topic, "other");
+  const [id, narrow] = [await mark(topic), await mark(topic, "other 2.0", { groups: ["other"] })];
+  await play(topic, 5, { count: 100, fail: (n) => n < 31 && "Error: no" });
+  await play(topic, 5, { count: 0, groups: ["other"] });
+  expect((await release(id)).groups[0]).toMatchObject({
+    verdict: "unknown",
+    reasons: [{ text: "31% fail, nothing to compare with." }],
+  });
+  expect(await release(narrow)).toMatchObject({
+    verdict: "healthy",
+    groupNames: ["other"],
+    groups: [{ group: "other" }],
+  });
+  expect((await mq.get(`${groupPath(topic, "g")}/series`)).releases).toMatchObject([{ id }]);
+});
+
+test("a group that a consumer holds is failing on the overview, and regresses its release", async () => {
+  const topic = await mq.topicWith();
+  await play(topic, 10);
+  const id = await mark(topic);
+  await publishMany(mq, topic, 5);
+  await mq.ack(await mq.pull(topic, "g", { max: 1 }), "retry", { error: "HTTP 429", pauseMs: 30_000 });
+  expect(await attention(topic)).toMatchObject([{ kind: "failing", held: true, error: { title: "HTTP 429" } }]);
+  expect((await release(id)).verdict).toBe("unknown");
+  await pass(25_000);
+  expect((await release(id)).groups).toMatchObject([{ verdict: "regressed", reasons: [{ kind: "held" }] }]);
+});
+
+test("neither a pause nor a time in which the broker was down is held against a release", async () => {
+  const topic = await mq.topicWith();
+  await play(topic, 20, SLOWLY);
+  const id = await mark(topic);
+  await mq.putGroup(topic, "g", { paused: true });
+  await play(topic, 90, { stepSeconds: 30, each: () => release(id) });
+  expect((await release(id)).groups).toMatchObject([
+    { verdict: "unknown", reasons: [{ kind: "paused", waiting: 150 }] },
+  ]);
+  await mq.putGroup(topic, "g", { paused: false });
+  expect((await release(id)).verdict).toBe("unknown");
+  clock.advance(3 * MINUTE_MS);
+  expect((await release(id)).verdict).toBe("unknown");
+  await play(topic, 20, SLOWLY);
+  expect((await release(id)).verdict).toBe("healthy");
+});
+
+test("a marker added to the past takes over the regression that followed it, and one in the future is refused", async () => {
+  const topic = await mq.topicWith();
+  await play(topic, 10);
+  const first = await mark(topic);
+  await play(topic, 10);
+  const at = new Date(clock.now()).toISOString();
+  await play(topic, 10, { fail: (n) => n < 20 && "Error: no", outcome: "dead" });
+  expect((await release(first)).verdict).toBe("regressed");
+  const late = await release(await mark(topic, "1.9", { at }));
+  expect(late).toMatchObject({ verdict: "regressed", at, markedAt: new Date(clock.now()).toISOString() });
+  expect((await release(first)).verdict).toBe("healthy");
+  const ahead = await mq.request("POST", "/releases", { name: "2.0", at: clock.now() + 365 * DAY_MS });
+  expect([ahead.status, ahead.body.detail]).toEqual([400, expect.stringContaining("in the future")]);
+});
