@@ -1,10 +1,15 @@
+import { createHash } from "node:crypto";
 import { type Command, Option } from "commander";
 import type { FilterQueryInput } from "../contract/filter.ts";
 import { STATES } from "../contract/states.ts";
 import { pastTime } from "./arguments.ts";
 import { notice } from "./output.ts";
 
-export type FilterFlags = Omit<FilterQueryInput, "version"> & { consumerVersion?: string; includeArchived?: boolean };
+export type FilterFlags = Omit<FilterQueryInput, "version"> & {
+  consumerVersion?: string;
+  includeArchived?: boolean;
+  errorText?: string;
+};
 
 /** Adds the topic, as an argument or a flag, and the flags that pick deliveries. */
 export function addFilterFlags(command: Command): Command {
@@ -18,6 +23,15 @@ export function addFilterFlags(command: Command): Command {
       "--error <cause>",
       "only those whose last error has this cause: its fingerprint, the start of that, or its text",
     )
+    .addOption(
+      new Option("--error-text <text>", "only those whose last error is exactly this, stack included").conflicts(
+        "errorDigest",
+      ),
+    )
+    .option("--error-digest <digest>", "the same by the text's digest, which show prints")
+    .option("--no-ignored", "leave out causes that are marked as ignored")
+    .option("--field <path>", "only those where this field, such as data.customer.id or headers.tenant,")
+    .option("--equals <value>", "has this value")
     .option("--key <key>", "only messages with this key")
     .option("--text <text>", "only bodies that contain this")
     .option("--from <time>", `published at or after: ${time}`, pastTime)
@@ -27,6 +41,11 @@ export function addFilterFlags(command: Command): Command {
     .option("--consumer-version <version>", "only those last tried by this version")
     .option("--archived", "only archived deliveries")
     .addOption(new Option("--include-archived", "archived deliveries too").conflicts("archived"));
+}
+
+/** As the filter `errorDigest` takes it. */
+export function digestOf(errorText: string): string {
+  return createHash("sha256").update(errorText).digest("hex").slice(0, 16);
 }
 
 function checkSpan(fromFlag: string, from: unknown, toFlag: string, to: unknown): void {
@@ -42,6 +61,28 @@ export function filterOf(argument: string | undefined, flags: FilterFlags): Filt
   checkSpan("--last-attempt-from", lastAttemptFrom, "--last-attempt-to", lastAttemptTo);
   if (flags.archived) notice("--archived looks only in the archive. To look in both places, use --include-archived.");
   const archived = flags.includeArchived ? "any" : flags.archived;
-  const named = { topic: argument ?? flags.topic, version: flags.consumerVersion };
-  return { ...named, group, state, error, key, text, from, to, lastAttemptFrom, lastAttemptTo, archived };
+  const named = {
+    topic: argument ?? flags.topic,
+    version: flags.consumerVersion,
+    field: flags.field,
+    equals: flags.equals,
+  };
+  const errorDigest = flags.errorText === undefined ? flags.errorDigest : digestOf(flags.errorText);
+  // Commander makes a flag that starts with --no- true when it is absent.
+  const ignored = flags.ignored === false ? false : undefined;
+  return {
+    ...named,
+    group,
+    state,
+    error,
+    errorDigest,
+    ignored,
+    key,
+    text,
+    from,
+    to,
+    lastAttemptFrom,
+    lastAttemptTo,
+    archived,
+  };
 }

@@ -4,10 +4,12 @@ export type JsonSchema = z.core.JSONSchema.BaseSchema;
 
 /** The contract says `number` for the fields of an answer. Those with these names are always whole. */
 const WHOLE_NUMBERS = new Set(
-  `applied attempt attempts backlog blocked bytes cancelled connectionId consumers count counted dataBytes dead died distinct
-  durationMs failed failures generation groups historyLength inFlight indexBytes keptForMs lag leaseMs maxInFlight
-  maxRetries moreAttention oldestPendingMs omittedAttempts open partition pending pid processing published retries
-  retrying rows scheduled size skipped stepMs succeeded tooLate total trend trendStepMs tryFirst ttlMs`.split(/\s+/),
+  `applied attempt attempts backlog blocked bytes cancelled connectionId consumers count counted
+  dataBytes dead died distinct durationMs failed failures generation groups higher historyLength
+  ignored inFlight indexBytes keptForMs lag leaseMs maxInFlight maxRetries moreAttention
+  oldestPendingMs omittedAttempts open otherKeys partition pending pid priority processing published
+  rescheduled retries retrying rows scheduled size skipped stepMs succeeded tooLate total trend
+  trendStepMs tryFirst ttlMs waiting`.split(/\s+/),
 );
 
 /** Replaces each schema directly inside `schema`. The callback also gets the name of the field that it describes. */

@@ -99,9 +99,16 @@ async function freeze(api: BrokerApi, topic: string | undefined, flags: RedriveF
   return api.call(operationRoutes.createOperation, { body: { action: "redrive", ...set, ...pace } });
 }
 
-function preview({ total, sample }: Receipt): string {
+function preview({ total, sample, ignored, suggestedRatePerSecond }: Receipt): string {
   const rows = sample.map(({ id, group, key, preview }) => ["", id, group, key ?? "", oneLine(preview ?? "", 60)]);
-  return `${counted(total, "delivery", "deliveries")} to redrive${total > rows.length ? ", such as" : ""}:\n${table(rows)}`;
+  return [
+    `${counted(total, "delivery", "deliveries")} to redrive${total > rows.length ? ", such as" : ""}:`,
+    table(rows),
+    ...(ignored > 0
+      ? [`${count(ignored)} of them have a cause that is marked as ignored. --no-ignored leaves those out.`]
+      : []),
+    ...(suggestedRatePerSecond ? [`To go at the recent pace of its consumers: --rate ${suggestedRatePerSecond}`] : []),
+  ].join("\n");
 }
 
 async function confirmed({ json }: BrokerFlags): Promise<boolean> {

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import type { HistoryEvent, TracedDelivery, TracedMessage, Waiting } from "../../contract/look/deliveries.ts";
 import { lookRoutes } from "../../contract/routes/look.ts";
 import { BrokerApi, type BrokerFlags, brokerCommand } from "../broker-api.ts";
+import { digestOf } from "../filter-flags.ts";
 import { count, counted, oneLine, report, table } from "../output.ts";
 
 const MOST_LISTED = 20;
@@ -30,8 +31,31 @@ async function findId(api: BrokerApi, q: string): Promise<string> {
 }
 
 function describeMessage(message: TracedMessage): string {
-  const { id, topic, key, routingKey, orderKey, dedupKey, contentType, publishedAt, headers = {} } = message;
-  const fields = Object.entries({ id, topic, publishedAt, key, routingKey, orderKey, dedupKey, contentType });
+  const {
+    id,
+    topic,
+    key,
+    routingKey,
+    orderKey,
+    dedupKey,
+    priority,
+    fairKey,
+    contentType,
+    publishedAt,
+    headers = {},
+  } = message;
+  const fields = Object.entries({
+    id,
+    topic,
+    publishedAt,
+    key,
+    routingKey,
+    orderKey,
+    dedupKey,
+    priority: priority?.toString(),
+    fairKey,
+    contentType,
+  });
   const rows = [...fields, ...Object.entries(headers).map(([name, value]) => [`header ${name}`, value])];
   const missed = message.notReached.map(({ group, reason }) => `${group} (${reason})`).join(", ");
   return [
@@ -44,11 +68,28 @@ function describeMessage(message: TracedMessage): string {
 }
 
 function describeDelivery(delivery: TracedDelivery): string {
-  const { group, state, deadReason, archived, waiting, history, omittedAttempts, fingerprint } = delivery;
+  const {
+    group,
+    state,
+    deadReason,
+    archived,
+    waiting,
+    history,
+    omittedAttempts,
+    fingerprint,
+    resultText,
+    progressText,
+  } = delivery;
   const notes = [deadReason, archived && "archived", waiting && whyWaiting(waiting)].filter(Boolean).join(", ");
   const lines = [`${group}: ${state}${notes && ` (${notes})`}`, table(history.map(eventRow))];
   if (omittedAttempts > 0) lines.push(`  ${counted(omittedAttempts, "attempt")} in between are not kept.`);
-  if (fingerprint && state !== "succeeded") lines.push(`  Others with this cause: --error ${fingerprint}`);
+  if (progressText && !resultText) lines.push(`  Progress: ${progressText}`);
+  if (resultText) lines.push(`  Result: ${resultText}`);
+  if (fingerprint && state !== "succeeded") {
+    const error = history.findLast((event) => event.fingerprint === fingerprint)?.error;
+    lines.push(`  Others with this cause: --error ${fingerprint}`);
+    if (error) lines.push(`  Others with exactly this text: --error-digest ${digestOf(error)}`);
+  }
   return lines.join("\n");
 }
 
@@ -63,8 +104,18 @@ function whyWaiting(waiting: Waiting): string {
       return `due at ${waiting.until}`;
     case "order_key":
       return `behind order key ${waiting.orderKey}`;
+    case "breaker":
+      return `held by the breaker since ${waiting.since}`;
+    case "consumer_pause":
+      return `paused by a consumer until ${waiting.until}`;
+    case "priority":
+      return `behind ${count(waiting.higher)} of a higher priority`;
+    case "fair_key":
+      return `sharing the group with ${counted(waiting.otherKeys, "other fair key")}`;
+    case "max_in_flight_per_fair_key":
+      return `fair key ${waiting.fairKey} is at its limit of ${count(waiting.maxInFlight)} in flight`;
     case "in_line":
-      return `one of ${count(waiting.pending)} in line`;
+      return `one of ${count(waiting.pending)} pending`;
     default:
       return waiting.reason.replaceAll("_", " ");
   }

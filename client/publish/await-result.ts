@@ -1,4 +1,3 @@
-import { LIMITS } from "../../contract/limits.ts";
 import { routeUrl } from "../../contract/route.ts";
 import { isFinished, type State } from "../../contract/states.ts";
 import type { Call } from "../ground/call.ts";
@@ -35,6 +34,7 @@ export interface DeliveryState {
 
 /** The broker answers early only when all deliveries have finished, so anything else is seen by asking again. */
 const POLL_MS = 500;
+const LONGEST_WAIT_MS = 20_000;
 
 export function allFinished(deliveries: DeliveryState[]): boolean {
   return deliveries.length > 0 && deliveries.every(({ state }) => isFinished(state));
@@ -67,9 +67,9 @@ export async function awaitResult<Result>(
   const reported = new Map<string, string>();
   for (;;) {
     const askedAt = performance.now();
-    const longestMs = group !== undefined || onProgress ? POLL_MS : LIMITS.waitMs;
+    const longestMs = group !== undefined || onProgress ? POLL_MS : LONGEST_WAIT_MS;
     const waitMs = Math.ceil(Math.min(Math.max(deadline - askedAt, 0), longestMs));
-    const path = routeUrl("/messages/{id}", { id }, { waitMs });
+    const path = routeUrl("/messages/{id}", { id }, { waitMs, maxBodyBytes: 0 });
     const message = await send({ method: "GET", path, waitMs, signal });
     const deliveries = message.deliveries.filter((delivery) => group === undefined || delivery.group === group);
     for (const delivery of deliveries) {

@@ -25,6 +25,37 @@ test("a span that ends before it starts is refused", () => {
   expect(filter("--from", "2h", "--to", "1h", "--include-archived")).toMatchObject({ archived: "any" });
 });
 
+test("--field and an exact error text pick deliveries, and show prints that text's digest", async () => {
+  const topic = unique();
+  const [id] = await broker.publish(
+    topic,
+    ...[
+      ["a", 1],
+      ["a", 2],
+      ["b", 1],
+    ].map(([tenant, n]) => ({ data: { tenant, n } })),
+  );
+  for (const delivery of await broker.pull(topic, "stock")) {
+    await broker.ack([delivery], "dead", { error: `订单 ${JSON.parse(delivery.data).n} failed` });
+  }
+  const [exported, shown] = await Promise.all([
+    glassmq([
+      "export",
+      topic,
+      "--field",
+      "data.tenant",
+      "--equals",
+      "a",
+      "--error-text",
+      "订单 1 failed",
+      "--no-ignored",
+    ]),
+    glassmq(["show", id!]),
+  ]);
+  expect(JSON.parse(exported.stdout).id).toBe(id);
+  expect(shown.stdout).toContain(`--error-digest ${filter("--error-text", "订单 1 failed").errorDigest}`);
+});
+
 test("--error finds a cause by its text, says how flags were read, and never silently matches nothing", async () => {
   const topic = unique();
   await broker.publish(topic, { data: "a" }, { data: "b" });

@@ -2,7 +2,7 @@ import { sql } from "drizzle-orm";
 import { drizzle } from "drizzle-orm/mysql2";
 import mysql from "mysql2/promise";
 import { afterAll, expect, test } from "vitest";
-import { forgetHandled, handledTableSql, idempotent, retryIn } from "../../client/index.ts";
+import { forgetHandled, handledTableSql, idempotent, retryIn, succeed } from "../../client/index.ts";
 import { testBroker, testDatabase, unique } from "../support/broker.ts";
 import { latch, range, testClient } from "./support.ts";
 
@@ -75,6 +75,17 @@ test.each([
   retried.open();
   await expect(lateWrite).rejects.toThrow();
   expect(await notes(topic)).toEqual([`attempt ${counts.failed + 1}`]);
+});
+
+test("succeed commits, and its result reaches the publisher", async () => {
+  const topic = unique();
+  const mq = testClient(broker.url);
+  await mq.subscribe(
+    { topic, group },
+    idempotent(byKey, (_, tx) => note(tx, topic, "done").then(() => succeed(7))),
+  );
+  expect(await mq.publishAndWait(topic, { data: 1, key: "a" })).toMatchObject({ result: 7 });
+  expect(await notes(topic)).toEqual(["done"]);
 });
 
 test("a duplicate-key error of the handler's own is a failure, not a duplicate", async () => {
