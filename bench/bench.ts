@@ -56,6 +56,11 @@ export class Bench {
     return turns.map(({ outcomes }) => outcomes);
   }
 
+  async rateOf({ open, workload, tracker }: Entrant, seconds: number): Promise<number> {
+    await sleep(this.settings.seconds * REST_SHARE * 1000);
+    return (await measure(open, workload, tracker, seconds)).rate;
+  }
+
   async ratesInTurns(entrants: readonly Entrant[]): Promise<number[][]> {
     return (await this.inTurns(entrants)).map((outcomes) => outcomes.map(({ rate }) => rate));
   }
@@ -72,7 +77,7 @@ export class Bench {
     work: (glass: Glass, tracker: Tracker) => Promise<Result>,
   ): Promise<Result> {
     const glass = await Glass.start(this.settings);
-    this.report.notes.add(`${glass.version}, ${this.settings.console ? "with" : "without"} the console's pages`);
+    this.report.notes.add(`${glass.version}, ${this.settings.console ? "with" : "without"} a console page open`);
     try {
       const result = await work(glass, this.report.track(`GlassMQ, ${scenario}`));
       this.report.add("memory", `Broker's peak in ${scenario}`, glass.memoryMb("VmHWM"), "MB", {

@@ -1,7 +1,11 @@
+import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import os from "node:os";
 import { Command, InvalidArgumentError } from "commander";
+import { ROOT } from "../test/support/process.ts";
 import { Bench, type Settings } from "./bench.ts";
+import { features, nodes, unused } from "./scenarios/features.ts";
+import { flood } from "./scenarios/flood.ts";
 import { held } from "./scenarios/held.ts";
 import { groups, idle } from "./scenarios/many.ts";
 import { SIDE_BY_SIDE, sideBySide } from "./scenarios/side-by-side.ts";
@@ -11,6 +15,10 @@ import { delay, scheduled, stuck } from "./scenarios/waiting.ts";
 import { PEERS } from "./systems/peers.ts";
 
 const ALONE: Record<string, (bench: Bench) => Promise<void>> = {
+  features,
+  unused,
+  nodes,
+  flood,
   groups,
   idle,
   delay,
@@ -44,8 +52,8 @@ const settings = new Command("npm run bench --")
   .option("--seconds <number>", "the length of a round", positive, 5)
   .option("--rounds <number>", "figures are medians over this many", positive, 5)
   .option("--scale <number>", "multiplies the numbers of stored, dead, scheduled and stuck messages", positive, 1)
-  .option("--soak-minutes <number>", "the length of the soak", positive, 20)
-  .option("--console", "serve the console too, which adds to memory; run npm run build first", false)
+  .option("--soak-minutes <number>", "the length of the soak", positive, 60)
+  .option("--no-console", "do not serve the console, or keep a page of it open")
   .option("--profile <folder>", "write a CPU profile of each broker there")
   .option("--json <file>", "also write the report as JSON")
   .parse()
@@ -55,6 +63,7 @@ const settings = new Command("npm run bench --")
 process.setMaxListeners(100);
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
+if (settings.console) execFileSync(process.execPath, ["scripts/prepare.mjs"], { cwd: ROOT, stdio: "inherit" });
 const bench = new Bench(settings);
 const { report } = bench;
 const machine = `${os.availableParallelism()} cores (${os.cpus()[0]?.model}), ${Math.round(os.totalmem() / 2 ** 30)} GiB`;

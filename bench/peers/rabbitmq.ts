@@ -1,51 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import path from "node:path";
-import amqp, { type Channel, type ChannelModel, type Message } from "amqplib";
 import { freePort } from "../../test/support/free-port.ts";
-import type { Connection, Run, System } from "../system.ts";
+import type { System } from "../system.ts";
+import { dial, overAmqp } from "../systems/amqp.ts";
 import { HOST, requireProgram, Sandbox } from "../systems/sandbox.ts";
-
-/** With one message to a publish, this is a third faster than a prefetch of 32. */
-const SINGLE_PREFETCH = 300;
-
-function dial(port: number): Promise<ChannelModel> {
-  return amqp.connect(`amqp://${HOST}:${port}`, { noDelay: true });
-}
-
-/** One cumulative ack for all that arrived in a turn of the event loop. AMQP does not answer it. */
-async function consume(channel: Channel, run: Run): Promise<void> {
-  let arrived: Message[] = [];
-  const flush = async (): Promise<void> => {
-    const messages = arrived;
-    arrived = [];
-    await run.handle(messages.map(({ content }) => content.toString()));
-    channel.ack(messages.at(-1), true);
-    run.acked(messages.length);
-  };
-  await channel.prefetch(run.size === 1 ? SINGLE_PREFETCH : run.take);
-  await channel.consume(run.name, (message: Message | null) => {
-    if (message && arrived.push(message) === 1) setImmediate(() => flush().catch(run.fail));
-  });
-}
-
-async function connect(port: number, run: Run): Promise<Connection> {
-  const producer = (await dial(port)).on("error", run.fail);
-  const consumer = (await dial(port)).on("error", run.fail);
-  const out = (await producer.createConfirmChannel()).on("error", run.fail);
-  await out.assertQueue(run.name, { durable: true, arguments: { "x-queue-type": "quorum" } });
-  for (let index = 0; index < run.consumers; index++)
-    await consume((await consumer.createChannel()).on("error", run.fail), run);
-  return {
-    publish: (bodies: string[]): Promise<void> =>
-      new Promise((resolve, reject) => {
-        let left = bodies.length;
-        const confirm = (error: unknown): unknown => (error ? reject(error) : --left === 0 && resolve());
-        for (const body of bodies) out.sendToQueue(run.name, Buffer.from(body), { persistent: true }, confirm);
-      }),
-    close: (): Promise<unknown> => Promise.all([producer.close(), consumer.close()]),
-  };
-}
 
 export async function start(): Promise<System> {
   const { RABBITMQ_BIN, PATH } = process.env;
@@ -76,16 +35,17 @@ export async function start(): Promise<System> {
       "+sbwt none +sbwtdcpu none +sbwtdio none -kernel inet_dist_use_interface {127,0,0,1}",
   };
   await box.serve(epmd, [], async () => execFileSync(epmd, ["-names"], { env, stdio: "pipe" }), { env });
+  const url = `amqp://${HOST}:${port}`;
   let version = "";
   const ready = async (): Promise<void> => {
-    const probe = await dial(port);
+    const probe = await dial(url);
     version = `RabbitMQ ${probe.connection.serverProperties.version}, quorum queue`;
     await probe.close();
   };
   await box.serve(server, [], ready, { env });
   return {
     version,
-    open: (run: Run): Promise<Connection> => connect(port, run),
+    open: overAmqp(url),
     stop: (): Promise<void> => box.stop(),
   };
 }

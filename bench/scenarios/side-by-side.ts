@@ -8,7 +8,7 @@ import { readNumber } from "../systems/mariadb.ts";
 import { type Peer, startPeer } from "../systems/peers.ts";
 import type { Tracker } from "../tracker.ts";
 
-export const SIDE_BY_SIDE = ["batch", "single", "client", "latency"];
+export const SIDE_BY_SIDE = ["batch", "single", "client", "latency", "amqp"];
 
 type Figure = "batch" | "single" | "client" | "p50" | "p99";
 
@@ -16,7 +16,8 @@ const BOUNDS: Record<Peer, Partial<Record<Figure, Bound>>> = {
   "one-table": { batch: { atLeast: 1.5 }, single: { atLeast: 1.25 }, p50: { atMost: 1.5 }, p99: { atMost: 1.5 } },
   "pg-boss": { batch: { atLeast: 1.5 } },
   bullmq: { batch: { atLeast: 2 }, client: { atLeast: 1 } },
-  rabbitmq: {},
+  rabbitmq: { batch: { atLeast: 1 }, client: { atLeast: 0.8 }, p50: { atMost: 1.5 }, p99: { atMost: 1.5 } },
+  released: { batch: { atLeast: 1 }, single: { atLeast: 1 } },
 };
 
 async function startPeers(bench: Bench, into: Map<Peer, System>): Promise<void> {
@@ -32,12 +33,40 @@ async function startPeers(bench: Bench, into: Map<Peer, System>): Promise<void> 
   }
 }
 
+const TIMED = { ...SHAPES.latency, timed: true };
+const PERCENTILES = [
+  ["p50", 0.5],
+  ["p99", 0.99],
+] as const;
+
+function delaysAt(outcomes: Outcome[][], share: number): number[][] {
+  return outcomes.map((rounds) => rounds.map(({ delaysMs }) => quantile(delaysMs, share)));
+}
+
+/** The same program on both servers. */
+async function raceOverAmqp(bench: Bench, glass: Glass, tracker: Tracker, rabbit: System | undefined): Promise<void> {
+  const both = (workload: Workload): Entrant[] => [
+    { open: glass.openAmqp, workload, tracker },
+    ...(rabbit ? [{ open: rabbit.open, workload, tracker: bench.report.track("rabbitmq") }] : []),
+  ];
+  const show = (name: string, unit: string, figure: Figure, [ours = [], theirs]: number[][]): void => {
+    bench.report.add("amqp", `${name}, GlassMQ`, ours, unit);
+    if (!theirs) return;
+    bench.report.add("amqp", `${name}, rabbitmq`, theirs, unit);
+    bench.compare("amqp", `${name}, GlassMQ against rabbitmq`, ours, theirs, BOUNDS.rabbitmq[figure]);
+  };
+  show("Batches", "messages/s", "batch", await bench.ratesInTurns(both(SHAPES.batch)));
+  show("A confirm each", "messages/s", "client", await bench.ratesInTurns(both(SHAPES.single)));
+  const outcomes = await bench.inTurns(both(TIMED));
+  for (const [figure, share] of PERCENTILES) show(`Latency ${figure}`, "ms", figure, delaysAt(outcomes, share));
+}
+
 async function race(bench: Bench, glass: Glass, tracker: Tracker, peers: Map<Peer, System>): Promise<void> {
   const { report, settings } = bench;
   const chosen = (scenario: string): boolean => settings.scenarios.includes(scenario);
   const glassAt = (workload: Workload): Entrant => ({ open: glass.open, workload, tracker });
   const withClient = (producers: number): Entrant => ({
-    open: throughClient(glass.address),
+    open: glass.watched(throughClient(glass.address)),
     workload: { ...SHAPES.single, producers },
     tracker,
   });
@@ -66,13 +95,10 @@ async function race(bench: Bench, glass: Glass, tracker: Tracker, peers: Map<Pee
     bench.compare("client", "256 concurrent calls against batches of 100", many, batches, { atLeast: 0.7 });
   }
   if (chosen("latency")) {
-    const workload = { ...SHAPES.latency, timed: true };
-    const outcomes = await bench.inTurns([glassAt(workload), ...peersAt(workload)]);
-    const at = (share: number): number[][] =>
-      outcomes.map((rounds: Outcome[]) => rounds.map(({ delaysMs }) => quantile(delaysMs, share)));
-    show("latency", "p50", at(0.5));
-    show("latency", "p99", at(0.99));
+    const outcomes = await bench.inTurns([glassAt(TIMED), ...peersAt(TIMED)]);
+    for (const [figure, share] of PERCENTILES) show("latency", figure, delaysAt(outcomes, share));
   }
+  if (chosen("amqp")) await raceOverAmqp(bench, glass, tracker, peers.get("rabbitmq"));
 }
 
 export function sideBySide(bench: Bench): Promise<void> {

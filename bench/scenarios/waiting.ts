@@ -1,6 +1,7 @@
 import { DAY_MS, LIMITS } from "../../contract/limits.ts";
 import type { Bench } from "../bench.ts";
 import { quantile } from "../loops.ts";
+import type { Fields } from "../message.ts";
 import { Seeder } from "../seed.ts";
 import { type Open, SHAPES } from "../system.ts";
 import type { Glass } from "../systems/glassmq.ts";
@@ -56,7 +57,7 @@ export function delay(bench: Bench): Promise<void> {
   return bench.withGlass("delay", async (glass, tracker) => {
     const dueAt = new Map<number, number>();
     const rounds: number[][] = [];
-    const fields = (body: string): object => {
+    const fields = ({ data: body }: Fields): object => {
       const deliverAt = Date.now() + 200 + Math.floor(Math.random() * 800);
       dueAt.set(numberOf(body), deliverAt);
       return { deliverAt };

@@ -1,8 +1,12 @@
 import { readFileSync } from "node:fs";
 import { GlassMQ } from "../../client/index.ts";
+import { freePort } from "../../test/support/free-port.ts";
 import { type BrokerProcess, startBrokerProcess } from "../../test/support/process.ts";
 import { times } from "../loops.ts";
+import { fieldsOf } from "../message.ts";
 import type { Open, System } from "../system.ts";
+import { overAmqp } from "./amqp.ts";
+import { REFRESH_MS, refreshPage, renderPage } from "./console-page.ts";
 import { type Address, Api, GROUP, overHttp } from "./http.ts";
 import { type BenchDatabase, readNumber, startDatabase } from "./mariadb.ts";
 
@@ -10,6 +14,33 @@ export interface BrokerSettings {
   console: boolean;
   /** A folder for the broker's CPU profiles. */
   profile?: string;
+  /** Another build of the command. */
+  cli?: string;
+}
+
+interface Node {
+  process: BrokerProcess;
+  amqpPort: number;
+}
+
+async function serve(
+  database: BenchDatabase,
+  { console, profile, cli }: BrokerSettings,
+  replaced?: Node,
+): Promise<Node> {
+  const nodeArgs = profile === undefined ? [] : ["--cpu-prof", `--cpu-prof-dir=${profile}`];
+  const amqpPort = replaced?.amqpPort ?? (await freePort());
+  const env = { GLASSMQ_AMQP_PORT: cli ? undefined : String(amqpPort) };
+  const process = await startBrokerProcess({
+    databaseUrl: database.url,
+    console,
+    port: replaced?.process.port,
+    nodeArgs,
+    cli,
+    env,
+  });
+  if (console) await renderPage(process);
+  return { process, amqpPort };
 }
 
 /** `glassmq serve` as it ships, in its own process, on its own database server. */
@@ -19,17 +50,21 @@ export class Glass implements System {
   readonly api: Api;
   readonly address: Address;
   readonly open: Open;
+  readonly openAmqp: Open;
   private readonly settings: BrokerSettings;
-  private process: BrokerProcess;
+  private readonly others: Node[] = [];
+  private node: Node;
 
-  private constructor(database: BenchDatabase, process: BrokerProcess, settings: BrokerSettings) {
+  private constructor(database: BenchDatabase, node: Node, settings: BrokerSettings) {
+    const { url, token } = node.process;
     this.version = `GlassMQ on ${database.version}`;
     this.database = database;
-    this.process = process;
+    this.node = node;
     this.settings = settings;
-    this.address = { url: process.url, token: process.token };
+    this.address = { url, token };
     this.api = new Api(this.address);
-    this.open = overHttp(this.address);
+    this.open = this.watched(overHttp(this.address));
+    this.openAmqp = this.watched(overAmqp(`amqp://bench:${token}@127.0.0.1:${node.amqpPort}`));
   }
 
   static async start(settings: BrokerSettings): Promise<Glass> {
@@ -42,19 +77,50 @@ export class Glass implements System {
     }
   }
 
+  get pid(): number {
+    return this.node.process.pid;
+  }
+
+  /** The same work, while a console page is open and refreshes itself. */
+  watched(open: Open): Open {
+    if (!this.settings.console) return open;
+    return async (run) => {
+      const connection = await open(run);
+      const refresh = (): Promise<void> => refreshPage(this.address).catch(run.fail);
+      let refreshing = refresh();
+      const timer = setInterval(() => {
+        refreshing = refresh();
+      }, REFRESH_MS);
+      return {
+        ...connection,
+        close(): Promise<unknown> {
+          clearInterval(timer);
+          return Promise.all([connection.close(), refreshing]);
+        },
+      };
+    };
+  }
+
+  /** Starts another node on the same database. */
+  async addNode(): Promise<Address & { pid: number }> {
+    const node = await serve(this.database, this.settings);
+    this.others.push(node);
+    return node.process;
+  }
+
   /** Runs something with the broker stopped, such as writes that go around it. */
   async offline<Result>(work: () => Promise<Result>): Promise<Result> {
     this.api.close();
-    await this.process.stop();
+    await this.node.process.stop();
     const result = await work();
-    this.process = await serve(this.database, this.settings, this.process.port);
+    this.node = await serve(this.database, this.settings, this.node);
     return result;
   }
 
   /** Resident megabytes, now or at their peak. Linux only; NaN elsewhere. */
   memoryMb(field: "VmRSS" | "VmHWM"): number {
     if (process.platform !== "linux") return Number.NaN;
-    const status = readFileSync(`/proc/${this.process.pid}/status`, "utf8");
+    const status = readFileSync(`/proc/${this.pid}/status`, "utf8");
     return (Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)?.[1]) * 1024) / 1e6;
   }
 
@@ -67,14 +133,9 @@ export class Glass implements System {
 
   async stop(): Promise<void> {
     this.api.close();
-    await this.process.stop();
+    await Promise.all([this.node, ...this.others].map(({ process }) => process.stop()));
     await this.database.stop();
   }
-}
-
-function serve(database: BenchDatabase, { console, profile }: BrokerSettings, port?: number): Promise<BrokerProcess> {
-  const nodeArgs = profile === undefined ? [] : ["--cpu-prof", `--cpu-prof-dir=${profile}`];
-  return startBrokerProcess({ databaseUrl: database.url, console, port, nodeArgs });
 }
 
 /** One client with its default settings, for the producers and the consumers. */
@@ -90,7 +151,7 @@ export function throughClient(address: Address): Open {
       ),
     );
     return {
-      publish: ([data]: string[]): Promise<unknown> => client.publish(run.name, { data }),
+      publish: ([body = ""]: string[]): Promise<unknown> => client.publish(run.name, fieldsOf(body)),
       async close(): Promise<void> {
         await client.close();
         // The client does not say when an ack is answered, so the clock stops once it has flushed them all.

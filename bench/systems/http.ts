@@ -1,6 +1,8 @@
 import http from "node:http";
 import { loops, times } from "../loops.ts";
+import { type Fields, fieldsOf } from "../message.ts";
 import type { Open } from "../system.ts";
+import { numberOf } from "../tracker.ts";
 
 export const GROUP = "bench";
 
@@ -53,48 +55,76 @@ export interface HttpOptions {
   /** Spreads the publishes over this many topics, each with one group and the run's number of consumers. */
   topics?: number;
   /** More fields for a message. */
-  fields?: (body: string) => object;
+  fields?: (message: Fields) => object;
+  /** The settings of the group. */
+  group?: object;
+  /** The share of attempts that fail. */
+  failing?: number;
+  /** Takes half of the publishes and half of the consumers. */
+  secondNode?: Address;
+}
+
+interface Pulled {
+  data: string;
+  receipt: string;
+}
+
+function errorAbout({ data }: Pulled): string {
+  return `TypeError: Cannot read properties of undefined (reading 'zip') for order ${numberOf(data)}
+    at formatAddress (/srv/shipping/label.js:41:27)
+    at createLabel (/srv/shipping/label.js:12:18)
+    at async handleOrder (/srv/shipping/consumer.js:58:5)`;
 }
 
 /** Drives GlassMQ, or the one-table queue, which serves the same three routes. */
-export function overHttp(address: Address, { topics = 1, fields }: HttpOptions = {}): Open {
+export function overHttp(
+  address: Address,
+  { topics = 1, fields, group = {}, failing = 0, secondNode }: HttpOptions = {},
+): Open {
   return async (run) => {
-    const [api, polls] = [new Api(address), new Api(address)];
+    const nodes = [address, ...(secondNode ? [secondNode] : [])].map((node) => ({
+      api: new Api(node),
+      polls: new Api(node),
+    }));
+    const nodeAt = (index: number): { api: Api; polls: Api } => nodes[index % nodes.length] as (typeof nodes)[number];
     const topicAt = (index: number): string => (topics === 1 ? run.name : `${run.name}_${index % topics}`);
-    for (const topic of times(topics, topicAt)) await api.call("PUT", groupPath(topic), {});
+    for (const topic of times(topics, topicAt))
+      await nodeAt(0).api.call("PUT", groupPath(topic), { from: "latest", ...group });
     const consume = async (index: number): Promise<void> => {
-      const group = groupPath(topicAt(index));
-      const { deliveries } = await polls.call<{ deliveries: { data: string; receipt: string }[] }>(
-        "POST",
-        `${group}/pull`,
-        {
-          max: run.take,
-          waitMs: topics === 1 ? 250 : 10_000,
-        },
-      );
+      const [{ api, polls }, path] = [nodeAt(index), groupPath(topicAt(index))];
+      const pull = { max: run.take, waitMs: topics === 1 ? 250 : 10_000 };
+      const { deliveries } = await polls.call<{ deliveries: Pulled[] }>("POST", `${path}/pull`, pull);
       if (deliveries.length === 0) return;
-      await run.handle(deliveries.map(({ data }) => data));
-      const acks = deliveries.map(({ receipt }) => ({ receipt, outcome: "success" }));
-      const { results } = await api.call<{ results: { status: string }[] }>("POST", `${group}/ack`, { acks });
-      const accepted = results.filter(({ status }) => status === "ok").length;
-      run.acked(accepted);
-      if (accepted < acks.length) throw new Error(`${acks.length - accepted} acks were refused`);
+      const handled: string[] = [];
+      const acks = deliveries.map((delivery) => {
+        if (failing > 0 && Math.random() < failing)
+          return { receipt: delivery.receipt, outcome: "retry", error: errorAbout(delivery) };
+        handled.push(delivery.data);
+        return { receipt: delivery.receipt, outcome: "success" };
+      });
+      await run.handle(handled);
+      const { results } = await api.call<{ results: { status: string }[] }>("POST", `${path}/ack`, { acks });
+      if (results.some(({ status }) => status !== "ok")) throw new Error("An ack was refused");
+      run.acked(handled.length);
     };
     const stop = loops(run.consumers * topics, consume, run.fail);
-    let turn = 0;
+    let publishes = 0;
     return {
       async publish(bodies: string[]): Promise<void> {
-        const messages = bodies.map((data) => ({ data, ...fields?.(data) }));
-        const answer = await api.call<{ messages: unknown[] }>("POST", `/topics/${topicAt(turn++)}/messages`, {
-          messages,
-        });
+        const messages = bodies.map(fieldsOf).map((message) => Object.assign(message, fields?.(message)));
+        const index = publishes++;
+        const answer = await nodeAt(index).api.call<{ messages: unknown[] }>(
+          "POST",
+          `/topics/${topicAt(index)}/messages`,
+          { messages },
+        );
         if (answer.messages.length !== bodies.length) throw new Error("A publish was confirmed in part");
       },
       async close(): Promise<void> {
         const stopped = stop();
-        if (topics > 1) polls.close();
+        if (topics > 1) for (const { polls } of nodes) polls.close();
         await stopped;
-        for (const each of [api, polls]) each.close();
+        for (const each of nodes.flatMap(({ api, polls }) => [api, polls])) each.close();
       },
     };
   };

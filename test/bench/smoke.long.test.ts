@@ -7,7 +7,7 @@ import type { Open } from "../../bench/system.ts";
 import { ROOT } from "../support/process.ts";
 
 test("the benchmark runs GlassMQ beside the one-table queue, and loses nothing", { timeout: 180_000 }, async () => {
-  const options = "--scenarios batch,client,latency --peers one-table --seconds 0.2 --rounds 1".split(" ");
+  const options = "--scenarios batch,client,latency --peers one-table --seconds 0.2 --rounds 1 --no-console".split(" ");
   const { stdout } = await promisify(execFile)(process.execPath, ["--import", "tsx", "bench/main.ts", ...options], {
     cwd: ROOT,
   });

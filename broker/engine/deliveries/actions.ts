@@ -1,5 +1,6 @@
 import type { Action } from "../../../contract/states.ts";
 import { readMessageHeads } from "../../../db/queue/messages.ts";
+import { deleteOutputs } from "../../../db/queue/outputs.ts";
 import type { Delivery } from "../../../domain/delivery.ts";
 import type { MessageHead } from "../../../domain/message.ts";
 import { expiryOf } from "./first-delivery.ts";
@@ -51,6 +52,8 @@ export async function applyAction(
     ),
     t.loadGroupsOf(redriven),
   ]);
+  // What it reported last time would pass for the result of its next run.
+  deleteOutputs(t.tx, redriven);
   const { now } = t;
   for (const before of deliveries) {
     if (action === "delete") {
