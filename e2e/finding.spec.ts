@@ -10,7 +10,6 @@ async function paste(page: Page, text: string) {
 }
 
 test("one paste shows where an order is stuck, and its values lead to others like it", async ({ page, api }) => {
-  await api.put("/topics/orders", { searchFields: ["data.customer.email"] });
   await api.putGroup("orders", "billing");
   await api.putGroup("invoices", "mailer");
   const order = (key: string, email: string) => ({ key, data: { customer: { email }, shop: "north" } });
@@ -19,7 +18,10 @@ test("one paste shows where an order is stuck, and its values lead to others lik
   await api.publish("invoices", { data: "x", headers: { "glassmq-parent-id": id, "glassmq-parent-group": "billing" } });
   await consume(api, "invoices", "mailer", { failWith: () => "550 no such mailbox" });
 
-  await page.goto("/");
+  await page.goto("/topics/orders?tab=settings");
+  await page.getByLabel("Search fields").fill("data.customer.email");
+  await page.getByRole("button", { name: "Save" }).click();
+  await expect.poll(async () => (await api.get("/topics/orders/search-fields")).fields[0]?.complete).toBe(true);
   await paste(page, "2031-01-05 09:00:01 WARN no invoice yet for orderNo=SO-1001, try 2");
   await expect(page.getByRole("region", { name: "Across services" })).toContainText(
     /orders.*billingSucceeded.*invoices.*mailerDead.*550 no such mailbox/,

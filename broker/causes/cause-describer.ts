@@ -1,4 +1,3 @@
-import { LIMITS } from "../../contract/limits.ts";
 import {
   type FormerSample,
   hasFormerCauses,
@@ -50,7 +49,7 @@ export class CauseDescriber {
       groupId: row.groupId,
       messageId: ids.get(errorKey(row)) ?? 0,
     });
-    const failures = await readLastFailures(this.db, cut.map(exampleOf), LIMITS.errorBytes);
+    const failures = await readLastFailures(this.db, cut.map(exampleOf));
     return samples.map((row) => ({ ...row, sample: failures.get(refKey(exampleOf(row)))?.error ?? row.sample }));
   }
 }

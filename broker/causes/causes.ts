@@ -1,7 +1,7 @@
 import type { Cause } from "../../contract/look/errors.ts";
 import { type ErrorRef, errorKey, readSamples } from "../../db/insight/errors.ts";
 import type { Queryable } from "../../db/session.ts";
-import { errorTitle } from "./error-title.ts";
+import { errorTitle } from "../error-text/error-title.ts";
 
 /** Reads the samples of these errors, and returns a way to present each. `length` cuts the samples short. */
 export async function causesOf(

@@ -1,8 +1,8 @@
 import type { Cause } from "../../domain/cause.ts";
-import { errorTitle } from "./error-title.ts";
+import { errorTitle } from "../error-text/error-title.ts";
+import { sampleOf, storedText } from "../error-text/shorten-error.ts";
 import { fingerprint, fingerprintOfName } from "./fingerprint.ts";
 import { formerFingerprint } from "./former-fingerprint.ts";
-import { sampleOf, storedText } from "./shorten-error.ts";
 
 /** What is needed only once for each cause in a transaction is worked out when it is read. */
 class Failure implements Cause {

@@ -1,14 +1,13 @@
 import type { DeliveryFilter } from "../../contract/filter.ts";
-import { LIMITS } from "../../contract/limits.ts";
 import type { ErrorTexts } from "../../contract/look/errors.ts";
 import { readErrorDigests, readLastFailures } from "../../db/causes/last-failures.ts";
 import { refKey } from "../../domain/delivery.ts";
 import type { Actor } from "../access/actor.ts";
+import { errorTitle } from "../error-text/error-title.ts";
 import type { Ground } from "../ground/ground.ts";
 import { groupedBy } from "../insight/rates.ts";
 import { readableScope } from "../insight/scope.ts";
 import { scanPage } from "../search/scan/scan.ts";
-import { errorTitle } from "./error-title.ts";
 
 const MOST_COUNTED = 5000;
 const MOST_TEXTS = 10;
@@ -27,7 +26,6 @@ export async function listErrorTexts(ground: Ground, actor: Actor, filter: Deliv
     const failures = await readLastFailures(
       view,
       commonest.map(({ newest }) => newest),
-      LIMITS.errorBytes,
     );
     const texts = commonest.map(({ digest, newest, count }) => {
       const text = failures.get(refKey(newest))?.error ?? "";

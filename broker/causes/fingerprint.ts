@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
-import { shapeOf } from "./error-codes.ts";
-import { maskValues } from "./mask-values.ts";
-import { parseError } from "./parse-error.ts";
+import { shapeOf } from "../error-text/error-codes.ts";
+import { maskValues } from "../error-text/mask-values.ts";
+import { parseError } from "../error-text/parse-error.ts";
 
 /** Of a longer text, only both ends are compared. This bounds the work, whatever a consumer sends. */
 const MOST_LINES = 100;

@@ -9,12 +9,12 @@ import { refKey } from "../../domain/delivery.ts";
 import type { MessageFields } from "../../domain/message.ts";
 import { type Actor, authorize, coversTopic } from "../access/actor.ts";
 import type { QueueContext } from "../engine/engine.ts";
+import { presentFailure } from "../search/present.ts";
 import { hasOutcomes, stateOf } from "./lifecycle.ts";
 import { suggestRate } from "./suggest-rate.ts";
 
 const SAMPLE_SIZE = 5;
 const PREVIEW_CHARACTERS = 200;
-const ERROR_CHARACTERS = 300;
 
 /** One that reaches beyond the actor's topics is treated as missing, so that not even its topics' names show. */
 export function requireVisible(actor: Actor, id: string, row: OperationRow | undefined, now: number): OperationRow {
@@ -78,8 +78,7 @@ function presentSampled(
     group,
     key,
     preview,
-    lastError: failure?.error ?? null,
-    lastFailure: failure?.kind ?? null,
+    ...presentFailure(failure),
   };
 }
 
@@ -92,7 +91,7 @@ export function getOperation(queue: QueueContext, actor: Actor, id: string): Pro
       readSample(view, row.id, SAMPLE_SIZE),
     ]);
     const [failures, suggestedRatePerSecond] = await Promise.all([
-      readLastFailures(view, sample, ERROR_CHARACTERS),
+      readLastFailures(view, sample),
       hasOutcomes(row.action) && row.finishedAt === null ? suggestRate(view, row.id, queue.clock.now()) : null,
     ]);
     return {

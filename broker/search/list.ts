@@ -9,7 +9,6 @@ import type { Scope } from "../insight/scope.ts";
 import { factsOf, failuresOf, previewsOf } from "./present.ts";
 import { type PageRequest, type ScanFilter, scanPage, scopeOfFilter } from "./scan/scan.ts";
 
-const ERROR_CHARACTERS = 300;
 const OF_MESSAGES = ["unrouted", "topic", "key", "text", "field", "equals", "from", "to"];
 
 export interface DeliveryPage {
@@ -45,7 +44,7 @@ export async function listDeliveries(
         scope,
         deliveries.map(({ messageId }) => messageId),
       ),
-      failuresOf(view, deliveries, ERROR_CHARACTERS),
+      failuresOf(view, deliveries),
       readPublishTime(view, reachedId),
     ]);
     const listed = deliveries.flatMap((delivery) => {

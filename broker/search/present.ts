@@ -1,14 +1,16 @@
 import { StringDecoder } from "node:string_decoder";
 import type { DeliveryFacts, FailureFacts, MessagePreview } from "../../contract/look/deliveries.ts";
 import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
-import { readLastFailures } from "../../db/causes/last-failures.ts";
+import { type FailureRow, readLastFailures } from "../../db/causes/last-failures.ts";
 import { readPreviews } from "../../db/insight/find-messages.ts";
 import type { Queryable } from "../../db/session.ts";
 import { type Delivery, type DeliveryRef, refKey } from "../../domain/delivery.ts";
 import type { Actor } from "../access/actor.ts";
+import { errorTitle } from "../error-text/error-title.ts";
 import type { Scope } from "../insight/scope.ts";
 
 const PREVIEW_BYTES = 256;
+const ERROR_CHARACTERS = 300;
 
 export function factsOf(scope: Scope, delivery: Delivery): DeliveryFacts {
   return {
@@ -54,16 +56,24 @@ export async function previewsOf(
   return previews;
 }
 
+export function presentFailure(row: FailureRow | undefined, characters = ERROR_CHARACTERS): FailureFacts {
+  const error = row?.error ?? null;
+  return {
+    // Cut by whole characters.
+    lastError:
+      error && error.length > characters ? [...error.slice(0, 2 * characters)].slice(0, characters).join("") : error,
+    lastErrorTitle: error && errorTitle(error),
+    lastFailure: row?.kind ?? null,
+  };
+}
+
 /** Reads what went wrong last with these deliveries, and returns a way to present each. */
 export async function failuresOf(
   view: Queryable,
   deliveries: readonly Delivery[],
-  characters: number,
+  characters = ERROR_CHARACTERS,
 ): Promise<(ref: DeliveryRef) => FailureFacts> {
   const failed = deliveries.filter(({ fingerprint }) => fingerprint !== null);
-  const rows = await readLastFailures(view, failed, characters);
-  return (ref) => {
-    const row = rows.get(refKey(ref));
-    return { lastError: row?.error ?? null, lastFailure: row?.kind ?? null };
-  };
+  const rows = await readLastFailures(view, failed);
+  return (ref) => presentFailure(rows.get(refKey(ref)), characters);
 }

@@ -18,7 +18,6 @@ const MOST_CHILDREN = 50;
 const MOST_MESSAGES = 200;
 /** Each message is looked for in every group of its topic. */
 const MOST_LOOK_UPS = 20_000;
-const ERROR_CHARACTERS = 300;
 
 /** The message and those above it. */
 async function ancestryOf(view: Queryable, actor: Actor, message: VisibleMessage): Promise<VisibleMessage[]> {
@@ -79,7 +78,7 @@ export function getMessageTree(ground: Ground, actor: Actor, id: string): Promis
     );
     const [reasons, failureOf] = await Promise.all([
       whyWaiting(view, scope, deliveries, ground.clock.now()),
-      failuresOf(view, deliveries, ERROR_CHARACTERS),
+      failuresOf(view, deliveries),
     ]);
     const byMessage = groupedBy(deliveries, ({ messageId }) => messageId);
     const messages = members.map(({ head, topic, link }, index) => ({

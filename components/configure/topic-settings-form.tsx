@@ -7,11 +7,14 @@ import { useRead } from "../data/use-read.ts";
 import { useCan } from "../data/use-rights.ts";
 import { useWrite } from "../data/use-write.tsx";
 import { links } from "../links.ts";
+import { code } from "../ui/code.tsx";
 import { Loaded } from "../ui/loaded.tsx";
+import { Notice } from "../ui/notice.tsx";
+import { Time } from "../ui/time.tsx";
 import { DeletePanel } from "./delete-panel.tsx";
-import { TextField } from "./draft-fields.tsx";
+import { LinesField, TextField } from "./draft-fields.tsx";
 import { Section, SettingsPanel } from "./form-panel.tsx";
-import { writeDuration } from "./typed-values.ts";
+import { writeDuration, writeLines } from "./typed-values.ts";
 import { type Reader, type Texts, useDraft } from "./use-draft.ts";
 
 function topicTexts(topic: Topic): Texts {
@@ -19,6 +22,7 @@ function topicTexts(topic: Topic): Texts {
     description: topic.description ?? "",
     owner: topic.owner ?? "",
     keyPath: topic.keyPath ?? "",
+    searchFields: writeLines(topic.searchFields),
     dedupWindowMs: writeDuration(topic.dedupWindowMs),
     archiveAfterMs: writeDuration(topic.archiveAfterMs),
     deleteAfterMs: writeDuration(topic.deleteAfterMs),
@@ -43,11 +47,28 @@ function readTopicSettings(reader: Reader): TopicChangeInput {
     description: reader.text("description"),
     owner: reader.text("owner"),
     keyPath: reader.text("keyPath")?.trim() || null,
+    searchFields: (reader.text("searchFields") ?? "").split(/[\n,，]/).flatMap((field) => field.trim() || []),
     dedupWindowMs: reader.duration("dedupWindowMs", 1, LIMITS.delayMs),
     archiveAfterMs: reader.duration("archiveAfterMs", 0, LIMITS.delayMs),
     deleteAfterMs: reader.duration("deleteAfterMs", 0, LIMITS.delayMs),
     stream: readStream(reader),
   };
+}
+
+function IndexProgress(params: { topic: string }): ReactNode {
+  const t = useTranslations("search");
+  const fields = useRead("listSearchFields", { params }).data?.fields ?? [];
+  return fields
+    .filter(({ complete }) => !complete)
+    .map(({ field, indexedBackTo }) => (
+      <Notice key={field} className="col-span-full">
+        {t.rich(indexedBackTo ? "indexedBackTo" : "indexStarting", {
+          field,
+          code,
+          when: () => <Time at={indexedBackTo} />,
+        })}
+      </Notice>
+    ));
 }
 
 function Settings({ topic, reload }: { topic: Topic; reload(): Promise<unknown> }): ReactNode {
@@ -79,6 +100,8 @@ function Settings({ topic, reload }: { topic: Topic; reload(): Promise<unknown> 
         <Section name="publishing">
           <TextField draft={draft} name="keyPath" />
           <TextField draft={draft} name="dedupWindowMs" />
+          <LinesField draft={draft} name="searchFields" placeholder="data.customer.id" />
+          {topic.searchFields.length > 0 && <IndexProgress topic={topic.name} />}
         </Section>
         <Section name="retention">
           <TextField draft={draft} name="archiveAfterMs" />

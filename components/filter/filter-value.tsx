@@ -28,6 +28,13 @@ function ErrorTitle({ fingerprint, topic }: { fingerprint: string; topic?: strin
   return <span className="font-mono text-xs">{data?.errors[0]?.title || fingerprint}</span>;
 }
 
+function ExactText({ digest, ...params }: { topic: string; fingerprint: string; digest: string }): ReactNode {
+  const { data } = useRead("listErrorTexts", { params }, { refreshMs: false });
+  return (
+    <span className="font-mono text-xs">{data?.texts.find((text) => text.digest === digest)?.title || digest}</span>
+  );
+}
+
 /** One field of a filter, in words. */
 export function FilterValue({ name, filter }: { name: FilterName; filter: Values }): ReactNode {
   const t = useTranslations();
@@ -36,6 +43,8 @@ export function FilterValue({ name, filter }: { name: FilterName; filter: Values
   if (CHOICES[name] && t.has(choice)) return t(choice);
   if (TIME_FILTERS.some((time) => time === name) && !Number.isNaN(timeOf(value))) return <Time at={timeOf(value)} />;
   if (name === "error") return <ErrorTitle fingerprint={value} topic={filter.topic?.toString()} />;
+  if (name === "errorDigest" && filter.topic && filter.error)
+    return <ExactText topic={String(filter.topic)} fingerprint={String(filter.error)} digest={value} />;
   if (name === "operation")
     return (
       <Link href={links.operation(value)} className="link">

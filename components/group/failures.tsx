@@ -28,8 +28,9 @@ export function Failures({ topic, group, time }: { topic: string; group?: string
   });
   // A message that failed in the span may have been tried again after it, so the last attempt has no upper bound.
   const inSpan = span && { lastAttemptFrom: new Date(span.from).toISOString(), to: new Date(span.to).toISOString() };
-  const description = span
-    ? t.rich("group.failuresInSpan", { from: () => <Time at={span.from} />, to: () => <Time at={span.to} /> })
+  const fixed = span ?? ("from" in time.shown ? time.shown : null);
+  const description = fixed
+    ? t.rich("group.failuresInSpan", { from: () => <Time at={fixed.from} />, to: () => <Time at={fixed.to} /> })
     : t("group.failuresInRange", { range: format.duration(RANGES_MS[time.range]) });
   const head = (
     <>

@@ -5,7 +5,7 @@ import type { FailureFacts } from "@/contract/look/deliveries.ts";
 
 /** What went wrong last, on one line. Where that was not an error, such as expiry, an older error follows it. */
 export function LastFailure({
-  failure: { lastError, lastFailure },
+  failure: { lastErrorTitle: lastError, lastFailure },
   past,
 }: {
   failure: FailureFacts;

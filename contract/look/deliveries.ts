@@ -37,6 +37,7 @@ export type LastFailure = z.output<typeof LastFailure>;
 
 export const FailureFacts = z.object({
   lastError: z.string().nullable().describe("The last error that a consumer gave. A list has only its start."),
+  lastErrorTitle: z.string().nullable().describe("What that error says, on one line and without its stack."),
   lastFailure: LastFailure.nullable().describe("What went wrong last. Unless it is `error`, `lastError` is older."),
 });
 export type FailureFacts = z.output<typeof FailureFacts>;

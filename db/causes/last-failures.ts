@@ -4,7 +4,7 @@ import type { Queryable } from "../session.ts";
 import { type Sql, sql, wanted } from "../sql.ts";
 
 export interface FailureRow extends DeliveryRef {
-  /** The start of the last error that a consumer gave. */
+  /** The last error that a consumer gave. */
   error: string | null;
   kind: LastFailure | null;
 }
@@ -33,15 +33,11 @@ async function readForEach<Row>(
   return new Map(rows.map((row) => [refKey(row), row]));
 }
 
-export function readLastFailures(
-  db: Queryable,
-  refs: readonly DeliveryRef[],
-  characters: number,
-): Promise<Map<string, FailureRow>> {
+export function readLastFailures(db: Queryable, refs: readonly DeliveryRef[]): Promise<Map<string, FailureRow>> {
   return readForEach(
     db,
     refs,
-    sql`(SELECT LEFT(h.error, ${characters}) FROM ${OF_DELIVERY} AND h.error IS NOT NULL ${NEWEST}) AS error,
+    sql`(SELECT h.error FROM ${OF_DELIVERY} AND h.error IS NOT NULL ${NEWEST}) AS error,
       (SELECT CASE WHEN h.error IS NOT NULL THEN 'error' WHEN h.reason = 'expired' THEN 'expired'
         WHEN h.reason = 'overflow' THEN 'overflow' WHEN h.event = 'lease_expired' THEN 'lease_expired' ELSE 'no_error' END
         FROM ${OF_DELIVERY} AND ${IS_FAILURE} ${NEWEST}) AS kind`,

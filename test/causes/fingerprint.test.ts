@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { describeFailure } from "../../broker/causes/describe-failure.ts";
-import { errorTitle } from "../../broker/causes/error-title.ts";
 import { fingerprint } from "../../broker/causes/fingerprint.ts";
+import { errorTitle } from "../../broker/error-text/error-title.ts";
 
 const node = (head: string, line = 10) =>
   `${head}\n    at deduct (/srv/app-${line}/stock.js:${line}:7)\n    at async Worker.run (node:internal/worker:${line + 90}:5)`;

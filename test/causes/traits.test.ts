@@ -105,6 +105,18 @@ describe("traits", () => {
     expect(await findTraits(sampleOf(600, (n) => n >= 500, dataOf))).toEqual([]);
   });
 
+  test("can be a number or a time that breaks its sequence", async () => {
+    const dataOf = (failed: boolean, n: number) => ({
+      order: failed ? 0 : n,
+      at: new Date(failed ? 0 : 2e12 + n).toISOString(),
+    });
+    const traits = await findTraits(sampleOf(600, (n) => n % 30 === 0, dataOf));
+    expect(traits.map(({ field, condition }) => [field, condition.kind])).toEqual([
+      ["data.order", "value"],
+      ["data.at", "value"],
+    ]);
+  });
+
   const SEEDS = process.env.GLASSMQ_TEST_LONG ? 200 : 6;
   test("are none in random data with 200 fields", { timeout: 300_000 }, async () => {
     for (let seed = 0; seed < SEEDS; seed++) {

@@ -50,6 +50,7 @@ describe("the frozen set", () => {
       key: "order-0",
       preview: "m0",
       lastError: "boom",
+      lastErrorTitle: "boom",
       lastFailure: "error",
     });
     expect(await after(1000, draft)).toEqual(draft);

@@ -6,7 +6,8 @@ import { sharedBroker } from "../queue/support.ts";
 import { unique } from "../support/broker.ts";
 import { drain, publishMany } from "../support/traffic.ts";
 
-const mq = sharedBroker({ manualUpkeep: true });
+// With one connection, its session's counters see all that a request reads.
+const mq = sharedBroker({ manualUpkeep: true, poolSize: 1 });
 const fillIndex = () => mq.broker.upkeep.run("search-index");
 const idsOf = (messages: any[]) => messages.map(({ id }) => id);
 const find = async (q: string, api: Pick<typeof mq, "get"> = mq) =>
@@ -60,6 +61,22 @@ describe("a filter on a field", () => {
     await fillIndex();
     expect((await mq.get(`/topics/${topic}/search-fields`)).fields).toMatchObject([{ complete: true }]);
     await check();
+  });
+
+  test("that is indexed reads a few rows, however many messages there are", async () => {
+    const topic = await mq.topicWith();
+    const ids = await publishMany(mq, topic, 3000, (n) => ({ data: { customer: `c-${n}` } }));
+    await mq.put(`/topics/${topic}`, { searchFields: ["data.customer"] });
+    await fillIndex();
+    const rowsRead = async () =>
+      (await mq.broker.db.query<any>(sql`SHOW SESSION STATUS LIKE 'Handler_read%'`)).reduce(
+        (sum, { Value }) => sum + Number(Value),
+        0,
+      );
+    const before = await rowsRead();
+    expect(idsOf(await listAll(mq, { topic, field: "data.customer", equals: "c-0" }))).toEqual([ids[0]]);
+    expect(idsOf((await find("customer=c-0")).messages)).toEqual([ids[0]]);
+    expect((await rowsRead()) - before).toBeLessThan(1000);
   });
 
   test("misses nothing that was published while the field was briefly not indexed", async () => {

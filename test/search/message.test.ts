@@ -104,6 +104,14 @@ test("a delivery that expired says so, beside its older error", async () => {
   expect(await listAll(mq, { topic })).toMatchObject([{ lastError: "boom", lastFailure: "expired" }]);
 });
 
+test("a row names the exception of a Python trace, which comes last", async () => {
+  const topic = await mq.topicWith();
+  await mq.publish(topic, { data: "x" });
+  const frames = '  File "a.py", line 1, in run\n    run()\n'.repeat(20);
+  await drain(mq, topic, "g", "dead", { error: `Traceback (most recent call last):\n${frames}KeyError: 'zip'` });
+  expect(await listAll(mq, { topic })).toMatchObject([{ lastErrorTitle: "KeyError: 'zip'" }]);
+});
+
 describe("a result", () => {
   test("is awaited by the token that published the message, and comes back as it was sent", async () => {
     const topic = await mq.topicWith();

@@ -41,20 +41,35 @@ function ownersBy<Key>({ values, owners }: Column, keyOf: (value: unknown) => Ke
   return groups;
 }
 
-/** A sequence number or a time only says when a message was published, which is no reason to fail. */
-function followsTheClock({ values }: Column): boolean {
-  const [first, last] = [values[0], values.at(-1)];
-  if (typeof first === "object") return false;
-  if (TIME.test(String(first)) && TIME.test(String(last))) return true;
+/**
+ * A sequence number or a time only says when a message was published, which is no reason to fail. Failures that break
+ * the sequence, as an id of 0 does, are another matter.
+ */
+function followsTheClock({ values, owners }: Column, { isFailure }: Outcomes): boolean {
+  if (values.length < 10 || typeof values[0] === "object") return false;
+  const isTime = TIME.test(String(values[0]));
+  const rises = (a: unknown, b: unknown): boolean => {
+    if (a === b) return isTime;
+    if (typeof a === "string" && typeof b === "string" && a.length !== b.length) return a.length < b.length;
+    return (a as number) < (b as number);
+  };
   // Far enough apart that the order of concurrent publishers does not matter.
   const lag = Math.ceil(values.length / 20);
-  const rises = (a: unknown, b: unknown): boolean =>
-    typeof a === "string" && typeof b === "string"
-      ? (a.length - b.length || (a < b ? -1 : 1)) < 0
-      : (a as number) < (b as number);
-  let rising = 0;
-  for (let index = lag; index < values.length; index++) rising += Number(rises(values[index - lag], values[index]));
-  return values.length >= 10 && rising >= 0.85 * (values.length - lag);
+  const [all, withFailure] = [
+    { pairs: 0, rising: 0 },
+    { pairs: 0, rising: 0 },
+  ];
+  for (const distance of [lag, lag + 1]) {
+    for (let index = distance; index < values.length; index++) {
+      const failed = isFailure[owners[index] ?? 0] || isFailure[owners[index - distance] ?? 0];
+      const rose = Number(rises(values[index - distance], values[index]));
+      for (const counts of failed ? [all, withFailure] : [all]) {
+        counts.pairs++;
+        counts.rising += rose;
+      }
+    }
+  }
+  return [all, withFailure].every(({ pairs, rising }) => rising >= 0.85 * pairs);
 }
 
 /** A message lacks a field if it has none, or if any item of its list lacks it. */
@@ -149,7 +164,7 @@ function withoutItems({ values, owners, parent }: Column): Column {
 /** Every condition on a field that is worth a test. */
 export function candidatesOf(column: Column, outcomes: Outcomes): Candidate[] {
   const ofForm = [...presence(column, outcomes), ...types(column, outcomes), ...types(withoutItems(column), outcomes)];
-  if (followsTheClock(column)) return ofForm;
+  if (followsTheClock(column, outcomes)) return ofForm;
   const lengths = (["string", "array"] as const).flatMap((type) =>
     bounded(
       column,
