@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
-  resolve: { alias: { "@": import.meta.dirname } },
+  resolve: { alias: { "@": import.meta.dirname, "glassmq/client": `${import.meta.dirname}/client/index.ts` } },
   test: {
     include: ["test/**/*.test.ts"],
     exclude: process.env.GLASSMQ_TEST_LONG ? [] : ["**/*.long.test.ts"],

@@ -11,7 +11,7 @@ export interface Shape {
 }
 
 /** One measurement, as a system sees it. */
-export interface Run extends Shape {
+export interface Trial extends Shape {
   /** Of the queue. */
   name: string;
   /** A consumer awaits this, acknowledges, and then calls `acked`. */
@@ -27,7 +27,7 @@ export interface Connection {
 }
 
 /** Creates the queue and starts the consumers. */
-export type Open = (run: Run) => Promise<Connection>;
+export type Open = (trial: Trial) => Promise<Connection>;
 
 /** A private copy of a queue server. */
 export interface System {

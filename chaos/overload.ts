@@ -84,7 +84,7 @@ async function overload(node: BrokerProcess, plan: OverloadPlan): Promise<Overlo
     ),
   };
   const answers: OverloadReport["answers"] = {};
-  for (const [kind, replies] of Object.entries(clients)) answers[kind] = tally(await replies);
+  for (const [kind, replies] of Object.entries(clients)) answers[kind] = countByStatus(await replies);
   for (const socket of slowClients) socket.destroy();
 
   const { counts } = JSON.parse((await request(`${topics}/flood/groups/g`, { timeoutMs: TIMEOUT_MS })).text);
@@ -130,7 +130,7 @@ function crawl(port: number): net.Socket {
   return socket.once("close", () => clearInterval(drip));
 }
 
-function tally(replies: Reply[]): Record<number, number> {
+function countByStatus(replies: Reply[]): Record<number, number> {
   const counts: Record<number, number> = {};
   for (const { status } of replies) counts[status] = (counts[status] ?? 0) + 1;
   return counts;

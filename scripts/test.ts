@@ -6,24 +6,25 @@ import os from "node:os";
 import path from "node:path";
 import { provideDatabaseProgram } from "../server/database/program.ts";
 import { provideBrowser } from "./browser.ts";
-import { closingLine, NO_TESTS, playwrightTally, stepTally, type Tally, vitestTally } from "./tally.ts";
+import { closingLine, NO_TESTS, playwrightCounts, stepCounts, type TestCounts, vitestCounts } from "./test-counts.ts";
 
 const reports = mkdtempSync(path.join(os.tmpdir(), "glassmq-reports-"));
 const vitestReport = path.join(reports, "vitest.json");
 const playwrightReport = path.join(reports, "playwright.json");
 
-const STEPS: Record<string, () => Promise<Tally>> = {
-  lint: async () => stepTally(await succeeds("npm", ["run", "--silent", "lint"]), NO_TESTS),
-  types: async () => stepTally(await succeeds("npm", ["run", "--silent", "types"]), NO_TESTS),
-  build: async () => stepTally(await succeeds(process.execPath, ["scripts/prepare.mjs"]), NO_TESTS),
-  async vitest(): Promise<Tally> {
+const STEPS: Record<string, () => Promise<TestCounts>> = {
+  lint: async () => stepCounts(await succeeds("npm", ["run", "--silent", "lint"]), NO_TESTS),
+  imports: async () => stepCounts(await succeeds("npm", ["run", "--silent", "imports"]), NO_TESTS),
+  types: async () => stepCounts(await succeeds("npm", ["run", "--silent", "types"]), NO_TESTS),
+  build: async () => stepCounts(await succeeds(process.execPath, ["scripts/prepare.mjs"]), NO_TESTS),
+  async vitest(): Promise<TestCounts> {
     const reporters = ["--reporter=default", "--reporter=json", `--outputFile.json=${vitestReport}`];
-    return stepTally(await succeeds("vitest", ["run", ...reporters]), readTally(vitestReport, vitestTally));
+    return stepCounts(await succeeds("vitest", ["run", ...reporters]), readCounts(vitestReport, vitestCounts));
   },
-  async playwright(): Promise<Tally> {
+  async playwright(): Promise<TestCounts> {
     const env = { GLASSMQ_CHROMIUM: await provideBrowser(), PLAYWRIGHT_JSON_OUTPUT_FILE: playwrightReport };
     const succeeded = await succeeds("playwright", ["test", "--reporter=list,json"], env);
-    return stepTally(succeeded, readTally(playwrightReport, playwrightTally));
+    return stepCounts(succeeded, readCounts(playwrightReport, playwrightCounts));
   },
 };
 
@@ -32,13 +33,13 @@ async function succeeds(command: string, args: string[], env: Record<string, str
   return code === 0;
 }
 
-function readTally<Report>(file: string, count: (report: Report) => Tally): Tally {
-  return existsSync(file) ? count(JSON.parse(readFileSync(file, "utf8"))) : stepTally(false, NO_TESTS);
+function readCounts<Report>(file: string, count: (report: Report) => TestCounts): TestCounts {
+  return existsSync(file) ? count(JSON.parse(readFileSync(file, "utf8"))) : stepCounts(false, NO_TESTS);
 }
 
-function failure(error: Error): Tally {
+function failure(error: Error): TestCounts {
   console.error(error.message);
-  return stepTally(false, NO_TESTS);
+  return stepCounts(false, NO_TESTS);
 }
 
 const chosen = process.argv.slice(2);
@@ -59,7 +60,7 @@ for (const name of Object.keys(process.env)) {
   if (name.startsWith("GLASSMQ_") && !TEST_SETTINGS.includes(name)) delete process.env[name];
 }
 
-const results: { name: string; tally: Tally; seconds: number }[] = [];
+const results: { name: string; counts: TestCounts; seconds: number }[] = [];
 await provideDatabaseProgram(undefined, console.error).then(
   ({ flavour, version }) => console.log(`The tests start ${flavour} ${version}.`),
   failure,
@@ -68,14 +69,14 @@ for (const [name, step] of Object.entries(STEPS)) {
   if (chosen.length > 0 && !chosen.includes(name)) continue;
   console.log(`\n== ${name}`);
   const started = performance.now();
-  const tally = await step().catch(failure);
-  results.push({ name, tally, seconds: Math.round((performance.now() - started) / 1000) });
+  const counts = await step().catch(failure);
+  results.push({ name, counts, seconds: Math.round((performance.now() - started) / 1000) });
 }
 rmSync(reports, { recursive: true, force: true });
 
 console.log();
-for (const { name, tally, seconds } of results) {
-  console.log(`${tally.failed > 0 ? "FAIL" : "ok  "} ${name} (${seconds} s)`);
+for (const { name, counts, seconds } of results) {
+  console.log(`${counts.failed > 0 ? "FAIL" : "ok  "} ${name} (${seconds} s)`);
 }
-console.log(closingLine(results.map(({ tally }) => tally)));
-process.exit(results.some(({ tally }) => tally.failed > 0) ? 1 : 0);
+console.log(closingLine(results.map(({ counts }) => counts)));
+process.exit(results.some(({ counts }) => counts.failed > 0) ? 1 : 0);

@@ -2,7 +2,7 @@ import { Queue, Worker } from "bullmq";
 import Redis from "ioredis";
 import { freePort } from "../../test/support/free-port.ts";
 import { times } from "../loops.ts";
-import type { Connection, Run, System } from "../system.ts";
+import type { Connection, System, Trial } from "../system.ts";
 import { HOST, requireProgram, Sandbox } from "../systems/sandbox.ts";
 
 export async function start(): Promise<System> {
@@ -17,15 +17,15 @@ export async function start(): Promise<System> {
     version = `BullMQ on Redis ${/redis_version:(\S+)/.exec(info)?.[1]}`;
   });
 
-  async function open(run: Run): Promise<Connection> {
-    const queue = new Queue(run.name, { connection, defaultJobOptions: { removeOnComplete: true } }).on(
+  async function open(trial: Trial): Promise<Connection> {
+    const queue = new Queue(trial.name, { connection, defaultJobOptions: { removeOnComplete: true } }).on(
       "error",
-      run.fail,
+      trial.fail,
     );
-    const workers = times(run.consumers, () =>
-      new Worker(run.name, async (job) => run.handle([job.data]), { connection, concurrency: run.take })
-        .on("completed", () => run.acked(1))
-        .on("error", run.fail),
+    const workers = times(trial.consumers, () =>
+      new Worker(trial.name, async (job) => trial.handle([job.data]), { connection, concurrency: trial.take })
+        .on("completed", () => trial.acked(1))
+        .on("error", trial.fail),
     );
     await Promise.all([queue, ...workers].map((part) => part.waitUntilReady()));
     return {

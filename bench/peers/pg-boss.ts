@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import PgBoss from "pg-boss";
 import { freePort } from "../../test/support/free-port.ts";
 import { loops } from "../loops.ts";
-import type { Connection, Run, System } from "../system.ts";
+import type { Connection, System, Trial } from "../system.ts";
 import { HOST, requireProgram, Sandbox } from "../systems/sandbox.ts";
 
 const DURABLE = ["fsync=on", "synchronous_commit=on"];
@@ -19,30 +19,33 @@ function output(command: string, ...args: string[]): string {
   return execFileSync(command, args, { encoding: "utf8" }).trim();
 }
 
-async function connect(port: number, run: Run): Promise<Connection> {
+async function connect(port: number, trial: Trial): Promise<Connection> {
   const boss = new PgBoss({ host: HOST, port, user: "bench", database: "postgres", max: 40, schedule: false });
-  await boss.on("error", run.fail).start();
-  await boss.createQueue(run.name);
+  await boss.on("error", trial.fail).start();
+  await boss.createQueue(trial.name);
   const db = boss.getDb();
   await db.executeSql(FETCH_INDEX, []);
-  const { rows } = await db.executeSql("SELECT partition_name FROM pgboss.queue WHERE name = $1", [run.name]);
-  const analyze = setTimeout(() => db.executeSql(`ANALYZE pgboss.${rows[0].partition_name}`, []).catch(run.fail), 400);
+  const { rows } = await db.executeSql("SELECT partition_name FROM pgboss.queue WHERE name = $1", [trial.name]);
+  const analyze = setTimeout(
+    () => db.executeSql(`ANALYZE pgboss.${rows[0].partition_name}`, []).catch(trial.fail),
+    400,
+  );
   const consume = async (): Promise<void> => {
-    const jobs = await boss.fetch<{ body: string }>(run.name, { batchSize: run.take, priority: false });
+    const jobs = await boss.fetch<{ body: string }>(trial.name, { batchSize: trial.take, priority: false });
     if (jobs.length === 0) return sleep(10);
-    await run.handle(jobs.map(({ data }) => data.body));
+    await trial.handle(jobs.map(({ data }) => data.body));
     const answer: unknown = await boss.complete(
-      run.name,
+      trial.name,
       jobs.map(({ id }) => id),
     );
-    run.acked((answer as { affected: number }).affected);
+    trial.acked((answer as { affected: number }).affected);
   };
-  const stop = loops(run.consumers, consume, run.fail);
+  const stop = loops(trial.consumers, consume, trial.fail);
   return {
     publish: (bodies: string[]): Promise<unknown> =>
       bodies.length === 1
-        ? boss.send(run.name, { body: bodies[0] })
-        : boss.insert(bodies.map((body) => ({ name: run.name, data: { body } }))),
+        ? boss.send(trial.name, { body: bodies[0] })
+        : boss.insert(bodies.map((body) => ({ name: trial.name, data: { body } }))),
     async close(): Promise<void> {
       clearTimeout(analyze);
       await stop();
@@ -78,7 +81,7 @@ export async function start(): Promise<System> {
   });
   return {
     version: `pg-boss on ${output(postgres, "-V")}`,
-    open: (run: Run): Promise<Connection> => connect(port, run),
+    open: (trial: Trial): Promise<Connection> => connect(port, trial),
     stop: (): Promise<void> => box.stop(),
   };
 }

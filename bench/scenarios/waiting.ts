@@ -62,14 +62,14 @@ export function delay(bench: Bench): Promise<void> {
       dueAt.set(numberOf(body), deliverAt);
       return { deliverAt };
     };
-    const open: Open = (run) => {
+    const open: Open = (trial) => {
       const lateness: number[] = [];
       rounds.push(lateness);
       const handle = (bodies: string[]): Promise<void> | undefined => {
         for (const body of bodies) lateness.push(Date.now() - (dueAt.get(numberOf(body)) ?? Number.NaN));
-        return run.handle(bodies);
+        return trial.handle(bodies);
       };
-      return overHttp(glass.address, { fields })({ ...run, handle });
+      return overHttp(glass.address, { fields })({ ...trial, handle });
     };
     await bench.inTurns([{ open, workload: SHAPES.latency, tracker }]);
     const measured = rounds.slice(-bench.settings.rounds);

@@ -84,9 +84,9 @@ export class Glass implements System {
   /** The same work, while a console page is open and refreshes itself. */
   watched(open: Open): Open {
     if (!this.settings.console) return open;
-    return async (run) => {
-      const connection = await open(run);
-      const refresh = (): Promise<void> => refreshPage(this.address).catch(run.fail);
+    return async (trial) => {
+      const connection = await open(trial);
+      const refresh = (): Promise<void> => refreshPage(this.address).catch(trial.fail);
       let refreshing = refresh();
       const timer = setInterval(() => {
         refreshing = refresh();
@@ -140,23 +140,23 @@ export class Glass implements System {
 
 /** One client with its default settings, for the producers and the consumers. */
 export function throughClient(address: Address): Open {
-  return async (run) => {
+  return async (trial) => {
     const client = new GlassMQ(address);
     const subscriptions = await Promise.all(
-      times(run.consumers, () =>
-        client.subscribe<string>({ topic: run.name, group: GROUP }, ({ data }) => {
-          run.acked(1);
-          return run.handle([data]);
+      times(trial.consumers, () =>
+        client.subscribe<string>({ topic: trial.name, group: GROUP }, ({ data }) => {
+          trial.acked(1);
+          return trial.handle([data]);
         }),
       ),
     );
     return {
-      publish: ([body = ""]: string[]): Promise<unknown> => client.publish(run.name, fieldsOf(body)),
+      publish: ([body = ""]: string[]): Promise<unknown> => client.publish(trial.name, fieldsOf(body)),
       async close(): Promise<void> {
         await client.close();
         // The client does not say when an ack is answered, so the clock stops once it has flushed them all.
-        run.acked(0);
-        if (subscriptions.some(({ counts }) => counts.failed > 0)) run.fail(new Error("A handler failed"));
+        trial.acked(0);
+        if (subscriptions.some(({ counts }) => counts.failed > 0)) trial.fail(new Error("A handler failed"));
       },
     };
   };

@@ -52,7 +52,7 @@ export class Api {
 }
 
 export interface HttpOptions {
-  /** Spreads the publishes over this many topics, each with one group and the run's number of consumers. */
+  /** Spreads the publishes over this many topics, each with one group and the trial's number of consumers. */
   topics?: number;
   /** More fields for a message. */
   fields?: (message: Fields) => object;
@@ -81,18 +81,18 @@ export function overHttp(
   address: Address,
   { topics = 1, fields, group = {}, failing = 0, secondNode }: HttpOptions = {},
 ): Open {
-  return async (run) => {
+  return async (trial) => {
     const nodes = [address, ...(secondNode ? [secondNode] : [])].map((node) => ({
       api: new Api(node),
       polls: new Api(node),
     }));
     const nodeAt = (index: number): { api: Api; polls: Api } => nodes[index % nodes.length] as (typeof nodes)[number];
-    const topicAt = (index: number): string => (topics === 1 ? run.name : `${run.name}_${index % topics}`);
+    const topicAt = (index: number): string => (topics === 1 ? trial.name : `${trial.name}_${index % topics}`);
     for (const topic of times(topics, topicAt))
       await nodeAt(0).api.call("PUT", groupPath(topic), { from: "latest", ...group });
     const consume = async (index: number): Promise<void> => {
       const [{ api, polls }, path] = [nodeAt(index), groupPath(topicAt(index))];
-      const pull = { max: run.take, waitMs: topics === 1 ? 250 : 10_000 };
+      const pull = { max: trial.take, waitMs: topics === 1 ? 250 : 10_000 };
       const { deliveries } = await polls.call<{ deliveries: Pulled[] }>("POST", `${path}/pull`, pull);
       if (deliveries.length === 0) return;
       const handled: string[] = [];
@@ -102,12 +102,12 @@ export function overHttp(
         handled.push(delivery.data);
         return { receipt: delivery.receipt, outcome: "success" };
       });
-      await run.handle(handled);
+      await trial.handle(handled);
       const { results } = await api.call<{ results: { status: string }[] }>("POST", `${path}/ack`, { acks });
       if (results.some(({ status }) => status !== "ok")) throw new Error("An ack was refused");
-      run.acked(handled.length);
+      trial.acked(handled.length);
     };
-    const stop = loops(run.consumers * topics, consume, run.fail);
+    const stop = loops(trial.consumers * topics, consume, trial.fail);
     let publishes = 0;
     return {
       async publish(bodies: string[]): Promise<void> {

@@ -39,5 +39,5 @@ export function consumersTask(queue: QueueContext): UpkeepTask {
     for (const group of ids.length > 0 ? await readGroupsById(db, ids) : []) await expire(queue, group, at);
     return false;
   }
-  return { name: "attendance", everyMs: 500, step };
+  return { name: "consumers", everyMs: 500, step };
 }

@@ -1,8 +1,6 @@
 import { type UseMutationResult, useMutation, useQueryClient } from "@tanstack/react-query";
-import { toast } from "sonner";
-import { write } from "@/app/actions/write.ts";
+import { write } from "@/components/data/write-action.ts";
 import type { Outcome } from "@/contract/console-host.ts";
-import { Failure } from "../ui/failure.tsx";
 import { ApiError, UnconfirmedError } from "./api-error.ts";
 import type { Input, Output, WriteName } from "./routes.ts";
 
@@ -27,9 +25,7 @@ export function useServerAction<Given, Value>(
       return outcome.value;
     },
     onSuccess: (value, input) => options.onSuccess?.(value, input),
-    onError(error) {
-      if (!options.inlineError) toast.error(<Failure error={error} />);
-    },
+    meta: { inlineError: options.inlineError },
     // A refusal often means that the page was out of date, so it refreshes too.
     onSettled: () => void client.invalidateQueries(),
   });

@@ -2,7 +2,7 @@ import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
 import { useTranslations } from "use-intl";
-import { publishEditedCopy } from "@/app/actions/publish-edited-copy.ts";
+import { publishEditedCopy } from "@/components/message/publish-edited-copy.ts";
 import { useRead } from "../data/use-read.ts";
 import { useServerAction } from "../data/use-write.tsx";
 import { links } from "../links.ts";

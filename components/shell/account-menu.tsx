@@ -3,7 +3,7 @@ import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { toast } from "sonner";
 import { useTranslations } from "use-intl";
-import { signOut } from "@/app/actions/session.ts";
+import { signOut } from "@/components/shell/session-actions.ts";
 import { useMe } from "../data/use-rights.ts";
 import { links } from "../links.ts";
 import { LOCALES } from "../text/locales.ts";

@@ -10,9 +10,11 @@ import { Logo } from "./logo.tsx";
 import { Navigation } from "./navigation.tsx";
 import { SearchBox } from "./search-box.tsx";
 import { StaleNotice } from "./stale-notice.tsx";
+import { useWriteFailures } from "./use-write-failures.tsx";
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
   const t = useTranslations("shell");
+  useWriteFailures();
   return (
     <>
       <header className="sticky top-0 z-30 bg-page">

@@ -2,7 +2,7 @@
 
 import { type ReactNode, useActionState } from "react";
 import { useTranslations } from "use-intl";
-import { signIn } from "@/app/actions/session.ts";
+import { signIn } from "@/components/shell/session-actions.ts";
 import { ApiError } from "../data/api-error.ts";
 import { Button } from "../ui/button.tsx";
 import { code } from "../ui/code.tsx";

@@ -11,6 +11,8 @@ import { search } from "./0010-search.ts";
 import { health } from "./0011-health.ts";
 import { amqp } from "./0012-amqp.ts";
 import { schedules } from "./0013-schedules.ts";
+import { erasure } from "./0014-erasure.ts";
+import { signIn } from "./0015-sign-in.ts";
 import type { Migration } from "./migration.ts";
 
 export const MIGRATIONS: readonly Migration[] = [
@@ -27,4 +29,6 @@ export const MIGRATIONS: readonly Migration[] = [
   health,
   amqp,
   schedules,
+  erasure,
+  signIn,
 ];

@@ -17,7 +17,7 @@ const pass = (ms: number) =>
   mq.advance(ms, "ledger", "charts", "roll-up", "releases", "prune-charts", "prune-errors", "prune-links");
 const iso = (at = clock.now()) => new Date(at).toISOString();
 const overview = async (topic: string) => {
-  await mq.broker.upkeep.run("attendance");
+  await mq.broker.upkeep.run("consumers");
   return watchRoutes.getOverview.response.parse(await mq.get(`/overview?topic=${topic}`));
 };
 const groupId = async (topic: string) =>
@@ -104,7 +104,7 @@ describe("series", () => {
   test("consumers come with the failure rate of each version", async () => {
     const topic = await mq.topicWith({ leaseMs: HOUR_MS });
     await attempts(mq, topic, 10, 0, { consumer: "old", version: "1.7" });
-    await mq.broker.upkeep.run("attendance");
+    await mq.broker.upkeep.run("consumers");
     await pass(MINUTE_MS);
     await attempts(mq, topic, 10, 4, { consumer: "new", version: "1.8" });
     await publishMany(mq, topic, 2);

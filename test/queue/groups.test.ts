@@ -178,7 +178,7 @@ describe("deleting", () => {
   test("an expiring group goes when nobody pulls, but not while it holds a lease", async () => {
     const topic = await mq.topicWith({ expiresAfterMs: 60_000, leaseMs: 600_000 });
     const exists = async (afterMs: number) => {
-      await mq.advance(afterMs, "attendance");
+      await mq.advance(afterMs, "consumers");
       return (await mq.request("GET", groupPath(topic, "g"))).status === 200;
     };
     await mq.publish(topic, { data: "x" });

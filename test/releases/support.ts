@@ -25,7 +25,7 @@ export function watchedBroker() {
   const clock = new StoppedClock();
   const mq = sharedBroker({ clock, manualUpkeep: true });
   beforeEach(() => clock.advance(2 * HOUR_MS - (clock.now() % HOUR_MS)));
-  const pass = (ms: number) => mq.advance(ms, "timers", "attendance", "ledger", "charts", "roll-up", "episodes");
+  const pass = (ms: number) => mq.advance(ms, "timers", "consumers", "ledger", "charts", "roll-up", "episodes");
 
   async function consume(topic: string, group: string, { version, fail, outcome = "retry" }: Traffic) {
     const acks = (await mq.pull(topic, group, { version })).map(({ receipt }, index) => {

@@ -2,7 +2,7 @@
 
 import type { Input, Output, WriteName } from "@/components/data/routes.ts";
 import type { Outcome } from "@/contract/console-host.ts";
-import { consoleHost, currentSession } from "./host.ts";
+import { consoleHost, currentSession } from "./console-host.ts";
 
 /** Anyone can post to a server action. The host checks the session, the rights and the input, as the API does. */
 export async function write<N extends WriteName>(route: N, input: Input<N>): Promise<Outcome<Output<N>>> {

@@ -3,7 +3,7 @@
 import { cookies, headers } from "next/headers";
 import { CLIENT_ADDRESS_HEADER, SESSION_COOKIE } from "@/contract/console-host.ts";
 import type { ProblemDocument } from "@/contract/problem.ts";
-import { consoleHost, currentSession } from "./host.ts";
+import { consoleHost, currentSession } from "../data/console-host.ts";
 
 /** Returns why it was refused, or null once the cookie is set. */
 export async function signIn(name: string, password: string): Promise<ProblemDocument | null> {

@@ -1,4 +1,4 @@
-export interface Tally {
+export interface TestCounts {
   passed: number;
   failed: number;
   skipped: number;
@@ -14,23 +14,23 @@ export interface PlaywrightReport {
   stats: { expected: number; unexpected: number; flaky: number; skipped: number };
 }
 
-export const NO_TESTS: Tally = { passed: 0, failed: 0, skipped: 0 };
+export const NO_TESTS: TestCounts = { passed: 0, failed: 0, skipped: 0 };
 
-export function vitestTally({ numTotalTests, numPassedTests, numFailedTests }: VitestReport): Tally {
+export function vitestCounts({ numTotalTests, numPassedTests, numFailedTests }: VitestReport): TestCounts {
   return { passed: numPassedTests, failed: numFailedTests, skipped: numTotalTests - numPassedTests - numFailedTests };
 }
 
 /** A test that passed only when it was tried again has failed. */
-export function playwrightTally({ stats }: PlaywrightReport): Tally {
+export function playwrightCounts({ stats }: PlaywrightReport): TestCounts {
   return { passed: stats.expected, failed: stats.unexpected + stats.flaky, skipped: stats.skipped };
 }
 
 /** A step that fails outside any test, as lint or a file that does not load, counts as one failure. */
-export function stepTally(succeeded: boolean, tests: Tally): Tally {
+export function stepCounts(succeeded: boolean, tests: TestCounts): TestCounts {
   return succeeded ? tests : { ...tests, failed: Math.max(tests.failed, 1) };
 }
 
-export function closingLine(tallies: Tally[]): string {
-  const sum = (kind: keyof Tally): number => tallies.reduce((total, tally) => total + tally[kind], 0);
+export function closingLine(steps: TestCounts[]): string {
+  const sum = (kind: keyof TestCounts): number => steps.reduce((total, counts) => total + counts[kind], 0);
   return `${sum("passed")} passed, ${sum("failed")} failed${sum("skipped") > 0 ? `, ${sum("skipped")} skipped` : ""}`;
 }

@@ -3,7 +3,7 @@
 import type { Output } from "@/components/data/routes.ts";
 import type { Outcome } from "@/contract/console-host.ts";
 import { ORIGIN_HEADERS } from "@/contract/links.ts";
-import { consoleHost, currentSession } from "./host.ts";
+import { consoleHost, currentSession } from "../data/console-host.ts";
 
 interface EditedCopy {
   id: string;

@@ -1,0 +1,3 @@
+import type { Migration } from "./migration.ts";
+
+export const signIn: Migration = { name: "0015-sign-in", steps: [] };
