@@ -26,6 +26,10 @@ export const GROUP_FAULTS = {
     await scene.expectService();
     // It comes back writable, out of date and outside the group.
     await expectServiceDuring(scene, former.start());
+    // A node that starts now knows nothing of the past, and must still tell the two writable servers apart.
+    const restarted = scene.random(2);
+    await scene.cluster.node(restarted).stop();
+    await scene.cluster.startNode(restarted);
     await scene.expectService();
     await expectServiceDuring(scene, database.join(former));
   },
