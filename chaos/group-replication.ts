@@ -42,11 +42,9 @@ export class ReplicationGroup {
   static async start(mysqld: string): Promise<ReplicationGroup> {
     const name = randomUUID();
     const addresses = await Promise.all([0, 1, 2].map(async () => `127.0.0.1:${await freePort()}`));
-    const usual = process.env.GLASSMQ_DATABASE_PROGRAM ?? "";
-    process.env.GLASSMQ_DATABASE_PROGRAM = mysqld;
-    const starting = [0, 1, 2].map((id) => startScratchDatabase(serverOptions(id, name, addresses)));
-    process.env.GLASSMQ_DATABASE_PROGRAM = usual;
-    const servers = await Promise.all(starting);
+    const servers = await Promise.all(
+      [0, 1, 2].map((id) => startScratchDatabase(serverOptions(id, name, addresses), mysqld)),
+    );
     const group = new ReplicationGroup(servers);
     const [first, ...others] = servers as [ScratchDatabase, ...ScratchDatabase[]];
     const bootstrap = "SET GLOBAL group_replication_bootstrap_group";
