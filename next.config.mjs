@@ -13,6 +13,8 @@ const config = {
   poweredByHeader: false,
   agentRules: false,
   devIndicators: false,
+  // With `--dev`, Next.js would print the arguments of each action, passwords and message bodies among them.
+  logging: { serverFunctions: false },
   images: { unoptimized: true },
   // `npm run types` checks the whole project. Next.js rewrites a tsconfig unless it extends another.
   typescript: { ignoreBuildErrors: true, tsconfigPath: "tsconfig.next.json" },

@@ -2,5 +2,11 @@
 import { provideBuild, provideDependencies } from "./provide.mjs";
 
 provideDependencies();
-provideBuild();
-await import("../dist/cli/main.js");
+if (/ --dev(?! false|=)/.test(process.argv.join(" "))) {
+  // Every edit makes the build stale, and `--dev` does not use it.
+  (await import("tsx/esm/api")).register();
+  await import("../cli/main.ts");
+} else {
+  provideBuild();
+  await import("../dist/cli/main.js");
+}

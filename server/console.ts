@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import http from "node:http";
 import { createRequire } from "node:module";
 import path from "node:path";
+import type { Duplex } from "node:stream";
 import type Next from "next";
 import type { Logger } from "pino";
 import type { Troubles } from "../broker/ground/troubles.ts";
@@ -89,6 +90,19 @@ export async function loadConsole(options: ConsoleOptions): Promise<ConsoleApp> 
       }
     },
     close: () => app.close(),
+  };
+}
+
+/**
+ * Hot reloading keeps a WebSocket to each open page. A closing server waits for those, and `closeAllConnections` does
+ * not know them. Returns the function that closes them.
+ */
+export function trackWebSockets(server: http.Server): () => Promise<void> {
+  const sockets = new Set<Duplex>();
+  server.on("upgrade", (_, socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));
+  return async () => {
+    server.removeAllListeners("upgrade");
+    for (const socket of sockets) socket.destroy();
   };
 }
 

@@ -10,7 +10,7 @@ import { repairView } from "../db/backup/view.ts";
 import { trusted } from "../db/sql.ts";
 import { checkAddress, listenError, localUrl } from "./address.ts";
 import { checkDatabase } from "./checks/check-database.ts";
-import { loadConsole, NO_CONSOLE } from "./console.ts";
+import { loadConsole, NO_CONSOLE, trackWebSockets } from "./console.ts";
 import { startPrivateDatabase } from "./database/private-database.ts";
 import type { Settings } from "./settings.ts";
 import { StartupError } from "./startup-error.ts";
@@ -80,6 +80,7 @@ async function assemble(settings: Settings, output: Output, started: Undo[]): Pr
     throw listenError(error, settings.host, port);
   });
   started.push(() => drain(app));
+  if (settings.dev) started.push(trackWebSockets(app.server));
   announce(`GlassMQ is ready at ${url}${publicUrl === url ? "" : ` (${publicUrl})`}`);
   return { url, token, broker };
 }
