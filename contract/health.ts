@@ -18,7 +18,7 @@ export type TroubleReason = (typeof TROUBLE_REASONS)[number];
 export const Trouble = z.object({
   reason: z.enum(TROUBLE_REASONS),
   topic: z.string().nullable().describe("Null if it is not about one topic."),
-  detail: z.string().nullable().describe("The cause, in English. That of a rate limit is for admins alone."),
+  detail: z.string().nullable().describe("The cause, in English. Null if it may name what the caller must not see."),
   count: z.number().describe("How often it happened since firstAt, on all nodes."),
   firstAt: Time,
   lastAt: Time,

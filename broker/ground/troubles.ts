@@ -23,7 +23,7 @@ const LOG_EVERY_MS = 30 * SECOND_MS;
 const MOST_PER_REASON = 20;
 const OTHERS = "There are more of this kind than are listed.";
 /** Other reasons hit every topic alike. */
-const ABOUT_ONE_TOPIC: readonly TroubleReason[] = ["topic_locked", "dead_letter_loop", "group_full"];
+export const ABOUT_ONE_TOPIC: readonly TroubleReason[] = ["topic_locked", "dead_letter_loop", "group_full"];
 
 export interface TroubleReport {
   reason: TroubleReason;

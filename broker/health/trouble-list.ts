@@ -3,7 +3,7 @@ import { isoTime } from "../../contract/values.ts";
 import type { NodeTrouble } from "../../db/health/node-troubles.ts";
 import { type Actor, coversTopic, holds } from "../access/actor.ts";
 import type { Ground } from "../ground/ground.ts";
-import { TROUBLE_OVER_MS, troubleKey } from "../ground/troubles.ts";
+import { ABOUT_ONE_TOPIC, TROUBLE_OVER_MS, troubleKey } from "../ground/troubles.ts";
 
 /**
  * What nodes have refused or cut short in the last 5 minutes, the latest first, as far as the actor may see it.
@@ -13,9 +13,11 @@ export async function listTroubles({ troubles }: Ground, actor: Actor, topic?: s
   const isAdmin = holds(actor, "admin") && actor.topics === null;
   const concerns = (name: string): boolean => coversTopic(actor, name) && (topic === undefined || topic === name);
   const visible = (await troubles.recent(TROUBLE_OVER_MS)).filter((one) => one.topic === null || concerns(one.topic));
-  // The detail of a rate limit may name an alert channel.
+  // A detail may name an alert channel, or a group of a topic that the door could not name.
+  const keepsDetail = ({ reason, topic: name }: Trouble): boolean =>
+    reason === "rate_limited" ? isAdmin : name !== null || actor.topics === null || !ABOUT_ONE_TOPIC.includes(reason);
   return addUp(visible).map(({ nodes: _, ...trouble }) =>
-    trouble.reason === "rate_limited" && !isAdmin ? { ...trouble, detail: null } : trouble,
+    keepsDetail(trouble) ? trouble : { ...trouble, detail: null },
   );
 }
 

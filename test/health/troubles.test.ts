@@ -2,6 +2,7 @@ import mysql from "mysql2/promise";
 import pino from "pino";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { createConsoleHost } from "../../api/console-host.ts";
+import type { Actor } from "../../broker/access/actor.ts";
 import { START_TOKEN_ACTOR } from "../../broker/access/authenticate.ts";
 import { listTroubles } from "../../broker/health/trouble-list.ts";
 import { Health } from "../../contract/health.ts";
@@ -48,6 +49,7 @@ test("refusals on all nodes are added up, logged at a bounded rate, and forgotte
   expect(health.warnings).toContainEqual({ kind: "group_full", subject: topic, value: 5 });
   expect(await listTroubles(t.broker, viewer([topic]))).toMatchObject([{ topic, count: 5 }]);
   expect(await listTroubles(t.broker, viewer(["another"]))).toEqual([]);
+  expect((await t.get("/overview")).troubles).toMatchObject([{ reason: "group_full", topic, count: 5 }]);
   expect(await readiness()).toBe(200);
 
   await t.advance(5 * MINUTE_MS, "troubles");
@@ -88,6 +90,17 @@ test("a 500 is reported through every door, once in the log and without the body
   expect(await readiness()).toBe(200);
   expect(logged.filter(({ reason }) => reason === "internal")).toMatchObject([{ err: { code: "ER_NO_SUCH_TABLE" } }]);
   expect(JSON.stringify(logged)).not.toContain("a-private-body");
+});
+
+test("a detail that may name another's group or a channel is kept from those who may not see them", async () => {
+  await t.advance(2 * HOUR_MS, "troubles");
+  t.broker.troubles.report({ reason: "group_full", detail: "a group" });
+  t.broker.troubles.report({ reason: "rate_limited", detail: "a channel" });
+  const detailsFor = async (actor: Actor) =>
+    (await listTroubles(t.broker, actor)).flatMap(({ detail }) => detail ?? []).sort();
+  expect(await detailsFor(viewer(["another"]))).toEqual([]);
+  expect(await detailsFor(viewer(null))).toEqual(["a group"]);
+  expect(await detailsFor(START_TOKEN_ACTOR)).toEqual(["a channel", "a group"]);
 });
 
 test("a thousand topics in trouble make a short list with a true total, and leave the node ready", async () => {
