@@ -128,6 +128,7 @@ export class Consumer<Data> implements Subscription {
         if (deliveries.length === max) this.#pool.pullMs = now - askedAt;
         const attempts = deliveries.map((leased) => new Attempt(leased, leaseMs, now, this.#attemptHost));
         if (attempts.length > 0) this.#leases.hold(attempts, leaseMs);
+        if (attempts.length > 0 && this.#leases.wasBlockedSince(askedAt, now)) await this.#leases.extend(attempts, now);
         this.#pool.add(attempts);
         if (this.#pool.canStart) this.#host.scheduler.request(this.#scheduled);
         // Quick handlers finish meanwhile, and so make room for a full pull.

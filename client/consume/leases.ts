@@ -23,6 +23,7 @@ export class Leases {
   #leaseMs = 0;
   #timer: NodeJS.Timeout | undefined;
   #checkedAt = 0;
+  #blockedAt = 0;
   #failing = false;
   #usesThread = false;
   #stopped = false;
@@ -49,9 +50,15 @@ export class Leases {
 
   /** If the timer is late by a whole period, something has blocked the event loop. */
   checkForBlocking(now: number): void {
-    if (!this.#usesThread && this.#held.size > 0 && now - this.#checkedAt > this.#leaseMs / 3) {
-      this.#options.onBlocked();
-    }
+    if (this.#timer === undefined || now - this.#checkedAt <= this.#leaseMs / 3) return;
+    this.#blockedAt = now;
+    if (!this.#usesThread && this.#held.size > 0) this.#options.onBlocked();
+  }
+
+  /** Whether the event loop has been blocked since then, so that the answer to a pull may have lain unread. */
+  wasBlockedSince(time: number, now: number): boolean {
+    this.checkForBlocking(now);
+    return this.#blockedAt > time;
   }
 
   /** From now on another thread extends the leases too. That costs memory, so it waits until blocking is seen. */
@@ -67,7 +74,7 @@ export class Leases {
     this.#updateThread();
     const due = [...this.#held].filter((attempt) => now - attempt.renewedAt >= this.#leaseMs / 3);
     const requests: Promise<void>[] = [];
-    while (due.length > 0) requests.push(this.#extend(due.splice(0, LIMITS.batch), now));
+    while (due.length > 0) requests.push(this.extend(due.splice(0, LIMITS.batch), now));
     await Promise.all(requests);
   }
 
@@ -84,7 +91,8 @@ export class Leases {
     channel.extendInThread(receiptsOf([...this.#held]), this.#leaseMs, timeoutMs);
   }
 
-  async #extend(attempts: Attempt[], now: number): Promise<void> {
+  /** Marks those that the broker has taken back as lost. */
+  async extend(attempts: Attempt[], now: number): Promise<void> {
     const { channel, log } = this.#options;
     try {
       const { results } = await channel.extend(receiptsOf(attempts), this.#leaseMs);

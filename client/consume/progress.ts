@@ -1,20 +1,11 @@
-import { LIMITS } from "../../contract/limits.ts";
 import { firstLine } from "../ground/log.ts";
 import { pause } from "../ground/outage.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Channel } from "./channel.ts";
+import { outputJson } from "./output-json.ts";
 
 const BETWEEN_REQUESTS_MS = 250;
 const VALUES_PER_REQUEST = 100;
-
-/** The JSON of a result or of progress. Throws if it cannot be written, or is over the broker's limit. */
-export function outputJson(value: unknown): string {
-  const json = JSON.stringify(value) ?? "null";
-  const bytes = Buffer.byteLength(json);
-  if (bytes > LIMITS.outputBytes)
-    throw new RangeError(`It has ${bytes} bytes, over the limit of ${LIMITS.outputBytes}.`);
-  return json;
-}
 
 /**
  * Sends the latest progress of each attempt, a few times a second at most. It goes in requests of its own, so that a

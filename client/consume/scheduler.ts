@@ -15,7 +15,7 @@ export interface Scheduled {
   startNext(): boolean;
   /** Resolves when its acks and the lease extensions that are due have been answered. */
   catchUp(): Promise<unknown>;
-  /** Called when the event loop was blocked for a good part of some subscription's lease. */
+  /** Called when a blocked event loop has put some subscription's leases at risk. */
   onBlocked(): void;
 }
 
@@ -69,6 +69,8 @@ export class Scheduler {
   async #yield(busyMs: number): Promise<void> {
     await setImmediate();
     if (busyMs < CATCH_UP_AFTER_MS) return;
-    await endsWithin(LONGEST_CATCH_UP_MS, Promise.all([...this.subscriptions].map((each) => each.catchUp())));
+    const caughtUp = Promise.all([...this.subscriptions].map((each) => each.catchUp()));
+    // With a slow broker, the time between blocking handlers is not enough to keep the leases.
+    if (!(await endsWithin(LONGEST_CATCH_UP_MS, caughtUp))) this.reportBlocked();
   }
 }

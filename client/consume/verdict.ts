@@ -2,7 +2,7 @@ import { LIMITS } from "../../contract/limits.ts";
 import { wholeNumber } from "../ground/error.ts";
 import type { NewMessage } from "../ground/interfaces.ts";
 import { firstLine } from "../ground/log.ts";
-import { outputJson } from "./progress.ts";
+import { outputJson } from "./output-json.ts";
 
 // Not `instanceof`: an application may load both the ESM and the CommonJS build.
 const BRAND = Symbol.for("glassmq.verdict");

@@ -3,7 +3,6 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { openApiDocument } from "../../api/openapi.ts";
 import { TOKEN, testBroker } from "../support/broker.ts";
 import { start } from "./script.ts";
 
@@ -41,7 +40,7 @@ test("a Python client from OpenAPI Generator publishes, pulls and acks", { timeo
       "Install default-jre-headless, python3-urllib3, python3-six, python3-dateutil and python3-certifi.",
     );
   }
-  writeFileSync(join(folder, "openapi.json"), JSON.stringify(openApiDocument(broker.url, "3.0")));
+  writeFileSync(join(folder, "openapi.json"), (await broker.request("GET", "/openapi.json?version=3.0")).text);
   const command = ["openapi-generator", "generate", "-g", "python", "-i", "openapi.json", "-o", "."];
   // This release reads private fields of Java's collections, which Java 17 forbids unless it is told otherwise.
   const env = {
