@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ignored } from "./groups.ts";
-import { integer, Key, Time } from "./values.ts";
+import { integer, Key, Name, Time } from "./values.ts";
 
 /** The topic of the virtual host `/`. */
 export const DEFAULT_TOPIC = "amqp";
@@ -46,10 +46,18 @@ export const POLICY_KEYS = [
 ] as const;
 
 /** Of a queue, an exchange or a policy. A URL's path cannot hold `.` or `..`. */
-export const FreeName = Key.refine(
+export const AmqpName = Key.refine(
   (name) => name !== "" && name !== "." && name !== "..",
   'must be 1 to 255 bytes, and not "." or ".."',
 );
+
+/** Of a group, which may be a queue. An ordinary name can have more bytes than a queue's. */
+export const FreeName = z
+  .string()
+  .refine(
+    (name) => Name.safeParse(name).success || AmqpName.safeParse(name).success,
+    'must be 1 to 255 bytes, and not "." or ".."',
+  );
 
 /** Checked in place, since `z.record` would drop a name such as `__proto__`. */
 export const Arguments = z
@@ -130,7 +138,45 @@ export type Policy = z.output<typeof Policy>;
 export const PolicyInput = z.strictObject({ ...ignored({ name: z.string() }), ...PolicyFields.shape });
 export type PolicyInput = z.output<typeof PolicyInput>;
 
+const VirtualHostCounts = z.object({
+  exchanges: z.number().describe("Without the built-in ones."),
+  bindings: z.number(),
+  queues: z.number(),
+  connections: z.number(),
+  dropped: z.number().describe("Messages that an exchange routed to no queue."),
+});
+
+export const VirtualHost = z.object({ defaultQueueType: z.enum(QUEUE_TYPES), counts: VirtualHostCounts });
+export type VirtualHost = z.output<typeof VirtualHost>;
+
 export const VirtualHostSettings = z.strictObject({
+  ...ignored({ counts: VirtualHostCounts }),
   defaultQueueType: z.enum(QUEUE_TYPES).default("classic").describe("For a lasting queue without x-queue-type."),
 });
 export type VirtualHostSettings = z.output<typeof VirtualHostSettings>;
+
+export const Connection = z.object({
+  id: z.string(),
+  name: z.string().nullable().describe("The client property connection_name."),
+  user: z.string(),
+  actor: z.string().describe("Its token."),
+  consumer: z.string().describe("Its name in the history of deliveries."),
+  library: z.string().nullable(),
+  version: z.string().nullable().describe("The client property app_version."),
+  address: z.string(),
+  tls: z.boolean(),
+  node: z.string(),
+  connectedAt: Time,
+  channels: z.number(),
+  unacked: z.number(),
+  blocked: z.boolean(),
+  consumers: z.array(
+    z.object({
+      queue: z.string(),
+      tag: z.string(),
+      prefetch: z.number().describe("0 is no limit."),
+      unacked: z.number(),
+    }),
+  ),
+});
+export type Connection = z.output<typeof Connection>;

@@ -74,6 +74,14 @@ const GroupFacts = z.object({
   backfilling: z.boolean(),
   pausedUntil: Time.nullable().describe("While a consumer's pauseMs holds the group."),
   breakerOpenedAt: Time.nullable().describe("While its breaker holds the group."),
+  queue: z
+    .object({
+      type: z.enum(["classic", "quorum"]),
+      temporary: z.boolean(),
+      deadLetterExchange: z.string().nullable(),
+    })
+    .optional()
+    .describe("Present if it was declared as an AMQP queue, and so gets only what is routed to it."),
   counts: Counts,
   oldestPendingMs: z.number().describe("How long the next pending delivery has waited; 0 when there is none."),
 });

@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { FreeName } from "./amqp.ts";
 import { DELAY_LEVELS_MS, LIMITS } from "./limits.ts";
-import { HALF_SURROGATE, Headers, Id, integer, Key, KeyInput, list, Name, Time, TimeInput } from "./values.ts";
+import { HALF_SURROGATE, Headers, Id, integer, Key, KeyInput, list, Time, TimeInput } from "./values.ts";
 
 /** One message as it is published. The API replaces a JSON `data`, and a numeric key, by its source text first. */
 export const NewMessage = z
@@ -11,7 +12,8 @@ export const NewMessage = z
     headers: Headers.nullish(),
     key: Key.nullish(),
     routingKey: Key.nullish(),
-    onlyGroups: list(Name, 1, LIMITS.groupsPerTopic).nullish(),
+    exchange: Key.nullish().describe('Routes it through this AMQP exchange. "" is the default one.'),
+    onlyGroups: list(FreeName, 1, LIMITS.groupsPerTopic).nullish(),
     orderKey: Key.nullish(),
     dedupKey: Key.nullish(),
     delayMs: integer(0, LIMITS.delayMs).nullish(),
@@ -26,6 +28,7 @@ export const NewMessage = z
     const refuse = (message: string, ...path: string[]): number =>
       issues.push({ code: "custom", input: value, message, path });
     if ((value.data == null) === (value.dataBase64 == null)) refuse("needs exactly one of data and dataBase64");
+    if (value.exchange != null && value.onlyGroups != null) refuse("takes only one of exchange and onlyGroups");
     if (typeof value.data === "string" && !value.data.isWellFormed()) refuse(HALF_SURROGATE, "data");
     if (Number(value.delayMs != null) + Number(value.deliverAt != null) + Number(value.delayLevel != null) > 1) {
       refuse("takes only one of delayMs, deliverAt and delayLevel");
@@ -41,6 +44,7 @@ export const Published = z.object({
   duplicate: z.boolean(),
   cancelled: z.literal(true).optional().describe("On a duplicate whose first message was cancelled in every group."),
   deleted: z.literal(true).optional().describe("On a duplicate whose first message has been deleted."),
+  dropped: z.literal(true).optional().describe('Its exchange routed it nowhere, so it was not stored. Its id is "0".'),
   groups: z.number().describe("How many groups got a delivery."),
   partition: z.number().optional(),
   offset: z.string().optional(),
@@ -72,6 +76,8 @@ export const Message = z.object({
   headers: z.record(z.string(), z.string()).optional(),
   key: z.string().optional(),
   routingKey: z.string().optional(),
+  exchange: z.string().optional(),
+  properties: z.record(z.string(), z.string()).optional().describe("Its other AMQP properties, as text."),
   onlyGroups: z.array(z.string()).optional(),
   orderKey: z.string().optional(),
   dedupKey: z.string().optional(),

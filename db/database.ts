@@ -8,6 +8,12 @@ import { type Sql, sql } from "./sql.ts";
 
 const CONFLICT_PATIENCE_MS = 5000;
 
+/** Marks the loss of the database during a COMMIT, after which nobody knows whether the transaction took effect. */
+function throwUncertain(error: unknown): never {
+  if (!(error instanceof Problem) || error.code !== "database_unavailable" || error.extensions.reason) throw error;
+  throw new Problem(error.code, error.message, { ...error.extensions, mayHaveCommitted: true });
+}
+
 export class Database implements Queryable {
   readonly connections: Connections;
   readonly orm: MySql2Database;
@@ -70,7 +76,7 @@ export class Database implements Queryable {
     try {
       for (const statement of begin) tx.defer(statement);
       const result = await work(tx);
-      await tx.run(sql`COMMIT`);
+      await tx.run(sql`COMMIT`).catch(throwUncertain);
       connection.release();
       return result;
     } catch (error) {

@@ -1,5 +1,6 @@
 import type { Filter, GroupSettings } from "../contract/groups.ts";
 import type { TopicSettings } from "../contract/topics.ts";
+import type { QueueDefinition } from "./amqp/queue.ts";
 
 export interface StoredTopic {
   id: number;
@@ -41,6 +42,8 @@ export interface StoredGroup {
   pausedUntil: number | null;
   /** Since when its breaker has been open, if it is. */
   breakerOpenedAt: number | null;
+  /** Present if it was declared as an AMQP queue. */
+  queue: QueueDefinition | null;
   createdAt: number;
   deletedAt: number | null;
 }

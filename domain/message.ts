@@ -1,3 +1,18 @@
+import { ORIGIN_HEADERS } from "../contract/links.ts";
+import type { DeadReason } from "../contract/states.ts";
+import { tableFromJson } from "./amqp/field-values.ts";
+import { decodeProperties, encodeProperties, type Properties } from "./amqp/properties.ts";
+import { headerTexts } from "./amqp/property-texts.ts";
+
+/** On a copy that a dead-letter exchange has made: where it died last, and where first. */
+export interface DeathRecord {
+  originId: number;
+  topic: string;
+  group: string;
+  reason: DeadReason;
+  first: { group: string; exchange: string; routingKey: string };
+}
+
 /** The optional fields of a message, kept as one JSON column that is NULL when there are none. */
 export interface MessageFields {
   binary?: true;
@@ -18,6 +33,14 @@ export interface MessageFields {
   withdrawnBy?: string;
   /** On a forwarded dead letter: how many deliveries the copies that descend from it may still create. */
   forwardBudget?: number;
+  /** The exchange that routed it. No later group catches up on such a message. */
+  exchange?: string;
+  /** Its AMQP properties as they came, in base64. With them, `contentType` and `headers` are derived and not stored. */
+  amqp?: string;
+  /** More routing keys, from the AMQP headers of these names. */
+  cc?: string[];
+  bcc?: string[];
+  death?: DeathRecord;
 }
 
 export interface MessageHead {
@@ -34,4 +57,45 @@ export interface MessageHead {
 
 export interface StoredMessage extends MessageHead {
   body: string | Buffer;
+}
+
+const PERSISTENT = 2;
+
+type Described = Pick<MessageHead, "key" | "fields">;
+
+/** Those that it came with, or for a message from HTTP those that say the same. */
+export function propertiesOf({ key, fields }: Described): Properties {
+  if (fields?.amqp !== undefined) return decodeProperties(Buffer.from(fields.amqp, "base64"));
+  const { contentType, headers, priority } = fields ?? {};
+  const table = headers && tableFromJson(headers);
+  return { contentType, headers: table, deliveryMode: PERSISTENT, priority, messageId: key ?? undefined };
+}
+
+export function wirePropertiesOf(message: Described): Buffer {
+  const packed = message.fields?.amqp;
+  return packed === undefined ? encodeProperties(propertiesOf(message)) : Buffer.from(packed, "base64");
+}
+
+/** As the column holds them. */
+export function packFields(fields: MessageFields): string {
+  const derives = fields.amqp !== undefined && (fields.headers || fields.contentType !== undefined);
+  return JSON.stringify(derives ? { ...fields, headers: undefined, contentType: undefined } : fields);
+}
+
+/** Fills in what `packFields` leaves out. `decoded` spares decoding the properties again. */
+export function unpackFields(fields: MessageFields, decoded?: Properties): MessageFields {
+  if (fields.amqp === undefined) return fields;
+  const properties = decoded ?? propertiesOf({ key: null, fields });
+  if (properties.contentType !== undefined) fields.contentType = properties.contentType;
+  if (properties.headers?.size) fields.headers = headerTexts(properties);
+  if (!fields.death) return fields;
+  const { originId, topic, group, reason } = fields.death;
+  fields.headers = {
+    ...fields.headers,
+    [ORIGIN_HEADERS.id]: String(originId),
+    [ORIGIN_HEADERS.topic]: topic,
+    [ORIGIN_HEADERS.group]: group,
+    [ORIGIN_HEADERS.reason]: reason,
+  };
+  return fields;
 }

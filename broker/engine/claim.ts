@@ -8,6 +8,7 @@ import { DELIVERIES_PER_LEASE, LOST_WITH } from "../../domain/lease.ts";
 import type { StoredMessage } from "../../domain/message.ts";
 import { type Allowance, isHeld, lockAllowance } from "./claims/allowance.ts";
 import { asCandidate, type Candidate, type Choice, chooseByPriority } from "./claims/by-priority.ts";
+import { deal } from "./claims/deal.ts";
 import type { Claim, ClaimResult, PullTerms } from "./claims/terms.ts";
 import { type LeaseTerms, leased, succeeded } from "./deliveries/attempts.ts";
 import { dieWaiting, hasExpired } from "./deliveries/death.ts";
@@ -15,7 +16,6 @@ import { oldestFirst } from "./deliveries/oldest-first.ts";
 import { newLeaseId } from "./deliveries/receipt.ts";
 import type { Transition } from "./deliveries/transition.ts";
 import type { RecentMessages } from "./messages/recent.ts";
-import { countFitting } from "./messages/response-size.ts";
 
 /** What a claim has found and locked in the tables. */
 export interface Found {
@@ -34,13 +34,21 @@ type Outcome = Omit<ClaimResult, "granted"> & { held: Delivery[][] };
 /** What one transaction may hand out, which bounds the bodies in memory. */
 const BYTES_PER_TRANSACTION = LIMITS.responseBytes;
 
-const demandOf = ({ pulls }: Claim): number => pulls.reduce((sum, { max }) => sum + max, 0);
+/** Every subscription takes part in a claim, however much they want together. */
+const MOST_PER_CLAIM = 2 * LIMITS.batch;
+
+const demandOf = ({ pulls }: Claim): number =>
+  Math.min(
+    pulls.reduce((sum, { max }) => sum + max, 0),
+    MOST_PER_CLAIM,
+  );
 
 /** The first step of a claim. Rows that another claim has locked are passed over. */
 export async function lockCandidates(t: Transition, claim: Claim): Promise<Found> {
   const { tx } = t;
   const { group, fromId } = claim;
   t.useGroup(group);
+  t.claimed.add(group.id);
   const allowance = await lockAllowance(t, group);
   const limit = isHeld(group, t.now) ? 0 : Math.min(allowance?.count(t.now) ?? 0, demandOf(claim));
   if (limit === 0) return { claim, allowance, limit, plain: [], topPriority: null };
@@ -116,7 +124,7 @@ function handOut(t: Transition, group: StoredGroup, pull: PullTerms, candidates:
   });
 }
 
-/** Shares a claim's candidates out among its pulls, first come first. */
+/** Shares a claim's candidates out among its pulls. */
 async function share(t: Transition, found: Found, unwritten: Candidate[], budget: { bytes: number }): Promise<Outcome> {
   const { claim, allowance } = found;
   // The acks of this transaction may have paused the group, or opened its breaker.
@@ -131,14 +139,9 @@ async function share(t: Transition, found: Found, unwritten: Candidate[], budget
     else alive.push(candidate);
   }
   const waiting = alive.map(({ after }) => after);
-  let taken = 0;
-  const held = claim.pulls.map((pull) => {
-    const count = budget.bytes > 0 ? countFitting(waiting.slice(taken, taken + pull.max)) : 0;
-    const deliveries = handOut(t, group, pull, alive.slice(taken, taken + count));
-    taken += count;
-    for (const { responseBytes } of deliveries) budget.bytes -= responseBytes;
-    return deliveries;
-  });
+  const shares = deal(claim.pulls, alive, budget);
+  const held = claim.pulls.map((pull, index) => handOut(t, group, pull, shares[index] ?? []));
+  const taken = shares.reduce((sum, { length }) => sum + length, 0);
   const served = waiting.slice(0, taken);
   choice?.served(served);
   const contended = !allowance || !choice;

@@ -7,9 +7,11 @@ import { Batcher, type Job } from "./batcher.ts";
 import type { TopicCache } from "./catalog/cache.ts";
 import { LockedTopics, StaleTopics, verifyTopics } from "./catalog/verify.ts";
 import { grant, lockCandidates } from "./claim.ts";
+import { NO_TOPOLOGY } from "./exchanges/topology.ts";
 import { type PublishRequest, routeRequests } from "./messages/admit.ts";
 import type { PublishResult } from "./messages/publish-results.ts";
 import type { RecentMessages } from "./messages/recent.ts";
+import { route } from "./messages/routing.ts";
 import type { MessageStore } from "./store.ts";
 import type { Transactor } from "./transact.ts";
 import type { Waiters } from "./waiters.ts";
@@ -45,8 +47,11 @@ interface Parts {
 function shareOf({ topic, drafts }: PublishRequest): number {
   let deliveries = 0;
   let bytes = 0;
+  // Where exchanges decide, the first message stands for all.
+  const [first] = drafts;
+  const reached = first && topic.topology !== NO_TOPOLOGY ? route(topic, first, 0).groups : topic.plainGroups;
   for (const { size, fields } of drafts) {
-    deliveries += fields?.onlyGroups?.length ?? Math.max(topic.groups.size, 1);
+    deliveries += fields?.onlyGroups?.length ?? Math.max(reached.length, 1);
     bytes += size;
   }
   return Math.max(deliveries / DELIVERIES_PER_TRANSACTION, bytes / BYTES_PER_TRANSACTION);

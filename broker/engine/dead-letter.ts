@@ -5,10 +5,12 @@ import type { StoredGroup } from "../../domain/catalog.ts";
 import type { StoredMessage } from "../../domain/message.ts";
 import type { CachedTopic } from "./catalog/cache.ts";
 import type { Catalog } from "./catalog/catalog.ts";
+import { blame } from "./deliveries/death.ts";
 import type { Death, Transition } from "./deliveries/transition.ts";
+import { routeDeadLetter } from "./messages/dead-letter-copy.ts";
 import type { Draft } from "./messages/draft.ts";
 import { countFitting } from "./messages/response-size.ts";
-import { type Routed, reachedGroups, route } from "./messages/routing.ts";
+import { isUnroutable, type Routed, reachedGroups, route } from "./messages/routing.ts";
 import type { MessageStore } from "./store.ts";
 
 /** How many deliveries the later copies of one copy may create between them. */
@@ -90,8 +92,13 @@ class Forwarding {
     const copies = new Map<Death, Routed>();
     for (const death of deaths) {
       const message = messages.get(death.delivery.messageId);
-      const copy = message && (await this.routeCopy(message, death));
+      const { delivery } = death;
+      const group = t.group(delivery.groupId);
+      const copy =
+        message &&
+        (await (group.settings.deadLetter ? this.routeCopy(message, death) : this.routeToExchange(message, death)));
       if (copy) copies.set(death, copy);
+      else if (delivery.deadReason === "expired" && delivery.fingerprint === null) blame(t, delivery, "expired");
     }
     await this.store.store(t, [...copies.values()]);
     for (const [{ delivery, event }, { placed }] of copies) {
@@ -99,6 +106,26 @@ class Forwarding {
       event.copyId = placed.id;
       delivery.archivedAt = delivery.changedAt;
     }
+  }
+
+  /** With no queue to go to, or only queues in a cycle, a delivery just stays dead. */
+  private async routeToExchange(message: StoredMessage, { delivery }: Death): Promise<Routed | undefined> {
+    const { t, catalog, targets } = this;
+    const group = t.group(delivery.groupId);
+    const { topicName } = group;
+    if (!targets.has(topicName)) targets.set(topicName, await catalog.hold(t.tx, topicName));
+    const topic = targets.get(topicName);
+    const copy = topic && routeDeadLetter(topic, message, group, delivery.deadReason ?? "rejected", t.now);
+    if (!copy || isUnroutable(copy)) return undefined;
+    // Each round that a consumer's rejection drives has a budget of its own, so it may go on for ever.
+    const budget =
+      (delivery.deadReason !== "rejected" ? message.fields?.forwardBudget : undefined) ?? LIMITS.deliveriesPerPublish;
+    const again = this.copyIds.has(message.id) && ++this.forwardedAgain > MOST_FORWARDED_AGAIN;
+    if (budget < copy.groups.length || again) return void t.committed.cutLoops.add(topicName);
+    const forwarding = copy.groups.filter(({ queue, settings }) => queue?.rules.deadLetter || settings.deadLetter);
+    const forwardBudget = Math.floor((budget - copy.groups.length) / Math.max(forwarding.length, 1));
+    copy.draft.fields = { ...copy.draft.fields, forwardBudget };
+    return copy;
   }
 
   /** With its target deleted, or caught in a loop, a delivery just stays dead. */

@@ -40,13 +40,16 @@ export class Engine {
   readonly consumerLog: ConsumerLog;
   readonly tasks: UpkeepTask[];
   private readonly transactor: Transactor;
+  private readonly recent: RecentMessages;
 
   constructor({ db, clock, upkeep, presence, options }: Ground, { describeFailure, indexMessages }: EngineHooks) {
     const cache = new TopicCache(db, clock);
     const waiters: Waiters = new Waiters({ db, clock, cache, requestClaim: (group) => commit.claim(group) });
     const catalog = new Catalog(db, clock, cache, (topic) => waiters.confirmGroups(topic));
     const store = new MessageStore(new StreamAppender(), indexMessages);
-    const transactor = new Transactor({ db, clock, deadLetters: new DeadLetters(catalog, store), describeFailure });
+    const demand = { of: (groupId: number) => waiters.demandFor(groupId), mayBeElsewhere: () => presence.hasPeers };
+    const deadLetters = new DeadLetters(catalog, store);
+    const transactor = new Transactor({ db, clock, deadLetters, describeFailure, demand });
     const recent = new RecentMessages(db.connections);
     const connections = Math.max(2, Math.floor(options.poolSize * 0.75));
     const commit = new GroupCommit({ clock, cache, transactor, store, recent, waiters, connections });
@@ -61,6 +64,7 @@ export class Engine {
     this.finishWaiters = new FinishWaiters(db);
     this.consumerLog = consumerLog;
     this.transactor = transactor;
+    this.recent = recent;
 
     cache.onReload((name, topic) => waiters.follow(name, topic));
     transactor.onCommit((committed) => {
@@ -92,6 +96,11 @@ export class Engine {
   /** The listener hears what each transaction of this node did. It must be quick, and must not throw. */
   onCommit(listener: (committed: Committed) => void): void {
     this.transactor.onCommit(listener);
+  }
+
+  /** Drops the copies of messages that this node holds in memory. */
+  forgetMessages(): void {
+    this.recent.clear();
   }
 
   /** Answers every long poll now, and lets no new one wait. */

@@ -10,7 +10,7 @@ import type { TopicLocks } from "./catalog/topic-locks.ts";
 import { LockedTopics, StaleTopics } from "./catalog/verify.ts";
 import type { GroupCommit } from "./commit.ts";
 import type { Transition } from "./deliveries/transition.ts";
-import { routeRequests } from "./messages/admit.ts";
+import { type PublishRequest, routeRequests } from "./messages/admit.ts";
 import { type Draft, toDrafts } from "./messages/draft.ts";
 import { describeDuplicates } from "./messages/duplicates.ts";
 import type { PublishResult } from "./messages/publish-results.ts";
@@ -29,6 +29,7 @@ interface Parts {
 
 function present({ placed: { id, groups, partition, offset }, duplicate }: PublishResult): Published {
   const published = { id: String(id), duplicate, groups };
+  if (id === 0) return { ...published, dropped: true };
   return partition === undefined ? published : { ...published, partition, offset: String(offset) };
 }
 
@@ -63,29 +64,43 @@ export class Publisher {
   }
 
   /** The same for a caller that has checked the right to publish. */
-  async publishDrafts(topicName: string, drafts: Draft[], idempotency?: Idempotency): Promise<PublishResult[]> {
+  publishDrafts(topicName: string, drafts: Draft[], idempotency?: Idempotency): Promise<PublishResult[]> {
+    return this.commit(topicName, { drafts, idempotency });
+  }
+
+  /** The same for messages that each have their own outcome; see `PublishRequest.independent`. */
+  publishEach(topicName: string, drafts: Draft[]): Promise<PublishResult[]> {
+    return this.commit(topicName, { drafts, independent: true });
+  }
+
+  /** Publishes as part of the caller's own transaction. A refusal is thrown, with nothing stored. */
+  async publishWithin(t: Transition, topicName: string, messages: readonly NewMessage[]): Promise<Published[]> {
+    return (await this.storeWithin(t, topicName, { drafts: this.toDrafts(messages) })).map(present);
+  }
+
+  async storeWithin(
+    t: Transition,
+    topicName: string,
+    request: Omit<PublishRequest, "topic">,
+  ): Promise<PublishResult[]> {
+    const topic = await this.parts.catalog.hold(t.tx, topicName);
+    if (!topic) throw topicNotFound(topicName);
+    const [answer = []] = await this.parts.store.storeRequests(t, routeRequests([{ topic, ...request }], t.now));
+    if (answer instanceof Problem) throw answer;
+    return answer;
+  }
+
+  private async commit(topicName: string, request: Omit<PublishRequest, "topic">): Promise<PublishResult[]> {
     const { catalog, topicLocks, commit, options } = this.parts;
     for (;;) {
       const topic = await catalog.topic(topicName, options.autoCreate);
       try {
-        if (!topicLocks.isLocked(topic)) return await commit.publish({ topic, drafts, idempotency });
+        if (!topicLocks.isLocked(topic)) return await commit.publish({ topic, ...request });
       } catch (error) {
         if (error instanceof StaleTopics) continue;
         if (!(error instanceof LockedTopics)) throw error;
       }
       await topicLocks.untilFree(topic);
     }
-  }
-
-  /** Publishes as part of the caller's own transaction. A refusal is thrown, with nothing stored. */
-  async publishWithin(t: Transition, topicName: string, messages: readonly NewMessage[]): Promise<Published[]> {
-    const topic = await this.parts.catalog.hold(t.tx, topicName);
-    if (!topic) throw topicNotFound(topicName);
-    const [answer = []] = await this.parts.store.storeRequests(
-      t,
-      routeRequests([{ topic, drafts: this.toDrafts(messages) }], t.now),
-    );
-    if (answer instanceof Problem) throw answer;
-    return answer.map(present);
   }
 }

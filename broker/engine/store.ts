@@ -1,17 +1,18 @@
 import { ORIGIN_HEADERS } from "../../contract/links.ts";
 import { insertMessages } from "../../db/queue/messages.ts";
 import type { Transaction } from "../../db/session.ts";
-import type { StoredTopic } from "../../domain/catalog.ts";
+import type { StoredGroup, StoredTopic } from "../../domain/catalog.ts";
 import type { StoredMessage } from "../../domain/message.ts";
-import { firstDelivery } from "./deliveries/first-delivery.ts";
+import { dieWaiting } from "./deliveries/death.ts";
+import { firstDelivery, fitToQueue } from "./deliveries/first-delivery.ts";
 import type { Transition } from "./deliveries/transition.ts";
 import { admit, type PublishAnswer, type RoutedRequests } from "./messages/admit.ts";
 import { dueAtOf } from "./messages/draft.ts";
 import { keyAtPath } from "./messages/key-path.ts";
 import { isWorthKeeping } from "./messages/recent.ts";
 import { responseBytesOf } from "./messages/response-size.ts";
-import type { Routed } from "./messages/routing.ts";
-import type { StreamAppender } from "./streams/append.ts";
+import { isUnroutable, type Routed } from "./messages/routing.ts";
+import { assignQueueOffsets, type StreamAppender } from "./streams/append.ts";
 
 /** Adds new messages to indexes that are not the engine's, in the transaction that stores them. */
 export type IndexMessages = (
@@ -19,10 +20,10 @@ export type IndexMessages = (
   stored: readonly { topic: StoredTopic; message: StoredMessage }[],
 ) => void;
 
-function toMessage({ topic, draft }: Routed, now: number): StoredMessage {
+function toMessage({ topic, draft, delayed: held }: Routed, now: number): StoredMessage {
   const { body, size } = draft;
   const { keyPath } = topic.settings;
-  const dueAt = dueAtOf(draft, now);
+  const dueAt = dueAtOf(draft, now) + (held?.ms ?? 0);
   const delayed = dueAt > now || draft.fields?.deliverAt !== undefined;
   const fields = delayed ? { ...draft.fields, deliverAt: dueAt > now ? dueAt : undefined } : draft.fields;
   const key = draft.key ?? (keyPath !== null && typeof body === "string" ? keyAtPath(body, keyPath) : null);
@@ -32,9 +33,29 @@ function toMessage({ topic, draft }: Routed, now: number): StoredMessage {
 
 /** An edited copy is meant for the groups that it names, so a stream's readers do not get it. */
 function joinsStream({ topic, draft: { fields } }: Routed): boolean {
-  return (
-    topic.settings.stream !== null && !(fields?.onlyGroups && fields.headers?.[ORIGIN_HEADERS.reason] === "edited")
-  );
+  if (topic.settings.stream === null || fields?.exchange !== undefined) return false;
+  return !(fields?.onlyGroups && fields.headers?.[ORIGIN_HEADERS.reason] === "edited");
+}
+
+function addDelivery(
+  t: Transition,
+  { delayed, overflows }: Routed,
+  group: StoredGroup,
+  message: StoredMessage,
+  now: number,
+): void {
+  const isEarly = delayed?.ms && !delayed.groups.has(group);
+  const own = isEarly
+    ? { ...message, fields: { ...message.fields, deliverAt: (message.fields?.deliverAt ?? 0) - delayed.ms } }
+    : message;
+  const delivery = firstDelivery(group.id, group.settings.ttlMs, own, now);
+  t.useGroup(group);
+  if (group.queue) fitToQueue(t, group, delivery);
+  if (overflows?.includes(group)) dieWaiting(t, delivery, "overflow", null);
+  else {
+    if (delivery.state === "pending") t.mayOverflow(group);
+    t.move(null, delivery);
+  }
 }
 
 /** Stores messages with their deliveries and stream offsets. The transaction must hold their topics. */
@@ -56,34 +77,38 @@ export class MessageStore {
     return answers;
   }
 
-  async store(t: Transition, routed: readonly Routed[]): Promise<void> {
+  async store(t: Transition, all: readonly Routed[]): Promise<void> {
+    const routed = all.filter((item) => !isUnroutable(item));
+    if (routed.length < all.length) {
+      for (const { topic, draft } of all.filter(isUnroutable))
+        t.committed.dropped.push({ topicId: topic.id, fields: draft.fields });
+    }
     if (routed.length === 0) return;
     const { now } = t;
     const entries = routed.map((item) => ({
       item,
       topic: item.topic,
       message: toMessage(item, now),
-      refs: item.groups.length + (joinsStream(item) ? 1 : 0),
+      refs: item.groups.length + (item.streams?.length ?? 0) + (joinsStream(item) ? 1 : 0),
       publisherId: item.draft.publisherId ?? null,
     }));
     const streamed = entries.filter(({ item }) => joinsStream(item));
     const appendToStreams = streamed.length > 0 ? await this.streams.assignOffsets(t, streamed) : undefined;
+    const queued = entries.filter(({ item }) => item.streams?.length);
+    const appendToQueues = queued.length > 0 ? await assignQueueOffsets(t, queued) : undefined;
     await insertMessages(t.tx, entries);
     appendToStreams?.();
+    appendToQueues?.();
     this.indexMessages(t.tx, entries);
 
     for (const { item, message } of entries) {
-      const { placed, groups } = item;
+      const { placed, groups, topic } = item;
+      t.committed.stored.set(topic.name, (t.committed.stored.get(topic.name) ?? 0) + 1);
       placed.id = message.id;
       placed.groups = groups.length;
       placed.partition = message.fields?.partition;
       placed.offset = message.fields?.offset;
-      for (const group of groups) {
-        const delivery = firstDelivery(group.id, group.settings.ttlMs, message, now);
-        t.useGroup(group);
-        if (delivery.state === "pending") t.mayOverflow(group);
-        t.move(null, delivery);
-      }
+      for (const group of groups) addDelivery(t, item, group, message, now);
       // Large ones are left out, so that a transaction that forwards many does not hold them all.
       if (groups.length > 0 && isWorthKeeping(message))
         t.committed.messages.set(message.id, { message, pullsLeft: groups.length });

@@ -1,22 +1,18 @@
 import type { Database } from "../../db/database.ts";
 import { DatabaseError, DUPLICATE_KEY } from "../../db/errors.ts";
-import type { DescribeFailure } from "../../domain/cause.ts";
-import type { Clock } from "../ground/clock.ts";
 import type { DeadLetters } from "./dead-letter.ts";
 import type { Committed } from "./deliveries/committed.ts";
 import { trimOverflow } from "./deliveries/overflow.ts";
-import { Transition } from "./deliveries/transition.ts";
+import { Transition, type TransitionParts } from "./deliveries/transition.ts";
 
 /** Each rerun finds the key that the run before it missed, so more than a few mean a fault. */
 const MOST_RERUNS = 20;
 
 export type Work<Result> = (t: Transition) => Promise<Result>;
 
-interface Parts {
+interface Parts extends TransitionParts {
   db: Database;
-  clock: Clock;
   deadLetters: DeadLetters;
-  describeFailure: DescribeFailure;
 }
 
 /** Runs transactions that change deliveries, and tells its listeners what each one did. */
@@ -54,9 +50,9 @@ export class Transactor {
     waitsForLocks: boolean,
     isRerun: boolean,
   ): Promise<{ result: Result; committed: Committed }> {
-    const { db, clock, deadLetters, describeFailure } = this.parts;
+    const { db, deadLetters } = this.parts;
     return db.transaction(async (tx) => {
-      const t = new Transition(tx, clock, describeFailure, isRerun);
+      const t = new Transition(tx, this.parts, isRerun);
       const result = await work(t);
       // Moves cause more moves: forwarded copies, the next delivery of an order key, overflow.
       const forwarding = deadLetters.within(t);

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
 import type { Database } from "../../db/database.ts";
 import { NEVER_READY, placeOf, readyAt } from "../../db/queue/delivery-rows.ts";
@@ -8,10 +9,12 @@ import type { Clock } from "../ground/clock.ts";
 import type { CachedGroup, CachedTopic, TopicCache } from "./catalog/cache.ts";
 import type { Claim, ClaimResult, PullTerms } from "./claims/terms.ts";
 import { GroupWaiters } from "./waiting/group-waiters.ts";
+import { Subscription } from "./waiting/subscription.ts";
 import type { WaitingPull } from "./waiting/waiting-pull.ts";
 
 /** One poll reads the groups that were served lately, and this many of the others, which take turns. */
 const IDLE_GROUPS_PER_POLL = 250;
+const CATCH_UP_ROUNDS = 3;
 
 interface Parts {
   db: Database;
@@ -26,6 +29,7 @@ export class Waiters {
   private readonly parts: Parts;
   private readonly groups = new Map<number, GroupWaiters>();
   private readonly claiming = new Map<Claim, GroupWaiters>();
+  private readonly asked = new Map<GroupWaiters, Promise<void>>();
   /** The groups that the next check reads. Those that ask in one turn of the event loop share it. */
   private nextCheck: { groups: GroupWaiters[]; done: Promise<void> } | undefined;
   private pollFrom = 0;
@@ -41,11 +45,36 @@ export class Waiters {
   }
 
   wait(cached: CachedGroup, terms: PullTerms, waitMs: number): WaitingPull {
-    const waiters =
-      this.groups.get(cached.group.id) ?? new GroupWaiters(cached, this.parts.clock, (changed) => this.serve(changed));
-    this.groups.set(cached.group.id, waiters);
-    waiters.adopt(cached);
-    return waiters.add(terms, this.closed ? 0 : waitMs);
+    return this.waitersOf(cached).add(terms, this.closed ? 0 : waitMs);
+  }
+
+  /** Lets a subscription wait, and returns what ends its wait. Nothing if its group is gone or must be read first. */
+  join(subscription: Subscription, { id, name, topicName }: StoredGroup): (() => void) | undefined {
+    const { cache } = this.parts;
+    const topic = cache.peek(topicName);
+    const group = topic?.groups.get(name);
+    if (!topic)
+      cache.reload(topicName).then(
+        (found) => found && subscription.wake(),
+        () => subscription.fail(),
+      );
+    return topic && group?.id === id && !this.closed ? this.waitersOf({ topic, group }).join(subscription) : undefined;
+  }
+
+  /** How many deliveries this node's subscriptions to a group have room for. */
+  demandFor(groupId: number): number {
+    let demand = 0;
+    for (const pull of this.groups.get(groupId)?.pulls ?? []) if (pull instanceof Subscription) demand += pull.demand;
+    return demand;
+  }
+
+  /** Waits for the claims that a topic's waiters have asked for, and for a few that follow from those. */
+  async caughtUp(topicName: string): Promise<void> {
+    for (let round = 0; round < CATCH_UP_ROUNDS && this.asked.size + this.claiming.size > 0; round++) {
+      const asked = [...this.asked].filter(([{ topic }]) => topic.name === topicName);
+      await Promise.all(asked.map(([, answered]) => answered));
+      await nextTurn();
+    }
   }
 
   /** Wakes the pulls that a transaction of this node has brought work. */
@@ -128,18 +157,29 @@ export class Waiters {
     }
   }
 
+  private waitersOf(cached: CachedGroup): GroupWaiters {
+    const { id } = cached.group;
+    const waiters = this.groups.get(id) ?? new GroupWaiters(cached, this.parts.clock, (changed) => this.serve(changed));
+    this.groups.set(id, waiters);
+    waiters.adopt(cached);
+    return waiters;
+  }
+
   private serve(waiters: GroupWaiters): void {
     const need = waiters.asking ? undefined : waiters.need();
     if (!need) return;
     waiters.asking = true;
     const done = (): void => {
       waiters.asking = false;
+      this.asked.delete(waiters);
       this.serve(waiters);
     };
-    (need === "claim" ? this.parts.requestClaim(waiters) : this.requestCheck(waiters)).then(done, (error: unknown) => {
+    const request = need === "claim" ? this.parts.requestClaim(waiters) : this.requestCheck(waiters);
+    const answered = request.then(done, (error: unknown) => {
       for (const pull of waiters.pulls) if (!pull.inClaim) pull.fail(error);
       done();
     });
+    this.asked.set(waiters, answered);
   }
 
   private requestCheck(waiters: GroupWaiters): Promise<void> {

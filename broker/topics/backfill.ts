@@ -41,6 +41,7 @@ function step(queue: QueueContext, groupId: number): Promise<boolean> {
     const matching = (await lockMessages(t.tx, ids)).filter(
       ({ publishedAt, fields }) =>
         publishedAt >= since &&
+        fields?.exchange === undefined &&
         (fields?.onlyGroups?.includes(group.name) ?? missedBy(filter, fields?.routingKey, fields?.headers) === null),
     );
     retainMessages(

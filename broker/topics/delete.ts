@@ -10,6 +10,7 @@ import { type Actor, authorize } from "../access/actor.ts";
 import { audit } from "../access/audit.ts";
 import { groupNotFound, requireTopic } from "../engine/catalog/lookup.ts";
 import type { QueueContext } from "../engine/engine.ts";
+import { unbindQueues } from "../engine/exchanges/unbind.ts";
 
 const CURE = "or repeat the request with ?force=true";
 
@@ -46,6 +47,12 @@ export async function markGroupsDeleted(
     topicId,
     groups.map(({ id }) => id),
     { live: null, deletedAt: now },
+  );
+  await unbindQueues(
+    tx,
+    topicId,
+    groups.map(({ name }) => name),
+    now,
   );
 }
 

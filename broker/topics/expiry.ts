@@ -1,5 +1,7 @@
+import { countConsumers } from "../../db/amqp/consumers.ts";
+import { lockTopology } from "../../db/amqp/topology.ts";
 import { readGroupsById } from "../../db/queue/catalog.ts";
-import { readAbandonedGroupIds } from "../../db/queue/consumers.ts";
+import { markActive, readAbandonedGroupIds } from "../../db/queue/consumers.ts";
 import { readCounts } from "../../db/queue/ledger.ts";
 import type { StoredGroup } from "../../domain/catalog.ts";
 import { zeroCounts } from "../../domain/counts.ts";
@@ -14,11 +16,13 @@ const PEER_REPORT_MS = 2000;
 /** It does not wait for publishes, so a locked topic cannot hold the task up. A delivery that comes late is purged. */
 async function expire(queue: QueueContext, group: StoredGroup, at: number): Promise<void> {
   await queue.engine.catalog.revise({ id: group.topicId, name: group.topicName }, async (tx) => {
+    await lockTopology(tx, group.topicId);
     if ((await readAbandonedGroupIds(tx, at, group.id)).length === 0) return;
+    if ((await countConsumers(tx, group.id)) > 0) return markActive(tx, group.id, queue.clock.now());
     await markGroupsDeleted(tx, group.topicId, [group], queue.clock.now());
     const lost = backlogOf((await readCounts(tx, [group.id])).get(group.id) ?? zeroCounts());
     // Groups that live for minutes come and go all day, and would fill the log.
-    if (lost.unfinished + lost.dead === 0) return;
+    if (lost.unfinished + lost.dead === 0 || group.queue?.autoDelete || group.queue?.owner) return;
     const detail = { expiresAfterMs: group.settings.expiresAfterMs, ...lost };
     audit(
       queue,

@@ -1,30 +1,12 @@
 import type { RouteOutput } from "../../contract/route.ts";
 import type { queueRoutes } from "../../contract/routes/queue.ts";
-import { missedBy } from "../../contract/routing.ts";
-import { readGroups } from "../../db/queue/catalog.ts";
 import { readDeliveries } from "../../db/queue/find-deliveries.ts";
 import { readGroupLeases } from "../../db/queue/leases.ts";
 import { readMostBlockedKeys } from "../../db/queue/order-keys.ts";
 import { readBusiestFairKeys } from "../../db/queue/subqueues.ts";
 import { type Actor, authorize } from "../access/actor.ts";
-import { requireGroup, requireTopic } from "../engine/catalog/lookup.ts";
+import { requireGroup } from "../engine/catalog/lookup.ts";
 import type { QueueContext } from "../engine/engine.ts";
-
-export async function testRouting(
-  queue: QueueContext,
-  actor: Actor,
-  topic: string,
-  { routingKey, headers }: { routingKey: string; headers?: Record<string, string> },
-): Promise<RouteOutput<typeof queueRoutes.testRouting>> {
-  authorize(actor, "read", topic);
-  const groups = await readGroups(queue.db, [(await requireTopic(queue, topic)).id]);
-  return {
-    groups: groups.map(({ name, settings }) => {
-      const miss = missedBy(settings.filter, routingKey, headers);
-      return { group: name, reached: miss === null, missedBy: miss };
-    }),
-  };
-}
 
 export async function listBlockedKeys(
   queue: QueueContext,

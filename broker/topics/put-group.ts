@@ -1,7 +1,10 @@
+import { z } from "zod";
 import { GROUP_DEFAULTS, type Group, type GroupChange } from "../../contract/groups.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { Problem } from "../../contract/problem.ts";
-import { isoTime } from "../../contract/values.ts";
+import { validate } from "../../contract/validate.ts";
+import { isoTime, Name } from "../../contract/values.ts";
+import { readEntry } from "../../db/amqp/topology.ts";
 import { countGroups, insertGroup, readGroup, reviseGroups, updateTopic } from "../../db/queue/catalog.ts";
 import { markActive } from "../../db/queue/consumers.ts";
 import { resetBreaker } from "../../db/queue/flow.ts";
@@ -23,17 +26,25 @@ interface GroupRequest {
   change: GroupChange;
 }
 
+export async function refuseIfFull(tx: Transaction, { id, name }: Pick<StoredTopic, "id" | "name">): Promise<void> {
+  if ((await countGroups(tx, id)) < LIMITS.groupsPerTopic) return;
+  throw new Problem(
+    "limit_exceeded",
+    `"${name}" is at the limit of ${LIMITS.groupsPerTopic} groups. Delete one first.`,
+  );
+}
+
 async function create(
   tx: Transaction,
   topic: StoredTopic,
   { queue, actor, name, change }: GroupRequest,
 ): Promise<StoredGroup> {
-  if ((await countGroups(tx, topic.id)) >= LIMITS.groupsPerTopic) {
-    throw new Problem(
-      "limit_exceeded",
-      `"${topic.name}" is at the limit of ${LIMITS.groupsPerTopic} groups. Delete one first.`,
-    );
+  // Only a declared queue may have a free name.
+  validate(z.object({ group: Name }), { group: name }, "path");
+  if (await readEntry(tx, topic.id, "stream", name)) {
+    throw new Problem("conflict", `"${name}" is a stream queue, which is read over AMQP. Choose another name.`);
   }
+  await refuseIfFull(tx, topic);
   const settings = withChange(GROUP_DEFAULTS, GROUP_DEFAULTS, change);
   const from = change.from ?? (settings.expiresAfterMs === null && !topic.hadGroup ? "earliest" : "latest");
   const detail = { from, ...differences(GROUP_DEFAULTS, settings) };
@@ -51,6 +62,7 @@ async function create(
     deletedAt: null,
     pausedUntil: null,
     breakerOpenedAt: null,
+    queue: null,
   });
 }
 
@@ -60,6 +72,12 @@ async function update(
   { queue, actor, change }: GroupRequest,
 ): Promise<StoredGroup> {
   const settings = withChange(group.settings, GROUP_DEFAULTS, change);
+  if (group.queue && settings.filter) {
+    throw new Problem(
+      "invalid_request",
+      `"${group.name}" is a queue, which takes no "filter". Bind it to an exchange instead.`,
+    );
+  }
   // Giving a lasting group an expiry deletes it with its backlog, only later.
   if (group.settings.expiresAfterMs === null && settings.expiresAfterMs !== null && !holds(actor, "operate")) {
     const detail = `"expiresAfterMs" would let the lasting group "${group.name}" be deleted, which needs the right to operate.`;
@@ -92,7 +110,7 @@ async function save(topicName: string, request: GroupRequest, ifExists: "update"
       const existing = await readGroup(tx, topic.id, name);
       if (existing && ifExists === "keep") return existing;
       const group = existing ? await update(tx, existing, request) : await create(tx, topic, request);
-      if (!topic.hadGroup && group.settings.expiresAfterMs === null)
+      if (!topic.hadGroup && !group.queue && group.settings.expiresAfterMs === null)
         await updateTopic(tx, topic.id, { hadGroup: true });
       return group;
     },

@@ -1,14 +1,15 @@
 import { z } from "zod";
+import { Arguments, Binding, FreeName } from "../amqp.ts";
 import { Acks, Extend, Pull, Pulled, ReceiptResult } from "../consume.ts";
 import { Group, GroupChange } from "../groups.ts";
 import { Cancel, NewMessage, NewMessages, Published, Reschedule } from "../messages.ts";
 import type { Routes } from "../route.ts";
 import { ACTIONS, STATES } from "../states.ts";
 import { Topic, TopicChange } from "../topics.ts";
-import { Headers, Id, Key, Name, NextCursor, pageFields, QueryBoolean, text } from "../values.ts";
+import { Id, Key, Name, NextCursor, pageFields, QueryBoolean, text } from "../values.ts";
 
 export const TopicParams = z.object({ topic: Name });
-export const GroupParams = z.object({ topic: Name, group: Name });
+export const GroupParams = z.object({ topic: Name, group: FreeName });
 export const TOPIC_PATH = "/topics/{topic}";
 export const GROUP_PATH = `${TOPIC_PATH}/groups/{group}`;
 
@@ -122,16 +123,25 @@ export const queueRoutes = {
   testRouting: {
     method: "GET",
     path: `${TOPIC_PATH}/routing`,
-    summary: "Show which groups a routing key and headers (a JSON object) would reach.",
+    summary:
+      "Show which groups a routing key and headers (a JSON object) would reach, through an exchange if one is given.",
     params: TopicParams,
     query: z.strictObject({
+      exchange: Key.optional(),
       routingKey: Key.default(""),
-      headers: HeadersInQuery.pipe(Headers as z.ZodType<Record<string, string>>).optional(),
+      headers: HeadersInQuery.pipe(Arguments).optional().describe("Strings, or with an exchange any JSON values."),
     }),
     response: z.object({
       groups: z.array(
-        z.object({ group: z.string(), reached: z.boolean(), missedBy: z.enum(["routingKey", "headers"]).nullable() }),
+        z.object({
+          group: z.string(),
+          reached: z.boolean(),
+          missedBy: z.enum(["routingKey", "headers"]).nullable(),
+        }),
       ),
+      streams: z.array(z.string()).optional().describe("The stream queues that it reaches."),
+      bindings: z.array(Binding).optional().describe("Those that match on its way."),
+      alternates: z.array(z.string()).optional().describe("The exchanges that pass it to their alternate."),
     }),
   },
   listBlockedKeys: {
@@ -173,7 +183,7 @@ export const queueRoutes = {
     path: "/messages/{id}/{action}",
     summary: "Retry, redrive, cancel, archive, restore or delete one message.",
     params: z.object({ id: Id, action: z.enum(ACTIONS) }),
-    body: z.strictObject({ group: Name.nullish(), state: z.enum(STATES).nullish() }),
+    body: z.strictObject({ group: FreeName.nullish(), state: z.enum(STATES).nullish() }),
     response: z.object({ applied: z.number() }),
   },
 } satisfies Routes;

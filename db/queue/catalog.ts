@@ -1,4 +1,4 @@
-import { and, asc, eq, gt, inArray, isNotNull } from "drizzle-orm";
+import { and, asc, eq, gt, inArray, isNotNull, lte } from "drizzle-orm";
 import { GROUP_DEFAULTS } from "../../contract/groups.ts";
 import { TOPIC_DEFAULTS } from "../../contract/topics.ts";
 import type { StoredGroup, StoredTopic } from "../../domain/catalog.ts";
@@ -88,8 +88,10 @@ export async function readBackfillingGroupIds(db: Queryable): Promise<number[]> 
   return rows.map(({ id }) => id);
 }
 
-export async function countGroups(db: Queryable, topicId: number): Promise<number> {
-  return await db.orm.$count(groups, and(eq(groups.topicId, topicId), eq(groups.live, 1)));
+/** Live groups. With a revision, only those that have not changed since. */
+export async function countGroups(db: Queryable, topicId: number, revision?: number): Promise<number> {
+  const unchanged = revision === undefined ? undefined : lte(groups.revision, revision);
+  return await db.orm.$count(groups, and(eq(groups.topicId, topicId), eq(groups.live, 1), unchanged));
 }
 
 /** Live and deleted groups that have changed since a revision of their topic. */

@@ -1,7 +1,7 @@
 import { type Delivery, newDelivery } from "../../domain/delivery.ts";
 import type { Lease, LeaseRef, LostWith } from "../../domain/lease.ts";
 import type { Queryable, Transaction } from "../session.ts";
-import { type Sql, type SqlValue, sql } from "../sql.ts";
+import { type Sql, type SqlValue, sql, wanted } from "../sql.ts";
 import { type Field, fieldsIn } from "./delivery-fields.ts";
 
 interface LeaseRow extends LeaseRef {
@@ -113,4 +113,37 @@ export function writeLeases(tx: Transaction, leases: Iterable<Lease>): void {
     sql`INSERT INTO leases (group_id,id,leased_at,expires_at,consumer,version,held,first_id,last_id,items)`,
     added,
   );
+}
+
+/** Sets when each lease runs out. One that another transaction holds is passed over. Returns the ids of the others. */
+export async function renewLeases(
+  tx: Transaction,
+  leases: readonly (LeaseRef & { expiresAt: number })[],
+): Promise<string[]> {
+  const rowsOf = (some: typeof leases): Sql =>
+    sql`${wanted(
+      ["group_id", "id", "expires_at"],
+      some.map(({ groupId, id, expiresAt }) => [groupId, id, expiresAt]),
+    )}
+    STRAIGHT_JOIN leases l FORCE INDEX (PRIMARY) ON l.group_id = wanted.group_id AND l.id = UNHEX(wanted.id)`;
+  const locked = await tx.query<{ id: string }>(sql`SELECT l.id FROM ${rowsOf(leases)} FOR UPDATE SKIP LOCKED`);
+  const ids = new Set(locked.map(({ id }) => id));
+  if (ids.size > 0)
+    tx.defer(sql`UPDATE ${rowsOf(leases.filter(({ id }) => ids.has(id)))} SET l.expires_at = wanted.expires_at`);
+  return [...ids];
+}
+
+/** Lets the leases of consumers that are known to be gone run out now. */
+export async function endLeasesOf(db: Queryable, consumers: readonly string[], now: number): Promise<void> {
+  const found = await db.query<LeaseRef>(
+    sql`SELECT group_id AS groupId, id FROM leases WHERE consumer IN (${consumers})`,
+  );
+  for (let start = 0; start < found.length; start += 1000) {
+    await db.run(sql`UPDATE ${wanted(
+      ["group_id", "id"],
+      found.slice(start, start + 1000).map(({ groupId, id }) => [groupId, id]),
+    )}
+      STRAIGHT_JOIN leases l FORCE INDEX (PRIMARY) ON l.group_id = wanted.group_id AND l.id = UNHEX(wanted.id)
+      SET l.expires_at = LEAST(l.expires_at, ${now})`);
+  }
 }

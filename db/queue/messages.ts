@@ -1,4 +1,10 @@
-import type { MessageFields, MessageHead, StoredMessage } from "../../domain/message.ts";
+import {
+  type MessageFields,
+  type MessageHead,
+  packFields,
+  type StoredMessage,
+  unpackFields,
+} from "../../domain/message.ts";
 import { unindexMessages } from "../search/unindex.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { inserts, type Sql, type SqlValue, sql, trusted, wanted } from "../sql.ts";
@@ -13,7 +19,7 @@ export const MESSAGE_HEAD = sql`m.id, m.topic_id AS topicId, m.published_at AS p
 export type MessageHeadRow = Omit<MessageHead, "fields"> & { fields: string | null };
 
 export function toMessageHead<Row extends MessageHeadRow>(row: Row): Omit<Row, "fields"> & MessageHead {
-  return { ...row, fields: row.fields === null ? null : (JSON.parse(row.fields) as MessageFields) };
+  return { ...row, fields: row.fields === null ? null : unpackFields(JSON.parse(row.fields) as MessageFields) };
 }
 
 export interface NewRow {
@@ -42,7 +48,7 @@ function toInsert(entries: readonly NewRow[]): { head: Sql; rows: SqlValue[][] }
       const isLarge = size > SMALL_BODY_BYTES;
       const row = [topicId, publishedAt, refs, size, responseBytes, isLarge ? startOf(body) : asBytes(body)];
       if (large) row.push(isLarge ? asBytes(body) : null);
-      if (described) row.push(fields && JSON.stringify(fields), key);
+      if (described) row.push(fields && packFields(fields), key);
       if (owned) row.push(publisherId);
       return row;
     },

@@ -81,14 +81,17 @@ export function appendEntries(
   );
 }
 
+/** An erased message leaves its entry with the id 0, which is passed over. */
 export function readEntries(
   db: Queryable,
   { topicId, partition }: PartitionRef,
   from: number,
   limit: number,
-): Promise<Pick<StreamEntry, "messageId" | "responseBytes">[]> {
-  return db.query(sql`SELECT message_id AS messageId, weight AS responseBytes FROM stream_entries FORCE INDEX (PRIMARY)
-    WHERE topic_id = ${topicId} AND part = ${partition} AND position >= ${from} ORDER BY position LIMIT ${limit}`);
+): Promise<Pick<StreamEntry, "offset" | "messageId" | "responseBytes">[]> {
+  return db.query(sql`SELECT position AS \`offset\`, message_id AS messageId, weight AS responseBytes
+    FROM stream_entries FORCE INDEX (PRIMARY)
+    WHERE topic_id = ${topicId} AND part = ${partition} AND position >= ${from} AND message_id <> 0
+    ORDER BY position LIMIT ${limit}`);
 }
 
 export async function readOffsetAtTime(

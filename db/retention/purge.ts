@@ -12,7 +12,17 @@ import { joined, type Sql, sql, trusted } from "../sql.ts";
 /** Each holds up to a few hundred deliveries. */
 const LEASES_OR_RUNS_PER_STEP = 10;
 
-const GROUP_TABLES = ["order_keys", "subqueues", "consumers", "group_gates", "group_counts", ...INSIGHT_TABLES];
+const GROUP_TABLES = [
+  "order_keys",
+  "subqueues",
+  "consumers",
+  "group_gates",
+  "group_counts",
+  "queue_bytes",
+  "queue_consumers",
+  "exclusive_queues",
+  ...INSIGHT_TABLES,
+];
 const TOPIC_TABLES = [
   "topic_revisions",
   "unrouted",
@@ -20,6 +30,8 @@ const TOPIC_TABLES = [
   "stream_entries",
   "stream_readers",
   "stream_partitions",
+  "topology",
+  "dropped_messages",
 ];
 
 /** One statement, so a delivery on its way between two of the tables is seen in one. */

@@ -1,6 +1,7 @@
 import { boolean, index, int, mysqlTable, primaryKey, tinyint, uniqueIndex } from "drizzle-orm/mysql-core";
 import type { GroupSettings } from "../../contract/groups.ts";
 import type { TopicSettings } from "../../contract/topics.ts";
+import type { QueueDefinition } from "../../domain/amqp/queue.ts";
 import type { Backfill } from "../../domain/catalog.ts";
 import { MIGRATIONS } from "../migrations/index.ts";
 import { exactText, jsonText, wholeNumber } from "./columns.ts";
@@ -39,6 +40,7 @@ export const groups = mysqlTable(
     revision: wholeNumber("revision").notNull(),
     pausedUntil: wholeNumber("paused_until"),
     breakerOpenedAt: wholeNumber("breaker_opened_at"),
+    queue: jsonText("queue").$type<QueueDefinition>(),
   },
   (table) => [
     uniqueIndex("by_name").on(table.topicId, table.name, table.live),

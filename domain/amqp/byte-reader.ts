@@ -13,6 +13,10 @@ export class ByteReader {
     this.end = end;
   }
 
+  get remaining(): number {
+    return this.end - this.offset;
+  }
+
   get isAtEnd(): boolean {
     return this.offset === this.end;
   }
@@ -65,7 +69,7 @@ export class ByteReader {
 
   /** All that is left, as a view. */
   rest(): Buffer {
-    return this.bytes.subarray(this.skip(this.end - this.offset), this.end);
+    return this.bytes.subarray(this.skip(this.remaining), this.end);
   }
 
   /** A reader of the part that a 32-bit length announces. */

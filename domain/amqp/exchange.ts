@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import type { ExchangeType } from "../../contract/amqp.ts";
+import type { Binding as DescribedBinding, ExchangeType } from "../../contract/amqp.ts";
 import type { FieldTable } from "./field-table.ts";
-import { comparable } from "./field-values.ts";
+import { comparable, tableToJson } from "./field-values.ts";
 
 export interface Exchange {
   name: string;
@@ -12,6 +12,7 @@ export interface Exchange {
   arguments: FieldTable;
   /** Gets what no binding matches. It comes from the arguments, or else from a policy. */
   alternate: string | null;
+  policy: string | null;
 }
 
 export interface BindingFields {
@@ -32,4 +33,9 @@ export function identified(binding: BindingFields): Binding {
   const table = comparable({ type: "table", value: binding.arguments });
   const text = JSON.stringify([source, destinationType, destination, routingKey, table]);
   return { ...binding, id: createHash("sha256").update(text).digest("hex").slice(0, 32) };
+}
+
+/** As the HTTP API returns it. */
+export function describeBinding(binding: Binding): DescribedBinding {
+  return { ...binding, arguments: tableToJson(binding.arguments) };
 }

@@ -1,3 +1,4 @@
+import { DEFAULT_TOPIC } from "../../contract/amqp.ts";
 import { Problem, type ProblemCode } from "../../contract/problem.ts";
 
 /** AMQP's reply codes, each with the HTTP problem that stands for it. */
@@ -33,6 +34,6 @@ export class Refusal extends Problem {
 }
 
 /** How a refusal names a queue or an exchange. */
-export function resourceName(kind: "queue" | "exchange", name: string, virtualHost: string): string {
-  return `${kind} '${name}' in vhost '${virtualHost}'`;
+export function resourceName(kind: "queue" | "exchange", name: string, topic: string): string {
+  return `${kind} '${name}' in vhost '${topic === DEFAULT_TOPIC ? "/" : topic}'`;
 }

@@ -11,7 +11,7 @@ function routerWith(...exchanges: [string, Exchange["type"], object?][]) {
   const router = new Router();
   for (const [name, type, args] of exchanges) {
     const flags = { durable: true, autoDelete: false, internal: false };
-    router.putExchange({ name, type, ...flags, arguments: table(args), alternate: null });
+    router.putExchange({ name, type, ...flags, arguments: table(args), alternate: null, policy: null });
   }
   return {
     router,
@@ -22,7 +22,7 @@ function routerWith(...exchanges: [string, Exchange["type"], object?][]) {
       return binding;
     },
     route: (exchange: string, key: string, headers = {}) =>
-      router.route(exchange, { routingKeys: [key], headers: table(headers) }),
+      router.route(exchange, { routingKeys: [key], headers: table(headers) }).queues,
   };
 }
 

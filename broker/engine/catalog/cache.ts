@@ -1,15 +1,19 @@
 import { LRUCache } from "lru-cache";
 import type { Database } from "../../../db/database.ts";
-import { readGroups, readGroupsChangedSince, readTopic } from "../../../db/queue/catalog.ts";
-import { readTopicStamps } from "../../../db/queue/revisions.ts";
+import { countGroups, readGroups, readGroupsChangedSince, readTopic } from "../../../db/queue/catalog.ts";
+import { readTopicStamps, type TopicStamp } from "../../../db/queue/revisions.ts";
 import type { Queryable } from "../../../db/session.ts";
 import type { StoredGroup, StoredTopic } from "../../../domain/catalog.ts";
 import type { Clock } from "../../ground/clock.ts";
+import { loadTopology, type Topology } from "../exchanges/topology.ts";
 
-/** A topic with its groups, at least as new as its `version` and `revision` say. It is never changed, only replaced. */
+/** A topic with its groups, at least as new as its `version` and `revision` say. But for `topology`, it is never changed. */
 export interface CachedTopic extends StoredTopic {
   revision: number;
   groups: ReadonlyMap<string, StoredGroup>;
+  /** Those that are not queues, and so take a plain publish by their filters. */
+  plainGroups: readonly StoredGroup[];
+  topology: Topology;
   readAt: number;
 }
 
@@ -33,7 +37,23 @@ function withChanges(known: CachedTopic, changed: readonly StoredGroup[]): Map<s
   return groups;
 }
 
-/** Reads a topic. If an earlier copy is recent, only the groups that have changed since are read. */
+/** After a longer time a deleted group's row may be gone, so a count must show that no deletion was missed. */
+async function loadGroups(
+  db: Queryable,
+  { id, revision }: TopicStamp,
+  now: number,
+  known?: CachedTopic,
+): Promise<Map<string, StoredGroup>> {
+  if (known) {
+    const groups = withChanges(known, await readGroupsChangedSince(db, id, known.revision));
+    if (now - known.readAt < DELETED_GROUP_KEPT_MS / 2) return groups;
+    const unchanged = [...groups.values()].filter((group) => group.revision <= revision);
+    if (known.revision <= revision && unchanged.length === (await countGroups(db, id, revision))) return groups;
+  }
+  return new Map((await readGroups(db, [id])).map((group) => [group.name, group]));
+}
+
+/** Reads a topic. With an earlier copy, only what has changed since is read. */
 export async function loadTopic(
   db: Queryable,
   name: string,
@@ -47,11 +67,12 @@ export async function loadTopic(
   const same = known?.id === topic.id;
   if (same && known.revision === stamp.revision && known.version === stamp.version) return known;
   // The revision was read first, so the groups are at least as new as it says.
-  const groups =
-    same && now - known.readAt < DELETED_GROUP_KEPT_MS / 2
-      ? withChanges(known, await readGroupsChangedSince(db, topic.id, known.revision))
-      : new Map((await readGroups(db, [topic.id])).map((group) => [group.name, group]));
-  return { ...topic, revision: stamp.revision, groups, readAt: now };
+  const [groups, topology] = await Promise.all([
+    loadGroups(db, stamp, now, same ? known : undefined),
+    loadTopology(db, topic.id, now, same ? known : undefined),
+  ]);
+  const plainGroups = [...groups.values()].filter(({ queue }) => queue === null);
+  return { ...topic, revision: stamp.revision, groups, plainGroups, topology, readAt: now };
 }
 
 interface Loading {

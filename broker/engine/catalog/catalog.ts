@@ -35,6 +35,16 @@ export class Catalog {
     return this.cache.reload(name);
   }
 
+  /** What this node last read, if anything. */
+  peek(name: string): CachedTopic | undefined {
+    return this.cache.peek(name);
+  }
+
+  /** The listener hears of each topic that has been read again. */
+  onReload(listener: (name: string, topic: CachedTopic | undefined) => void): void {
+    this.cache.onReload(listener);
+  }
+
   async topic(name: string, create: boolean): Promise<CachedTopic> {
     let topic = this.cache.peek(name) ?? (await this.cache.reload(name));
     if (!topic && create) {

@@ -5,9 +5,15 @@ import { isoTime, isoTimeOrNull } from "../../../contract/values.ts";
 import { readGroups } from "../../../db/queue/catalog.ts";
 import { readOldestDue } from "../../../db/queue/group-heads.ts";
 import { readCounts } from "../../../db/queue/ledger.ts";
+import type { QueueDefinition } from "../../../domain/amqp/queue.ts";
 import type { StoredGroup, StoredTopic } from "../../../domain/catalog.ts";
 import { zeroCounts } from "../../../domain/counts.ts";
 import type { Ground } from "../../ground/ground.ts";
+
+function describeQueue({ type, temporaryFor, rules }: QueueDefinition): Group["queue"] {
+  const deadLetterExchange = rules.deadLetter?.exchange ?? null;
+  return { type: type === "quorum" ? type : "classic", temporary: temporaryFor !== null, deadLetterExchange };
+}
 
 export async function describeGroups(ground: Ground, rows: readonly StoredGroup[]): Promise<Group[]> {
   if (rows.length === 0) return [];
@@ -21,6 +27,7 @@ export async function describeGroups(ground: Ground, rows: readonly StoredGroup[
     backfilling: row.backfill !== null,
     pausedUntil: (row.pausedUntil ?? 0) > now ? isoTimeOrNull(row.pausedUntil) : null,
     breakerOpenedAt: isoTimeOrNull(row.breakerOpenedAt),
+    ...(row.queue && { queue: describeQueue(row.queue) }),
     counts: counts.get(row.id) ?? zeroCounts(),
     oldestPendingMs: Math.max(0, now - (oldestDue.get(row.id) ?? now)),
     from: row.startsFrom,

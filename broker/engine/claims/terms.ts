@@ -8,6 +8,8 @@ export interface PullTerms {
   consumer: string | null;
   version: string | null;
   autoAck: boolean;
+  /** Present for a subscription. `maxBytes` counts `responseBytes`. */
+  push?: { priority: number; maxBytes: number };
 }
 
 /** The pulls of one group that a transaction serves, first come first. */

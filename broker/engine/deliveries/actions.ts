@@ -3,7 +3,7 @@ import { readMessageHeads } from "../../../db/queue/messages.ts";
 import { deleteOutputs } from "../../../db/queue/outputs.ts";
 import type { Delivery } from "../../../domain/delivery.ts";
 import type { MessageHead } from "../../../domain/message.ts";
-import { expiryOf } from "./first-delivery.ts";
+import { expiryOf, fitToQueue } from "./first-delivery.ts";
 import { implicitEvents } from "./timeline.ts";
 import type { Transition } from "./transition.ts";
 
@@ -23,18 +23,21 @@ function retry(after: Delivery, now: number): void {
   after.dueAt = Math.min(after.dueAt, now);
 }
 
-function redrive(after: Delivery, now: number, message: MessageHead, groupTtlMs: number | null): void {
+function redrive(t: Transition, after: Delivery, message: MessageHead): void {
+  const group = t.group(after.groupId);
+  const now = after.changedAt;
   if (after.state === "succeeded") after.generation++;
   after.state = "pending";
   after.dueAt = now;
   after.failures = after.lostLeases = 0;
   after.deadReason = null;
-  after.expiresAt = expiryOf(now, groupTtlMs, message);
+  after.expiresAt = expiryOf(now, group.settings.ttlMs, message);
   after.responseBytes = message.responseBytes;
   after.maxRetries = message.fields?.maxRetries ?? null;
   after.orderKey = message.fields?.orderKey ?? null;
   after.priority = message.fields?.priority ?? 0;
   after.fairKey = message.fields?.fairKey ?? "";
+  if (group.queue) fitToQueue(t, group, after);
 }
 
 /** Applies an action to locked deliveries, in the order given. The caller has checked `actionApplies` for each. */
@@ -70,8 +73,7 @@ export async function applyAction(
     after.archivedAt = after.archivedBy = null;
     if (action === "cancel") after.state = "cancelled";
     if (action === "retry") retry(after, now);
-    if (action === "redrive")
-      redrive(after, now, messages.get(after.messageId) as MessageHead, t.group(after.groupId).settings.ttlMs);
+    if (action === "redrive") redrive(t, after, messages.get(after.messageId) as MessageHead);
     if (action === "retry" || action === "redrive") after.watched ||= watched;
     t.move(before, after);
   }

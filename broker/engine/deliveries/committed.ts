@@ -1,7 +1,7 @@
 import type { PartitionRow } from "../../../db/queue/streams.ts";
 import type { LedgerEntry } from "../../../domain/counts.ts";
 import type { Move } from "../../../domain/delivery.ts";
-import type { StoredMessage } from "../../../domain/message.ts";
+import type { MessageFields, StoredMessage } from "../../../domain/message.ts";
 
 /** A message that has just been stored, and how many of its groups have yet to pull it. */
 export interface UnpulledMessage {
@@ -16,6 +16,8 @@ export interface Committed {
   ledger: LedgerEntry[];
   /** The small ones among the messages that it stored, by id. */
   messages: Map<number, UnpulledMessage>;
+  /** How many messages it stored, by the name of their topic. */
+  stored: Map<string, number>;
   /** Stream partitions that have grown. */
   partitions: PartitionRow[];
   /** The earliest time to which a lease was extended. */
@@ -24,6 +26,8 @@ export interface Committed {
   revisedTopics: Set<string>;
   /** The names of topics where a dead letter was not forwarded, as it had gone round too often. */
   cutLoops: Set<string>;
+  /** Messages that an exchange routed nowhere. */
+  dropped: { topicId: number; fields: MessageFields | null }[];
 }
 
 export function nothingCommitted(): Committed {
@@ -31,9 +35,11 @@ export function nothingCommitted(): Committed {
     moves: [],
     ledger: [],
     messages: new Map(),
+    stored: new Map(),
     partitions: [],
     earliestExtension: Number.POSITIVE_INFINITY,
     revisedTopics: new Set(),
     cutLoops: new Set(),
+    dropped: [],
   };
 }

@@ -9,19 +9,34 @@ const CAUSES = {
 } as const;
 
 /** Moves a delivery to dead. `after` is its copy, with whatever else has changed. Its group must be loaded. */
-export function die(t: Transition, before: Delivery, after: Delivery, reason: DeadReason): void {
+export function die(t: Transition, before: Delivery | null, after: Delivery, reason: DeadReason): void {
   after.state = "dead";
   after.deadReason = reason;
   const event = t.record(after, { event: "dead", at: after.changedAt, reason });
   const group = t.group(after.groupId);
-  if (group.live && group.settings.deadLetter) t.deaths.push({ delivery: after, event });
+  if (group.live && (group.settings.deadLetter || group.queue?.rules.deadLetter))
+    t.deaths.push({ delivery: after, event });
   t.move(before, after);
 }
 
-export function dieWaiting(t: Transition, before: Delivery, reason: keyof typeof CAUSES): void {
+/** Counts the cause of a death that no attempt brought about. */
+export function blame(t: Transition, delivery: Delivery, reason: keyof typeof CAUSES): void {
   const cause = t.describeFailure(CAUSES[reason], null);
-  t.activity.countError(before.groupId, cause, 0);
-  die(t, before, { ...before, changedAt: t.now, fingerprint: cause.fingerprint }, reason);
+  t.activity.countError(delivery.groupId, cause, 0);
+  delivery.fingerprint = cause.fingerprint;
+}
+
+/** `before` is null for a delivery that dies as it is published. */
+export function dieWaiting(
+  t: Transition,
+  waiting: Delivery,
+  reason: keyof typeof CAUSES,
+  before: Delivery | null = waiting,
+): void {
+  const after = { ...waiting, changedAt: t.now, fingerprint: null };
+  // Expiry into a dead-letter exchange is how AMQP programs delay a message. It is blamed only if it is not forwarded.
+  if (reason !== "expired" || !t.group(after.groupId).queue?.rules.deadLetter) blame(t, after, reason);
+  die(t, before, after, reason);
 }
 
 export function hasExpired({ expiresAt }: Delivery, now: number): boolean {

@@ -15,6 +15,8 @@ export interface Failure {
   cause?: string | null;
   delayMs?: number | null;
   lostWith?: LostWith;
+  /** If it comes again at once, it goes back to its old place and not to the end. In a queue it always does. */
+  keepsPlace?: boolean;
 }
 
 /** A suspect that gets an answer was not what crashed its consumers, so the leases that it lost are not held against it. */
@@ -56,9 +58,10 @@ function recordFailure(
 
 /** Ends an attempt as failed. `sparedForMs` is the delivery's wait if its group's breaker spares it the failure. */
 export function fail(t: Transition, held: Delivery, now: number, failure: Failure, sparedForMs: number | null): void {
-  const { settings } = t.group(held.groupId);
+  const { settings, queue } = t.group(held.groupId);
   const after = recordFailure(t, held, now, failure);
-  const innocent = mayBeInnocent(held, failure);
+  // A queue has no suspects, since its consumers count on getting everything back in order.
+  const innocent = !queue && mayBeInnocent(held, failure);
   const isLast = sparedForMs === null && hasNoRetryLeft(t, held, failure);
   after.failures = failuresBefore(held, failure) + (sparedForMs === null ? 1 : 0);
   if (failure.outcome !== "lost") after.lostLeases = 0;
@@ -72,6 +75,7 @@ export function fail(t: Transition, held: Delivery, now: number, failure: Failur
     const apartMs = innocent && isSuspect(held) ? Math.round(Math.random() * 2 * (now - held.changedAt)) : 0;
     after.dueAt = now + apartMs + (failure.delayMs ?? sparedForMs ?? retryDelayMs(settings, after.failures));
     after.state = after.dueAt > now ? "retrying" : "pending";
+    if (after.state === "pending" && (queue || failure.keepsPlace)) after.dueAt = held.dueAt;
     t.move(held, after);
   }
 }

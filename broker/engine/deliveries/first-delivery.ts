@@ -1,5 +1,11 @@
+import { priorityIn } from "../../../domain/amqp/queue.ts";
+import type { StoredGroup } from "../../../domain/catalog.ts";
 import { type Delivery, newDelivery } from "../../../domain/delivery.ts";
 import type { MessageHead } from "../../../domain/message.ts";
+import type { Transition } from "./transition.ts";
+
+/** RabbitMQ hands a message to a waiting consumer whatever its TTL. Here that can take a claim, or another node's poll. */
+const SHORTEST_TTL_WITH_CONSUMER_MS = 200;
 
 /** The shorter TTL wins. */
 export function expiryOf(dueAt: number, groupTtlMs: number | null, { fields }: MessageHead): number | null {
@@ -19,4 +25,12 @@ export function firstDelivery(groupId: number, groupTtlMs: number | null, messag
   delivery.priority = fields?.priority ?? 0;
   delivery.fairKey = fields?.fairKey ?? "";
   return delivery;
+}
+
+/** Applies a queue's own rules to a delivery that begins, or begins again. */
+export function fitToQueue(t: Transition, { id, queue }: StoredGroup, delivery: Delivery): void {
+  if (queue && delivery.priority > 0) delivery.priority = priorityIn(queue, delivery.priority);
+  const earliest = delivery.dueAt + SHORTEST_TTL_WITH_CONSUMER_MS;
+  const isShort = delivery.expiresAt !== null && delivery.expiresAt < earliest;
+  if (isShort && (t.demand.mayBeElsewhere() || t.demand.of(id) > 0)) delivery.expiresAt = earliest;
 }

@@ -1,14 +1,18 @@
+import { lockQueueBytes } from "../../../db/amqp/queue-bytes.ts";
 import { lockFresh, lockOldestPrioritized, lockPendingDetours, lockReadyDetours } from "../../../db/queue/claim.ts";
 import { readCounts } from "../../../db/queue/ledger.ts";
+import { readMessageHeads } from "../../../db/queue/messages.ts";
+import type { StoredGroup } from "../../../domain/catalog.ts";
 import type { Delivery } from "../../../domain/delivery.ts";
 import { dieWaiting } from "./death.ts";
+import { limitsBytes, maxLengthOf } from "./length-limits.ts";
 import { oldestFirst } from "./oldest-first.ts";
 import type { Transition } from "./transition.ts";
 
 /** A group that is further over its limit, as after lowering it, gets there over several publishes. */
 const MOST_AT_ONCE = 5000;
 
-async function lockOldestPending(t: Transition, groupId: number, count: number): Promise<Delivery[]> {
+export async function lockOldestPending(t: Transition, groupId: number, count: number): Promise<Delivery[]> {
   const [fresh, ready, pending, prioritized] = await Promise.all([
     lockFresh(t.tx, groupId, 0, count),
     lockReadyDetours(t.tx, groupId, t.now, count),
@@ -24,15 +28,37 @@ async function lockOldestPending(t: Transition, groupId: number, count: number):
   return oldestFirst(fresh, others).slice(0, count);
 }
 
-/** Kills the oldest pending deliveries of groups that this transaction has taken over their `maxLength`. */
+/** It locks twice as many each time, so that a small excess reads few rows. */
+async function lockOverBytes(t: Transition, { id, queue }: StoredGroup, least: number): Promise<Delivery[]> {
+  const excess = (await lockQueueBytes(t.tx, id)) - (queue?.rules.maxBytes ?? 0);
+  if (excess <= 0) return least > 0 ? lockOldestPending(t, id, least) : [];
+  for (let count = Math.max(least, 16); ; count *= 2) {
+    const oldest = await lockOldestPending(t, id, Math.min(count, MOST_AT_ONCE));
+    const heads = await readMessageHeads(
+      t.tx,
+      oldest.map(({ messageId }) => messageId),
+    );
+    let freed = 0;
+    const last = oldest.findIndex(({ messageId }) => {
+      freed += heads.get(messageId)?.size ?? 0;
+      return freed >= excess;
+    });
+    if (last >= 0) return oldest.slice(0, Math.max(last + 1, least));
+    if (oldest.length < count) return oldest;
+  }
+}
+
+/** Kills the oldest pending deliveries of groups that this transaction has taken over their limits. */
 export async function trimOverflow(t: Transition): Promise<void> {
   const groups = new Map(t.overflowing);
   t.overflowing.clear();
-  for (const [groupId, { pending }] of await readCounts(t.tx, [...groups.keys()])) {
-    const maxLength = groups.get(groupId)?.settings.maxLength ?? Number.POSITIVE_INFINITY;
-    const excess = pending + t.activity.pendingChange(groupId) - maxLength;
-    if (excess <= 0) continue;
-    for (const delivery of await lockOldestPending(t, groupId, Math.min(excess, MOST_AT_ONCE)))
-      dieWaiting(t, delivery, "overflow");
+  for (const [groupId, counts] of await readCounts(t.tx, [...groups.keys()])) {
+    const group = groups.get(groupId) as StoredGroup;
+    const pending =
+      counts.pending + t.activity.pendingChange(groupId) - (t.claimed.has(groupId) ? 0 : t.demand.of(groupId));
+    const excess = Math.min(pending - maxLengthOf(group), MOST_AT_ONCE);
+    if (pending <= 0 || (excess <= 0 && !limitsBytes(group))) continue;
+    const oldest = await (limitsBytes(group) ? lockOverBytes(t, group, excess) : lockOldestPending(t, groupId, excess));
+    for (const delivery of oldest) dieWaiting(t, delivery, "overflow");
   }
 }

@@ -17,14 +17,36 @@ import type { Clock } from "../../ground/clock.ts";
 import { ActivityCounter } from "./activity.ts";
 import { type Committed, nothingCommitted } from "./committed.ts";
 import { FlowStates } from "./flow-states.ts";
+import { followQueueLengths, isBounded } from "./length-limits.ts";
 import { OrderKeys } from "./order.ts";
 import { SubqueueChanges } from "./subqueue-changes.ts";
 
 export type NewEvent = Omit<HistoryEntry, keyof DeliveryRef | "leaseNumber" | "seq">;
 
+/** What AMQP consumers would take at once. RabbitMQ hands that over before a queue's length or TTL counts. */
+export interface Demand {
+  /** How many deliveries of a group this node's subscriptions have room for. */
+  of(groupId: number): number;
+  /** Whether there are other nodes, whose consumers this one does not know. */
+  mayBeElsewhere(): boolean;
+}
+
+export interface TransitionParts {
+  clock: Clock;
+  describeFailure: DescribeFailure;
+  demand: Demand;
+}
+
 export interface Death {
   delivery: Delivery;
   event: HistoryEntry;
+}
+
+/** An expiry that was forwarded and has no cause was a delay, which the charts must not show as a death. */
+function withoutDelayAsDeath(move: Move): Move {
+  const { before, after } = move;
+  const isDelay = after?.deadReason === "expired" && after.fingerprint === null && after.archivedAt !== null;
+  return isDelay ? { before, after: null } : move;
 }
 
 /**
@@ -34,6 +56,7 @@ export interface Death {
 export class Transition {
   readonly tx: Transaction;
   readonly describeFailure: DescribeFailure;
+  readonly demand: Demand;
   /** Whether the transaction runs again because another had added one of its keys first. */
   readonly isRerun: boolean;
   readonly committed: Committed = nothingCommitted();
@@ -47,6 +70,8 @@ export class Transition {
   readonly deaths: Death[] = [];
   /** Groups that may be over their `maxLength`. */
   readonly overflowing = new Map<number, StoredGroup>();
+  /** The groups that it has claimed from. */
+  readonly claimed = new Set<number>();
   readonly outputs: Output[] = [];
   private readonly clock: Clock;
   private readonly history: HistoryEntry[] = [];
@@ -54,7 +79,8 @@ export class Transition {
   private readonly leases = new Map<string | null, Lease>();
   private readonly changedLeases = new Set<Lease>();
 
-  constructor(tx: Transaction, clock: Clock, describeFailure: DescribeFailure, isRerun: boolean) {
+  constructor(tx: Transaction, { clock, describeFailure, demand }: TransitionParts, isRerun: boolean) {
+    this.demand = demand;
     this.tx = tx;
     this.clock = clock;
     this.describeFailure = describeFailure;
@@ -111,8 +137,7 @@ export class Transition {
 
   /** Notes that deliveries have become pending for the first time, which may push the oldest out. */
   mayOverflow(group: StoredGroup): void {
-    const { maxLength, overflow } = group.settings;
-    if (maxLength !== null && overflow === "dead-letter") this.overflowing.set(group.id, group);
+    if (group.settings.overflow === "dead-letter" && isBounded(group)) this.overflowing.set(group.id, group);
   }
 
   /** Writes the moves so far. Unblocking the next delivery of an order key adds new ones. */
@@ -132,12 +157,13 @@ export class Transition {
         after.watched = false;
         finished.push(after);
       } else if (!after && before?.watched) finished.push({ ...before, state: "cancelled" });
-      this.activity.countMove(move);
+      this.activity.countMove(withoutDelayAsDeath(move));
       this.subqueues.count(move);
       this.committed.moves.push(move);
     }
     writeMoves(this.tx, moves);
     recordOutcomes(this.tx, finished);
+    await followQueueLengths(this, moves);
     this.moves.push(...(await this.orderKeys.advance()));
   }
 

@@ -2,7 +2,7 @@ import { DELAYED_TYPE, type MatchType } from "../../../contract/amqp.ts";
 import type { Binding, Exchange } from "../../../domain/amqp/exchange.ts";
 import { textOf } from "../../../domain/amqp/field-values.ts";
 import { HeadersMatcher } from "./headers-matcher.ts";
-import { type Address, DirectMatcher, FanoutMatcher, type Matcher } from "./matcher.ts";
+import { type Address, BindingIndex, DirectMatcher, FanoutMatcher, type Matcher } from "./matcher.ts";
 import { TopicMatcher } from "./topic-matcher.ts";
 
 const MATCHERS: Record<MatchType, new () => Matcher> = {
@@ -16,7 +16,7 @@ export function matchTypeOf({ type, arguments: table }: Exchange): MatchType {
   return type === DELAYED_TYPE ? (textOf(table.get("x-delayed-type")) as MatchType) : type;
 }
 
-/** The names of the queues that a message reaches, each with whether only a delayed exchange leads there. */
+/** The names of the queues or exchanges that a message reaches, each with whether only a delayed exchange leads there. */
 export type Destinations = Map<string, boolean>;
 
 /** The way that a message took, for the routing tester. */
@@ -30,18 +30,35 @@ export interface RouteTrace {
 export class Router {
   private readonly exchanges = new Map<string, { exchange: Exchange; matcher: Matcher }>();
   private readonly bindings = new Map<string, Binding>();
+  private readonly bySource = new BindingIndex();
+
+  get size(): number {
+    return this.exchanges.size + this.bindings.size;
+  }
+
+  countBindingsFrom(source: string): number {
+    return this.bySource.get(source)?.size ?? 0;
+  }
+
+  allExchanges(): Exchange[] {
+    return [...this.exchanges.values()].map(({ exchange }) => exchange);
+  }
+
+  allBindings(): ReadonlyMap<string, Binding> {
+    return this.bindings;
+  }
 
   exchange(name: string): Exchange | undefined {
     return this.exchanges.get(name)?.exchange;
   }
 
-  /** An exchange that is already there keeps its bindings, so it must keep its type. */
+  /** An exchange and its bindings may arrive in either order. */
   putExchange(exchange: Exchange): void {
-    const matcher = this.exchanges.get(exchange.name)?.matcher ?? new MATCHERS[matchTypeOf(exchange)]();
+    const matcher = new MATCHERS[matchTypeOf(exchange)]();
+    for (const binding of this.bySource.get(exchange.name) ?? []) matcher.add(binding);
     this.exchanges.set(exchange.name, { exchange, matcher });
   }
 
-  /** Its bindings must have been removed. */
   removeExchange(name: string): void {
     this.exchanges.delete(name);
   }
@@ -49,17 +66,20 @@ export class Router {
   addBinding(binding: Binding): void {
     if (this.bindings.has(binding.id)) return;
     this.bindings.set(binding.id, binding);
+    this.bySource.add(binding.source, binding);
     this.exchanges.get(binding.source)?.matcher.add(binding);
   }
 
   removeBinding(id: string): void {
     const binding = this.bindings.get(id);
+    if (!binding) return;
     this.bindings.delete(id);
-    if (binding) this.exchanges.get(binding.source)?.matcher.remove(binding);
+    this.bySource.remove(binding.source, binding);
+    this.exchanges.get(binding.source)?.matcher.remove(binding);
   }
 
   /** The default exchange, whose name is empty, takes each key as a queue's name. A cycle of exchanges is followed once. */
-  route(start: string, address: Address, trace?: RouteTrace): Destinations {
+  route(start: string, address: Address, trace?: RouteTrace): { queues: Destinations; exchanges: Destinations } {
     const queues: Destinations = new Map();
     const visits: Destinations = new Map([[start, false]]);
     const waiting = [start];
@@ -80,7 +100,7 @@ export class Router {
       }
       found.length = 0;
     }
-    return queues;
+    return { queues, exchanges: visits };
   }
 }
 

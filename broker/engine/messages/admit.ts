@@ -5,16 +5,22 @@ import type { StoredGroup } from "../../../domain/catalog.ts";
 import type { CachedTopic } from "../catalog/cache.ts";
 import type { Transition } from "../deliveries/transition.ts";
 import type { Draft } from "./draft.ts";
+import { exchangeFault } from "./exchange-routing.ts";
 import { PUBLISH_RESULTS, type PublishResult } from "./publish-results.ts";
-import { type Room, readRoom, takeRoom } from "./room.ts";
+import { type Room, readRoom, takeRoom, takeRoomWhereFree } from "./room.ts";
 import { type Routed, route } from "./routing.ts";
 import { type Idempotency, idempotencyConflict, UsedKeys } from "./used-keys.ts";
 
-/** Messages that are stored together or not at all. */
+/** Messages that are stored together or not at all, unless they are `independent`. */
 export interface PublishRequest {
   topic: CachedTopic;
   drafts: Draft[];
   idempotency?: Idempotency;
+  /**
+   * Each has its own outcome, and a full group refuses only its own delivery. The answer stops short of a message that
+   * cannot be taken now; if that is the first, the answer is its refusal.
+   */
+  independent?: boolean;
 }
 
 export type PublishAnswer = PublishResult[] | Problem;
@@ -27,23 +33,27 @@ export interface RoutedRequests {
   reached: Map<StoredGroup, CachedTopic>;
 }
 
-function routeRequest({ topic, drafts }: PublishRequest, now: number): Routed[] | Problem {
+function faultOf(topic: CachedTopic, { fields }: Draft): Problem | undefined {
+  if (fields?.exchange !== undefined) return exchangeFault(topic, fields.exchange);
+  const unknown = fields?.onlyGroups?.find((name) => !topic.groups.has(name));
+  if (!unknown) return undefined;
+  return new Problem("group_not_found", `"onlyGroups" names "${unknown}", which is not a group of "${topic.name}".`);
+}
+
+function tooManyDeliveries(): Problem {
+  const detail = `This publish is over the limit of ${LIMITS.deliveriesPerPublish} deliveries. Send smaller batches.`;
+  return new Problem("limit_exceeded", detail);
+}
+
+function routeRequest({ topic, drafts, independent }: PublishRequest, now: number): Routed[] | Problem {
   const routed: Routed[] = [];
   let deliveries = 0;
   for (const draft of drafts) {
-    const unknown = draft.fields?.onlyGroups?.find((name) => !topic.groups.has(name));
-    if (unknown)
-      return new Problem(
-        "group_not_found",
-        `"onlyGroups" names "${unknown}", which is not a group of "${topic.name}".`,
-      );
     const one = route(topic, draft, now);
-    routed.push(one);
     deliveries += one.groups.length;
-    if (deliveries > LIMITS.deliveriesPerPublish) {
-      const detail = `This publish is over the limit of ${LIMITS.deliveriesPerPublish} deliveries. Send smaller batches.`;
-      return new Problem("limit_exceeded", detail);
-    }
+    const fault = faultOf(topic, draft) ?? (deliveries > LIMITS.deliveriesPerPublish && tooManyDeliveries());
+    if (fault) return independent && routed.length > 0 ? routed : fault;
+    routed.push(one);
   }
   return routed;
 }
@@ -102,6 +112,11 @@ function admitNew(
   return results;
 }
 
+function admitEach(routed: Routed[], room: Room, now: number, accepted: Routed[]): PublishAnswer {
+  for (const one of routed) if (takeRoomWhereFree(room, one, now)) accepted.push(one);
+  return routed.map(({ placed }) => ({ placed, duplicate: false }));
+}
+
 /**
  * Decides on each request in memory, before anything is written, so that a refusal leaves the others untouched.
  * An idempotency key is nearly always new, so a first run looks it up only if its request is refused.
@@ -115,14 +130,16 @@ export async function admit(
     ...dedupKeysOf(request),
     ...(t.isRerun ? idempotencyKeyOf(request) : []),
   ]);
-  const [room] = await Promise.all([readRoom(t.tx, reached.keys()), keys.lookUp(wanted)]);
+  const [room] = await Promise.all([readRoom(t, reached.keys()), keys.lookUp(wanted)]);
   const accepted: Routed[] = [];
   const { now } = t;
-  const answers = requests.map(
-    ({ request, routed }) =>
-      earlierAnswer(request, keys, now) ??
-      (routed instanceof Problem ? routed : admitNew(request, routed, keys, room, now, accepted)),
-  );
+  const answers = requests.map(({ request, routed }) => {
+    const earlier = earlierAnswer(request, keys, now);
+    if (earlier || routed instanceof Problem) return earlier ?? (routed as Problem);
+    return request.independent
+      ? admitEach(routed, room, now, accepted)
+      : admitNew(request, routed, keys, room, now, accepted);
+  });
   for (const [index, { request }] of requests.entries()) {
     const answer = answers[index];
     if (!(answer instanceof Problem) || !request.idempotency) continue;

@@ -1,3 +1,4 @@
+import { TOPIC_EXCHANGE } from "../../../contract/amqp.ts";
 import { DELAY_LEVELS_MS, LIMITS } from "../../../contract/limits.ts";
 import type { NewMessage } from "../../../contract/messages.ts";
 import { Problem } from "../../../contract/problem.ts";
@@ -13,6 +14,8 @@ export interface Draft {
   delayMs?: number;
   /** The token that publishes it, if that is a stored one. */
   publisherId?: number;
+  /** Its publisher takes it back if it reaches no group, so then it is not stored. */
+  mandatory?: boolean;
 }
 
 interface Publishing {
@@ -44,6 +47,7 @@ function fieldsOf(message: NewMessage): MessageFields | null {
   if (message.contentType != null) fields.contentType = message.contentType;
   if (message.headers != null) fields.headers = message.headers;
   if (message.routingKey != null) fields.routingKey = message.routingKey;
+  if (message.exchange != null && message.exchange !== TOPIC_EXCHANGE) fields.exchange = message.exchange;
   if (message.onlyGroups != null) fields.onlyGroups = [...new Set(message.onlyGroups)];
   // Many languages send "" for a string that was never set. As a key, it would drop unrelated messages, or put them in order.
   if (message.orderKey) fields.orderKey = message.orderKey;

@@ -1,6 +1,7 @@
 import type { Message } from "../../../contract/messages.ts";
 import { isoTime } from "../../../contract/values.ts";
-import type { MessageHead } from "../../../domain/message.ts";
+import { propertyTexts } from "../../../domain/amqp/property-texts.ts";
+import { type MessageHead, propertiesOf } from "../../../domain/message.ts";
 
 // A batch shares its publish time, and formatting a time costs as much as the rest of a message.
 let last = { at: Number.NaN, text: "" };
@@ -20,7 +21,8 @@ export function presentMessage(
   else message.data = body?.toString();
   if (key !== null) message.key = key;
   if (!fields) return message;
-  const { binary: _, withdrawnBy: __, forwardBudget: ___, deliverAt, offset, ...passedThrough } = fields;
+  const { binary, withdrawnBy, forwardBudget, amqp, cc, bcc, death, deliverAt, offset, ...passedThrough } = fields;
+  if (amqp !== undefined) message.properties = propertyTexts(propertiesOf({ key, fields }));
   if (deliverAt !== undefined) message.deliverAt = isoTime(deliverAt);
   if (offset !== undefined) message.offset = String(offset);
   return Object.assign(message, passedThrough);

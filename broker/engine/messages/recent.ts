@@ -36,4 +36,8 @@ export class RecentMessages {
     if (entry && --entry.pullsLeft <= 0) this.cache.delete(id);
     return entry?.message;
   }
+
+  clear(): void {
+    this.cache.clear();
+  }
 }

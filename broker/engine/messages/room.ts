@@ -1,34 +1,81 @@
 import { Problem } from "../../../contract/problem.ts";
+import { lockQueueBytes } from "../../../db/amqp/queue-bytes.ts";
 import { readCounts } from "../../../db/queue/ledger.ts";
-import type { Queryable } from "../../../db/session.ts";
 import type { StoredGroup } from "../../../domain/catalog.ts";
+import { isBounded, limitsBytes, maxLengthOf } from "../deliveries/length-limits.ts";
+import type { Transition } from "../deliveries/transition.ts";
 import { dueAtOf } from "./draft.ts";
 import type { Routed } from "./routing.ts";
 
-/** How many more pending deliveries each group with `overflow: "reject"` can take, by its id. */
-export type Room = Map<number, number>;
+interface Space {
+  /** What its subscriptions will take at once, which so needs no space. */
+  wanted: number;
+  count: number;
+  bytes: number;
+}
 
-export async function readRoom(db: Queryable, groups: Iterable<StoredGroup>): Promise<Room> {
-  const limits = new Map<number, number>();
-  for (const { id, settings } of groups)
-    if (settings.maxLength !== null && settings.overflow === "reject") limits.set(id, settings.maxLength);
-  const counts = await readCounts(db, [...limits.keys()]);
-  return new Map([...limits].map(([id, limit]) => [id, limit - (counts.get(id)?.pending ?? 0)]));
+/** How much more each group with `overflow: "reject"` can take, by its id. */
+export type Room = Map<number, Space>;
+
+export async function readRoom(t: Transition, reached: Iterable<StoredGroup>): Promise<Room> {
+  const groups = [...reached].filter((group) => group.settings.overflow === "reject" && isBounded(group));
+  const [bytes, counts] = await Promise.all([
+    Promise.all(groups.map((group) => (limitsBytes(group) ? lockQueueBytes(t.tx, group.id) : 0))),
+    readCounts(
+      t.tx,
+      groups.map(({ id }) => id),
+    ),
+  ]);
+  return new Map(
+    groups.map((group, index) => {
+      const pending = counts.get(group.id)?.pending ?? 0;
+      const maxBytes = group.queue?.rules.maxBytes ?? Number.POSITIVE_INFINITY;
+      const wanted = Math.max(t.demand.of(group.id) - pending, 0);
+      return [
+        group.id,
+        { wanted, count: maxLengthOf(group) - pending, bytes: maxBytes - (pending && (bytes[index] ?? 0)) },
+      ];
+    }),
+  );
+}
+
+/** Returns false if there is none. A delayed message needs none. */
+function takeSpace(room: Room, group: StoredGroup, { draft, delayed }: Routed, now: number): boolean {
+  const space = room.get(group.id);
+  if (!space || dueAtOf(draft, now) > now || (delayed?.ms && delayed.groups.has(group))) return true;
+  const { wanted, count, bytes } = space;
+  if (wanted === 0 && (count < 1 || bytes < draft.size)) return false;
+  room.set(
+    group.id,
+    wanted > 0 ? { ...space, wanted: wanted - 1 } : { wanted, count: count - 1, bytes: bytes - draft.size },
+  );
+  return true;
 }
 
 /** Takes the room that the messages need, or none. */
 export function takeRoom(room: Room, routed: readonly Routed[], now: number): Problem | undefined {
   if (room.size === 0) return undefined;
-  const needed = new Map<StoredGroup, number>();
-  for (const { draft, groups } of routed) {
-    if (dueAtOf(draft, now) > now) continue;
-    for (const group of groups) if (room.has(group.id)) needed.set(group, (needed.get(group) ?? 0) + 1);
-  }
-  for (const [{ id, name, settings }, count] of needed) {
-    if (count <= (room.get(id) ?? 0)) continue;
-    const detail = `The group "${name}" would be over its maxLength of ${settings.maxLength}, so nothing was stored.`;
+  const left = new Map(room);
+  for (const one of routed) {
+    const full = one.groups.find((group) => !takeSpace(left, group, one, now));
+    if (!full) continue;
+    const { name, queue } = full;
+    const overLength = (left.get(full.id)?.count ?? 0) < 1;
+    const limit = overLength ? `maxLength of ${maxLengthOf(full)}` : `limit of ${queue?.rules.maxBytes} bytes`;
+    const detail = `The group "${name}" would be over its ${limit}, so nothing was stored.`;
     return new Problem("group_full", `${detail} Try again when its consumers have caught up.`, { group: name });
   }
-  for (const [{ id }, count] of needed) room.set(id, (room.get(id) ?? 0) - count);
+  for (const [id, space] of left) room.set(id, space);
   return undefined;
+}
+
+/** Takes room in each group that has some, and leaves the others out. Returns whether any group is left. */
+export function takeRoomWhereFree(room: Room, one: Routed, now: number): boolean {
+  const full = room.size > 0 ? one.groups.filter((group) => !takeSpace(room, group, one, now)) : [];
+  if (full.length === 0) return true;
+  const overflows = full.filter(({ queue }) => queue?.rules.deadLettersRefused && queue.rules.deadLetter);
+  one.placed.refused = true;
+  one.overflows = overflows;
+  one.groups = one.groups.filter((group) => !full.includes(group) || overflows.includes(group));
+  return one.groups.length > 0 || Boolean(one.streams?.length);
 }

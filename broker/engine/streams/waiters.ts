@@ -14,12 +14,12 @@ const POLL_EVERY_MS = 100;
 
 /** This node's stream readers that wait at the end of a partition. */
 export class StreamWaiters {
+  isClosed = false;
   private readonly db: Database;
   private readonly waiters = new Map<string, Set<Waiter>>();
   /** The ends that this node knows of, so that an offset that arrives between a read and its wait is not missed. */
   private readonly ends = new Map<string, number>();
   private polledAt = 0;
-  private closed = false;
 
   constructor(db: Database) {
     this.db = db;
@@ -29,7 +29,7 @@ export class StreamWaiters {
   /** Resolves to whether the offset exists by then. */
   wait(ref: PartitionRef, offset: number, waitMs: number, onHangUp?: (listener: () => void) => void): Promise<boolean> {
     const name = partitionName(ref);
-    if (this.closed) return Promise.resolve(false);
+    if (this.isClosed) return Promise.resolve(false);
     if ((this.ends.get(name) ?? 0) > offset) return Promise.resolve(true);
     const ofPartition = this.waiters.get(name) ?? new Set();
     this.waiters.set(name, ofPartition);
@@ -67,7 +67,7 @@ export class StreamWaiters {
   }
 
   close(): void {
-    this.closed = true;
+    this.isClosed = true;
     for (const ofPartition of this.waiters.values()) for (const waiter of ofPartition) waiter.end(false);
   }
 }

@@ -4,7 +4,9 @@ import type { StoredGroup } from "../../../domain/catalog.ts";
 import type { Clock } from "../../ground/clock.ts";
 import type { CachedGroup, CachedTopic } from "../catalog/cache.ts";
 import { isHeld, limitsInFlight } from "../claims/allowance.ts";
-import type { Claim, ClaimResult, PullTerms } from "../claims/terms.ts";
+import type { Claim, ClaimResult, Granted, PullTerms } from "../claims/terms.ts";
+import type { Subscription } from "./subscription.ts";
+import type { Waiter } from "./waiter.ts";
 import { WaitingPull } from "./waiting-pull.ts";
 
 const NONE = Number.POSITIVE_INFINITY;
@@ -13,6 +15,8 @@ const SKIP_IDS_FOR_MS = 250;
 /** Work that is ready but locked is tried for again after 2, 4, 8… ms. After this many tries, overdue pulls give up. */
 const MOST_MISSES = 7;
 
+const lastIdOf = (granted: readonly Granted[]): number => granted.at(-1)?.delivery.messageId ?? 0;
+
 /**
  * The pulls that wait on one group on this node, and what the node knows of the group's work. It asks for a claim, which
  * is a transaction, when there may be work; and for a check, which is one plain read, to learn whether there is none.
@@ -20,7 +24,7 @@ const MOST_MISSES = 7;
 export class GroupWaiters {
   topic: CachedTopic;
   group: StoredGroup;
-  readonly pulls = new Set<WaitingPull>();
+  readonly pulls = new Set<Waiter>();
   /** Whether a claim or check that it asked for has yet to end. */
   asking = false;
   /** When a pull last arrived, and when one last got a delivery. */
@@ -30,12 +34,13 @@ export class GroupWaiters {
   private readonly clock: Clock;
   private readonly onChange: (waiters: GroupWaiters) => void;
   /** The pulls of the claim in flight. */
-  private claiming: WaitingPull[] | undefined;
+  private claiming: Waiter[] | undefined;
   /** False once a claim has come up short, until something wakes it. */
   private mayHaveWork = true;
   /** Whether it must find out when the next delayed delivery is due. */
   private needsCheck = true;
   private limited = false;
+  private hasSubscriptions = false;
   private fromId = 0;
   private fromStartAt = 0;
   /** The lowest fresh id that was committed while the claim was in flight. */
@@ -59,6 +64,15 @@ export class GroupWaiters {
     return pull;
   }
 
+  /** Returns what ends its wait. */
+  join(subscription: Subscription): () => void {
+    this.pulls.add(subscription);
+    this.hasSubscriptions = true;
+    this.pulledAt = performance.now();
+    this.onChange(this);
+    return () => void this.pulls.delete(subscription);
+  }
+
   canClaim(): boolean {
     return !this.claiming && this.pulls.size > 0 && !isHeld(this.group, this.clock.now());
   }
@@ -71,7 +85,7 @@ export class GroupWaiters {
     return this.needsCheck || this.overduePulls().length > 0 ? "check" : undefined;
   }
 
-  overduePulls(): WaitingPull[] {
+  overduePulls(): Waiter[] {
     return [...this.pulls].filter(({ isOverdue }) => isOverdue);
   }
 
@@ -116,13 +130,13 @@ export class GroupWaiters {
     }
   }
 
-  beginCheck(): WaitingPull[] {
+  beginCheck(): Waiter[] {
     this.needsCheck = false;
     return this.overduePulls();
   }
 
   /** `readyAt` is when the group's next delivery can be pulled. `overdue` are the pulls that `beginCheck` gave. */
-  finishCheck(readyAt: number, overdue: readonly WaitingPull[]): void {
+  finishCheck(readyAt: number, overdue: readonly Waiter[]): void {
     const now = this.clock.now();
     const hasWork = readyAt <= now && !isHeld(this.group, now);
     if (!hasWork || this.misses >= MOST_MISSES) for (const pull of overdue) if (!pull.inClaim) pull.finish([]);
@@ -143,23 +157,22 @@ export class GroupWaiters {
 
   beginClaim(): Claim {
     let wanted = 0;
+    const pulls: PullTerms[] = [];
     this.claiming = [];
     for (const pull of this.pulls) {
-      if (wanted >= LIMITS.batch) break;
-      wanted += pull.terms.max;
-      pull.inClaim = true;
+      // Subscriptions take turns, so the first must not keep the others out.
+      if ((this.hasSubscriptions ? pulls.length : wanted) >= LIMITS.batch) break;
+      const terms = pull.beginClaim();
+      if (!terms) continue;
+      wanted += terms.max;
+      pulls.push(terms);
       this.claiming.push(pull);
     }
     if (performance.now() - this.fromStartAt > SKIP_IDS_FOR_MS) this.fromId = 0;
     if (this.fromId === 0) this.fromStartAt = performance.now();
-    this.mayHaveWork = false;
+    this.mayHaveWork &&= pulls.length === 0;
     this.lowestNewId = NONE;
-    return {
-      topic: this.topic,
-      group: this.group,
-      pulls: this.claiming.map(({ terms }) => terms),
-      fromId: this.fromId,
-    };
+    return { topic: this.topic, group: this.group, pulls, fromId: this.fromId };
   }
 
   finishClaim({ granted, served, more, limited, contended, allowedAt }: ClaimResult): void {
@@ -173,9 +186,12 @@ export class GroupWaiters {
     if (served.length > 0) this.servedAt = performance.now();
     if (served.length > 0 || limited) this.misses = 0;
     if (allowedAt !== null) this.expectAt(allowedAt);
-    for (const [index, pull] of pulls.entries()) {
+    const shares = pulls.map((pull, index) => ({ pull, share: granted[index] ?? [] }));
+    // The subscription that got the last delivery ends up last in line.
+    if (this.hasSubscriptions) shares.sort((a, b) => lastIdOf(a.share) - lastIdOf(b.share));
+    for (const { pull, share } of shares) {
       pull.sawGroup = true;
-      pull.offer(granted[index] ?? [], limited && !more);
+      pull.offer(share, limited && !more);
     }
     this.onChange(this);
   }

@@ -1,16 +1,15 @@
 import type { Granted, PullTerms } from "../claims/terms.ts";
+import type { Waiter } from "./waiter.ts";
 
 /** A pull that waits at least this long can rely on being woken, so it may end without a last look at the tables. */
 const LONG_WAIT_MS = 1000;
 
 /** A pull from its arrival to its answer. */
-export class WaitingPull {
+export class WaitingPull implements Waiter {
   readonly terms: PullTerms;
   /** Null if the group turns out to be gone. */
   readonly answer: Promise<Granted[] | null>;
-  /** Whether its group has been seen to exist since it arrived. */
   sawGroup = false;
-  /** While a claim serves it, it cannot be answered otherwise. */
   inClaim = false;
   done = false;
 
@@ -34,12 +33,15 @@ export class WaitingPull {
     if (!this.timeIsUp) this.timer = setTimeout(() => this.stopWaiting(), waitMs);
   }
 
-  /** It has stopped waiting, and is answered as soon as the tables have been looked at. */
   get isOverdue(): boolean {
     return this.timeIsUp && !this.done;
   }
 
-  /** Takes its share of a claim. `isAll` says that the group has no more to give now. */
+  beginClaim(): PullTerms {
+    this.inClaim = true;
+    return this.terms;
+  }
+
   offer(granted: Granted[], isAll: boolean): void {
     this.inClaim = false;
     if (granted.length > 0 || (this.timeIsUp && (isAll || !this.needsLook))) this.finish(granted);

@@ -1,0 +1,59 @@
+import { TOPIC_EXCHANGE } from "../../../contract/amqp.ts";
+import type { DeadReason } from "../../../contract/states.ts";
+import { hasCycle, recordDeath } from "../../../domain/amqp/deaths.ts";
+import { changeProperties } from "../../../domain/amqp/properties.ts";
+import type { StoredGroup } from "../../../domain/catalog.ts";
+import {
+  type MessageFields,
+  propertiesOf,
+  type StoredMessage,
+  unpackFields,
+  wirePropertiesOf,
+} from "../../../domain/message.ts";
+import type { CachedTopic } from "../catalog/cache.ts";
+import type { Draft } from "./draft.ts";
+import { type Routed, route } from "./routing.ts";
+
+const RABBITMQ_REASONS = { rejected: "rejected", expired: "expired", overflow: "maxlen", exhausted: "delivery_limit" };
+
+/** A message again, with other fields. It keeps no delay, TTL or retries of its own. */
+export function draftOfCopy({ body, size, key, fields }: StoredMessage, own: MessageFields): Draft {
+  const { binary, orderKey, priority, fairKey } = fields ?? {};
+  const all = unpackFields({ binary, orderKey, priority, fairKey, ...own });
+  return { body: binary ? body : body.toString(), size, key, fields: all };
+}
+
+/** Routes a queue's dead letter through its dead-letter exchange, with its `x-death`. It leaves out queues in a cycle. */
+export function routeDeadLetter(
+  topic: CachedTopic,
+  message: StoredMessage,
+  group: StoredGroup,
+  reason: DeadReason,
+  now: number,
+): Routed {
+  const { exchange = "", routingKey: newKey = null } = group.queue?.rules.deadLetter ?? {};
+  const { routingKey = "", cc, bcc, death: earlier, exchange: from = TOPIC_EXCHANGE } = message.fields ?? {};
+  const { headers: before, expiration } = propertiesOf(message);
+  const death = {
+    queue: group.name,
+    reason: RABBITMQ_REASONS[reason],
+    exchange: from,
+    routingKeys: [routingKey, ...(cc ?? [])],
+  };
+  const headers = recordDeath(before, { ...death, at: now, expiration }, earlier !== undefined);
+  const draft = draftOfCopy(message, {
+    exchange: exchange === TOPIC_EXCHANGE ? undefined : exchange,
+    ...(newKey === null ? { routingKey, cc, bcc } : { routingKey: newKey }),
+    amqp: changeProperties(wirePropertiesOf(message), { headers, expiration: undefined }).toString("base64"),
+    death: {
+      originId: message.id,
+      topic: topic.name,
+      group: group.name,
+      reason,
+      first: earlier?.first ?? { group: group.name, exchange: from, routingKey },
+    },
+  });
+  const copy = route(topic, draft, now);
+  if (reason !== "rejected") copy.groups = copy.groups.filter(({ name }) => !hasCycle(headers, name));
+  return copy;
+}
