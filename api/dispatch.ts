@@ -8,6 +8,7 @@ import { validate } from "../contract/validate.ts";
 import type { Call, Handlers } from "./handler.ts";
 import { accessHandlers } from "./handlers/access.ts";
 import { alertHandlers } from "./handlers/alerts.ts";
+import { amqpHandlers } from "./handlers/amqp.ts";
 import { lookHandlers } from "./handlers/look.ts";
 import { operationHandlers } from "./handlers/operations.ts";
 import { queueHandlers } from "./handlers/queue.ts";
@@ -18,6 +19,7 @@ import { watchHandlers } from "./handlers/watch.ts";
 const handlers: Handlers<typeof routes> = {
   ...queueHandlers,
   ...streamHandlers,
+  ...amqpHandlers,
   ...scheduleHandlers,
   ...watchHandlers,
   ...lookHandlers,

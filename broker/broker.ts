@@ -16,6 +16,8 @@ import { Troubles, troublesTask } from "./ground/troubles.ts";
 import { Upkeep } from "./ground/upkeep.ts";
 import { insightTasks } from "./insight/tasks.ts";
 import { operationTasks } from "./operations/tasks.ts";
+import { Queues } from "./queues/node/queues.ts";
+import { queueTasks } from "./queues/tasks.ts";
 import { releaseTasks } from "./releases/tasks.ts";
 import { Retention } from "./retention/tasks.ts";
 import { scheduleTasks } from "./schedules/tasks.ts";
@@ -39,6 +41,7 @@ export class Broker {
   readonly revocations: Revocations;
   readonly causes: CauseDescriber;
   readonly engine: Engine;
+  readonly queues: Queues;
 
   constructor(options: BrokerOptions) {
     this.options = options;
@@ -56,6 +59,7 @@ export class Broker {
     this.engine.onCommit(({ cutLoops }) => {
       for (const topic of cutLoops) this.troubles.report({ reason: "dead_letter_loop", topic, detail: LOOP_CUT });
     });
+    this.queues = new Queues(this);
     this.upkeep.add(
       heartbeatTask(this.presence),
       troublesTask(this.troubles),
@@ -63,6 +67,7 @@ export class Broker {
       ...scheduleTasks(this),
       backfillTask(this),
       consumersTask(this),
+      ...queueTasks(this.queues),
       ...operationTasks(this),
       new Retention(this),
       ...insightTasks(this),
@@ -81,6 +86,7 @@ export class Broker {
   async stop(): Promise<void> {
     this.endLongPolls();
     await this.upkeep.stop();
+    await this.queues.stop().catch((err: unknown) => this.log.warn({ err }, "could not clear up after AMQP clients"));
     await this.presence.leave().catch((err: unknown) => this.log.warn({ err }, "could not sign off from the database"));
     await this.db.connections.close();
   }

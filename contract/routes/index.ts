@@ -1,5 +1,6 @@
 import { accessRoutes } from "./access.ts";
 import { alertRoutes } from "./alerts.ts";
+import { amqpRoutes } from "./amqp.ts";
 import { lookRoutes } from "./look.ts";
 import { operationRoutes } from "./operations.ts";
 import { queueRoutes } from "./queue.ts";
@@ -10,6 +11,7 @@ import { watchRoutes } from "./watch.ts";
 export const routes = {
   ...queueRoutes,
   ...streamRoutes,
+  ...amqpRoutes,
   ...scheduleRoutes,
   ...watchRoutes,
   ...lookRoutes,

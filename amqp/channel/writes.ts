@@ -1,0 +1,120 @@
+import type { Draft } from "../../broker/engine/messages/draft.ts";
+import { type PublishOutcome, publishInOrder } from "../../broker/queues/messages/publish.ts";
+import type { Settlement } from "../../broker/queues/messages/settle.ts";
+import { settle } from "../../broker/queues/messages/settle.ts";
+import { LIMITS } from "../../contract/limits.ts";
+import { AMQP_LIMITS } from "../socket/limits.ts";
+import type { ConnectionLink } from "./link.ts";
+
+/** A message on its way to the database. */
+export interface Outbound {
+  draft: Draft;
+  /** Its number for confirms, or 0 if it gets none. */
+  sequence: number;
+}
+
+export interface WriteListener {
+  published(messages: readonly Outbound[], outcomes: readonly PublishOutcome[]): void;
+  settled(settlements: readonly Settlement[]): void;
+  /** Messages from the one at fault on were not stored, and later ones will not be. */
+  failed(error: unknown): void;
+}
+
+interface Batch {
+  messages: Outbound[];
+  settlements: Settlement[];
+  bytes: number;
+  done: Promise<void>;
+  finish(): void;
+}
+
+export function bytesOf({ size, fields }: Draft): number {
+  // The properties are held twice: packed, and as text.
+  return size + 2 * (fields?.amqp?.length ?? 0) + AMQP_LIMITS.overheadBytes;
+}
+
+/**
+ * A channel's publishes and acks. Two transactions may commit in either order, so one batch is in flight at a time,
+ * and the next gathers meanwhile.
+ */
+export class Writes {
+  private readonly link: ConnectionLink;
+  private readonly listener: WriteListener;
+  private readonly batches: Batch[] = [];
+  /** The batch that takes more. */
+  private open: Batch | undefined;
+  private hasFailed = false;
+
+  constructor(link: ConnectionLink, listener: WriteListener) {
+    this.link = link;
+    this.listener = listener;
+  }
+
+  publish(message: Outbound): void {
+    const batch = this.openBatch();
+    const bytes = bytesOf(message.draft);
+    batch.messages.push(message);
+    batch.bytes += bytes;
+    this.link.memory.addBacklog(bytes);
+    if (batch.messages.length >= LIMITS.batch || batch.bytes >= AMQP_LIMITS.batchBytes) this.open = undefined;
+  }
+
+  settle(settlement: Settlement): void {
+    if (this.openBatch().settlements.push(settlement) >= LIMITS.batch) this.open = undefined;
+  }
+
+  /** It has more than the batch in flight and the next. */
+  get isBehind(): boolean {
+    return this.batches.length > 2;
+  }
+
+  /** Resolves when all that it has been given so far is committed or has failed. */
+  done(): Promise<void> {
+    return this.batches.at(-1)?.done ?? Promise.resolve();
+  }
+
+  private openBatch(): Batch {
+    if (this.open) return this.open;
+    const batch = { messages: [], settlements: [], bytes: 0 } as Partial<Batch> as Batch;
+    batch.done = new Promise((resolve) => {
+      batch.finish = resolve;
+    });
+    this.open = batch;
+    // The rest of the chunk that is being read joins it first.
+    if (this.batches.push(batch) === 1) queueMicrotask(() => void this.writeAll());
+    return batch;
+  }
+
+  private async writeAll(): Promise<void> {
+    const { memory, pendingWrites } = this.link;
+    pendingWrites.add(this);
+    for (let batch = this.batches[0]; batch; batch = this.batches[0]) {
+      if (this.open === batch) this.open = undefined;
+      await this.write(batch);
+      this.batches.shift();
+      memory.addBacklog(-batch.bytes);
+      batch.finish();
+    }
+    pendingWrites.delete(this);
+  }
+
+  /** Publishes go first: a consumer that publishes a result and then acks must not lose both the input and the result. */
+  private async write({ messages, settlements }: Batch): Promise<void> {
+    const { queues, caller } = this.link;
+    try {
+      for (let left = messages; left.length > 0 && !this.hasFailed; ) {
+        const drafts = left.map(({ draft }) => draft);
+        const outcomes = await publishInOrder(queues, caller, drafts);
+        this.listener.published(left, outcomes);
+        left = left.slice(outcomes.length);
+      }
+    } catch (error) {
+      this.hasFailed = true;
+      this.listener.failed(error);
+    }
+    if (settlements.length === 0) return;
+    const undone = (settlement: Settlement): Settlement => ({ ...settlement, verdict: "release" });
+    await settle(queues, caller, this.hasFailed ? settlements.map(undone) : settlements);
+    this.listener.settled(settlements);
+  }
+}

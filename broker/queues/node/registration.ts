@@ -1,0 +1,41 @@
+import { randomUUID } from "node:crypto";
+import { SECOND_MS } from "../../../contract/limits.ts";
+import { insertAmqpNode, touchAmqpNode } from "../../../db/amqp/nodes.ts";
+import type { Ground } from "../../ground/ground.ts";
+
+/** This node's row among those with AMQP connections. Other nodes clear up after one whose row falls silent. */
+export class Registration {
+  /** Undefined until the first connection, and again after the row was given up. */
+  id: string | undefined;
+  private readonly ground: Pick<Ground, "db" | "clock">;
+  private inserting: Promise<string> | undefined;
+  private touchedAt = 0;
+
+  constructor(ground: Pick<Ground, "db" | "clock">) {
+    this.ground = ground;
+  }
+
+  async ensure(): Promise<string> {
+    if (this.id !== undefined) return this.id;
+    this.inserting ??= this.insert().finally(() => {
+      this.inserting = undefined;
+    });
+    return this.inserting;
+  }
+
+  /** Writes the row, about once a second. It finds out if the node was silent for so long that it has been given up. */
+  async touch(): Promise<void> {
+    const { db, clock } = this.ground;
+    const now = clock.now();
+    if (this.id === undefined || now - this.touchedAt < SECOND_MS) return;
+    if (!(await touchAmqpNode(db, this.id, now))) this.id = undefined;
+    this.touchedAt = now;
+  }
+
+  private async insert(): Promise<string> {
+    const id = randomUUID();
+    await insertAmqpNode(this.ground.db, id, this.ground.clock.now());
+    this.id = id;
+    return id;
+  }
+}

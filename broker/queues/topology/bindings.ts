@@ -1,0 +1,95 @@
+import { putEntry, readEntry } from "../../../db/amqp/topology.ts";
+import type { Transaction } from "../../../db/session.ts";
+import { type Binding, type BindingFields, identified } from "../../../domain/amqp/exchange.ts";
+import { fieldToText, tableToJson, textOf } from "../../../domain/amqp/field-values.ts";
+import { Refusal } from "../../../domain/amqp/refusal.ts";
+import { authorize } from "../../access/actor.ts";
+import { audit } from "../../access/audit.ts";
+import type { CachedTopic } from "../../engine/catalog/cache.ts";
+import { X_MATCH_VALUES } from "../../engine/exchanges/headers-matcher.ts";
+import { matchTypeOf } from "../../engine/exchanges/router.ts";
+import { removeBindings } from "../../engine/exchanges/unbind.ts";
+import { authorizeDeclare, type Caller, DECLARING_RIGHTS } from "../node/caller.ts";
+import type { Queues } from "../node/queues.ts";
+import { checkRoomInTopology, readExchange } from "./exchanges.ts";
+import { accessible, currentTopic, definitionOf, notFound, queueIn, readQueue } from "./find.ts";
+import { checkNotDefault } from "./names.ts";
+
+function checkEnds({ source, destinationType, destination }: BindingFields): void {
+  checkNotDefault(source);
+  if (destinationType === "exchange") checkNotDefault(destination);
+}
+
+/** Throws unless the destination is there. Returns whether it lasts, and so whether its bindings are audited. */
+async function checkDestination(
+  tx: Transaction,
+  caller: Caller,
+  topic: CachedTopic,
+  binding: Binding,
+): Promise<boolean> {
+  const { destinationType, destination } = binding;
+  if (destinationType === "queue") {
+    return !definitionOf(accessible(await readQueue(tx, topic.id, destination), destination, caller))?.temporaryFor;
+  }
+  const exchange = await readExchange(tx, topic.id, destination);
+  if (!exchange) throw notFound("exchange", destination, topic.name);
+  return !exchange.autoDelete;
+}
+
+function record(queues: Queues, tx: Transaction, { actor, topic }: Caller, action: string, binding: Binding): void {
+  const { source, destinationType, destination, routingKey } = binding;
+  const detail = { source, destinationType, routingKey, arguments: tableToJson(binding.arguments) };
+  audit(queues, tx, actor, { action, topic, target: destination, detail });
+}
+
+/** A binding that is already there is left as it is. */
+export async function bind(queues: Queues, caller: Caller, fields: BindingFields): Promise<Binding> {
+  const binding = identified(fields);
+  const queue = binding.destinationType === "queue" ? binding.destination : undefined;
+  checkEnds(binding);
+  authorizeDeclare(caller, queue);
+  const topic = await currentTopic(queues, caller.topic);
+  const known = queue === undefined ? undefined : queueIn(topic, queue);
+  if (topic.topology.router.allBindings().has(binding.id) && !(known && definitionOf(known)?.owner)) return binding;
+  return queues.changes.run(topic, async (tx) => {
+    const source = await readExchange(tx, topic.id, binding.source);
+    if (!source) throw notFound("exchange", binding.source, topic.name);
+    const [lasts, existing] = await Promise.all([
+      checkDestination(tx, caller, topic, binding),
+      readEntry(tx, topic.id, "binding", binding.id),
+    ]);
+    const match = binding.arguments.get("x-match");
+    if (match && matchTypeOf(source) === "headers" && !X_MATCH_VALUES.includes(textOf(match) ?? "")) {
+      throw new Refusal(
+        "PRECONDITION_FAILED",
+        `Invalid x-match field value '${fieldToText(match)}'; expected ${X_MATCH_VALUES.join(", ")}`,
+      );
+    }
+    if (existing) return existing;
+    checkRoomInTopology(topic);
+    await putEntry(tx, topic.id, "binding", binding.id, binding);
+    if (lasts) record(queues, tx, caller, "binding.create", binding);
+    return binding;
+  });
+}
+
+/** Takes a binding or its id. One that does not exist is no error. Returns whether it did. */
+export async function unbind(queues: Queues, caller: Caller, which: BindingFields | string): Promise<boolean> {
+  if (typeof which !== "string") checkEnds(which);
+  authorize(caller.actor, DECLARING_RIGHTS, caller.topic);
+  const topic = await queues.engine.catalog.topic(caller.topic, false);
+  return queues.changes.run(topic, async (tx) => {
+    const binding = await readEntry(tx, topic.id, "binding", typeof which === "string" ? which : identified(which).id);
+    if (!binding) return false;
+    // A token that is limited to some groups may not take messages away from the others.
+    authorize(
+      caller.actor,
+      binding.destinationType === "exchange" && caller.actor.groups ? "operate" : DECLARING_RIGHTS,
+      topic.name,
+      binding.destinationType === "queue" ? binding.destination : undefined,
+    );
+    if (await checkDestination(tx, caller, topic, binding)) record(queues, tx, caller, "binding.delete", binding);
+    await removeBindings(tx, topic.id, [binding], queues.clock.now());
+    return true;
+  });
+}

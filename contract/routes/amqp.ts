@@ -1,0 +1,156 @@
+import { z } from "zod";
+import {
+  AmqpName,
+  Binding,
+  BindingInput,
+  Connection,
+  Exchange,
+  ExchangeInput,
+  FreeName,
+  Policy,
+  PolicyInput,
+  Queue,
+  QueueInput,
+  VirtualHost,
+  VirtualHostSettings,
+} from "../amqp.ts";
+import type { Routes } from "../route.ts";
+import { Key, NextCursor, pageFields, QueryBoolean } from "../values.ts";
+import { TOPIC_PATH, TopicParams } from "./queue.ts";
+
+const NameParams = TopicParams.extend({ name: AmqpName });
+const Deleted = z.object({ deleted: z.literal(true) });
+
+export const amqpRoutes = {
+  getVirtualHost: {
+    method: "GET",
+    path: `${TOPIC_PATH}/virtual-host`,
+    summary: "Read a topic's AMQP settings, and count its exchanges, bindings, queues and connections.",
+    params: TopicParams,
+    response: VirtualHost,
+  },
+  putVirtualHost: {
+    method: "PUT",
+    path: `${TOPIC_PATH}/virtual-host`,
+    summary: "Set a topic's AMQP settings.",
+    params: TopicParams,
+    body: VirtualHostSettings,
+    response: VirtualHost,
+  },
+  listExchanges: {
+    method: "GET",
+    path: `${TOPIC_PATH}/exchanges`,
+    summary: "List a topic's exchanges by name, the built-in ones included.",
+    params: TopicParams,
+    query: z.strictObject(pageFields),
+    response: z.object({ exchanges: z.array(Exchange), nextCursor: NextCursor }),
+  },
+  putExchange: {
+    method: "PUT",
+    path: `${TOPIC_PATH}/exchanges/{name}`,
+    summary: "Declare an exchange. One that exists must be as given.",
+    params: NameParams,
+    body: ExchangeInput,
+    response: Exchange,
+  },
+  deleteExchange: {
+    method: "DELETE",
+    path: `${TOPIC_PATH}/exchanges/{name}`,
+    summary: "Delete an exchange with its bindings.",
+    params: NameParams,
+    response: Deleted,
+  },
+  listQueues: {
+    method: "GET",
+    path: `${TOPIC_PATH}/queues`,
+    summary: "List a topic's AMQP queues by name, streams included.",
+    params: TopicParams,
+    query: z.strictObject({
+      search: Key.optional().describe("A part of its name, or of a binding to it."),
+      ...pageFields,
+    }),
+    response: z.object({ queues: z.array(Queue), nextCursor: NextCursor }),
+  },
+  getQueue: {
+    method: "GET",
+    path: `${TOPIC_PATH}/queues/{name}`,
+    summary: "Read a queue as it was declared.",
+    params: NameParams,
+    response: Queue,
+  },
+  putQueue: {
+    method: "PUT",
+    path: `${TOPIC_PATH}/queues/{name}`,
+    summary: "Declare a queue. One that exists must be as given.",
+    params: NameParams,
+    body: QueueInput,
+    response: Queue,
+  },
+  deleteQueue: {
+    method: "DELETE",
+    path: `${TOPIC_PATH}/queues/{name}`,
+    summary: "Delete a queue or a stream queue with its bindings. One with messages needs force.",
+    params: NameParams,
+    query: z.strictObject({ force: QueryBoolean.default(false) }),
+    response: Deleted,
+  },
+  listBindings: {
+    method: "GET",
+    path: `${TOPIC_PATH}/bindings`,
+    summary: "List a topic's bindings, by source, destination and routing key.",
+    params: TopicParams,
+    query: z.strictObject({
+      source: Key.optional(),
+      destination: Key.optional(),
+      destinationType: z.enum(["queue", "exchange"]).optional(),
+      search: Key.optional().describe("A part of the source, the destination or the routing key."),
+      ...pageFields,
+    }),
+    response: z.object({ bindings: z.array(Binding), total: z.number(), nextCursor: NextCursor }),
+  },
+  putBinding: {
+    method: "PUT",
+    path: `${TOPIC_PATH}/bindings`,
+    summary: "Bind a queue, a group or an exchange to an exchange. Equal bindings have the same id.",
+    params: TopicParams,
+    body: BindingInput,
+    response: Binding,
+  },
+  deleteBinding: {
+    method: "DELETE",
+    path: `${TOPIC_PATH}/bindings/{id}`,
+    summary: "Delete a binding.",
+    params: TopicParams.extend({ id: Key }),
+    response: Deleted,
+  },
+  listPolicies: {
+    method: "GET",
+    path: `${TOPIC_PATH}/policies`,
+    summary: "List a topic's policies by name.",
+    params: TopicParams,
+    response: z.object({ policies: z.array(Policy) }),
+  },
+  putPolicy: {
+    method: "PUT",
+    path: `${TOPIC_PATH}/policies/{name}`,
+    summary: "Create or replace a policy. It applies to the queues and exchanges that match, now and later.",
+    params: NameParams,
+    body: PolicyInput,
+    response: Policy,
+  },
+  deletePolicy: {
+    method: "DELETE",
+    path: `${TOPIC_PATH}/policies/{name}`,
+    summary: "Delete a policy.",
+    params: NameParams,
+    response: Deleted,
+  },
+  listConnections: {
+    method: "GET",
+    path: `${TOPIC_PATH}/connections`,
+    summary: "List a topic's AMQP connections on all nodes, with their consumers.",
+    params: TopicParams,
+    query: z.strictObject({ queue: FreeName.optional().describe("Only those that consume from it."), ...pageFields }),
+    response: z.object({ connections: z.array(Connection), total: z.number(), nextCursor: NextCursor }),
+  },
+} satisfies Routes;

@@ -1,0 +1,96 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { NODE_SILENCE_MS } from "../../broker/ground/presence.ts";
+import { unique } from "../support/broker.ts";
+import { type AmqpBroker, amqpBroker, bodiesOf, connect } from "./support.ts";
+
+let mq: AmqpBroker;
+let other: Awaited<ReturnType<AmqpBroker["addNode"]>>;
+beforeAll(async () => {
+  mq = await amqpBroker();
+  other = await mq.addNode();
+  await mq.broker.upkeep.run("heartbeat");
+});
+afterAll(() => mq.stop());
+
+async function onBoth(second: { port: number } = other) {
+  const topic = unique();
+  return { topic, here: await connect(mq, topic), there: await connect(second, topic) };
+}
+
+test("a binding made on one node routes the next publish on another, to an exclusive queue", async () => {
+  const { here, there } = await onBoth();
+  await here.send("warms the cache", "x");
+  await there.channel.assertExchange("events", "topic");
+  const { queue } = await there.channel.assertQueue("", { exclusive: true });
+  await there.channel.bindQueue(queue, "events", "a.*");
+  const consumer = await there.consume(queue);
+  here.channel.publish("events", "a.b", Buffer.from("crossed"));
+  expect(bodiesOf(await consumer.received(1))).toEqual(["crossed"]);
+  await expect(here.channel.checkQueue(queue)).rejects.toThrow("405");
+});
+
+test("a direct reply reaches a caller on another node", async () => {
+  const { here, there } = await onBoth();
+  await there.channel.assertQueue("rpc");
+  const replies = await here.consume("amq.rabbitmq.reply-to", { noAck: true });
+  here.channel.sendToQueue("rpc", Buffer.from("ping"), { replyTo: "amq.rabbitmq.reply-to" });
+  const [request] = await (await there.consume("rpc")).received(1);
+  await there.send(request!.properties.replyTo, "pong");
+  expect(bodiesOf(await replies.received(1))).toEqual(["pong"]);
+});
+
+test("consumers are counted, kept single and cancelled across nodes", async () => {
+  const { topic, here, there } = await onBoth();
+  await here.channel.assertQueue("q", { arguments: { "x-single-active-consumer": true } });
+  const [first, second] = [await here.consume("q"), await there.consume("q")];
+  await there.send("q", "1", "2");
+  await first.received(2);
+  expect(await there.channel.checkQueue("q")).toMatchObject({ consumerCount: 2 });
+  await other.broker.upkeep.run("amqp-figures");
+  expect((await mq.get(`/topics/${topic}/connections?queue=q`)).total).toBe(2);
+  expect(second.messages).toEqual([]);
+  await here.channel.close();
+  expect(bodiesOf(await second.received(2))).toEqual(["1", "2"]);
+  await (await here.openChannel()).deleteQueue("q");
+  await second.cancelled();
+});
+
+test("a node that stops confirms what it has, releases what is held, and says why", async () => {
+  const leaving = await mq.addNode();
+  const { topic, here, there } = await onBoth(leaving);
+  await there.channel.assertQueue("q");
+  await there.channel.assertQueue("own", { exclusive: true });
+  await there.send("q", "held");
+  await (await there.consume("q")).received(1);
+  await leaving.listener.stop();
+  await leaving.stop();
+  expect((await there.closed)?.message).toMatch(/320.*shutdown/);
+  expect(await mq.pull(topic, "q")).toMatchObject([{ data: "held", attempt: 1 }]);
+  await expect(here.channel.checkQueue("own")).rejects.toThrow("404");
+});
+
+test("a node that falls silent loses its queues and deliveries, and closes its connections when it is back", async () => {
+  const silent = await mq.addNode({ manualUpkeep: true });
+  const { here, there } = await onBoth(silent);
+  await there.channel.assertQueue("own", { exclusive: true });
+  await there.channel.assertQueue("q");
+  await there.send("q", "1", "2", "3");
+  await there.channel.prefetch(2);
+  await (await there.consume("q")).received(2);
+  await silent.broker.upkeep.run("amqp-figures");
+  for (let passedMs = 0; passedMs <= NODE_SILENCE_MS; passedMs += NODE_SILENCE_MS / 4) {
+    await mq.advance(NODE_SILENCE_MS / 4, "amqp-connections");
+    await other.broker.upkeep.run("amqp-connections");
+  }
+  await mq.advance(0, "amqp-nodes");
+  await expect.poll(() => here.channel.checkQueue("q")).toMatchObject({ messageCount: 3, consumerCount: 0 });
+  const again = await (await here.consume("q")).received(3);
+  expect(again.map(({ content, fields }) => `${content} ${fields.redelivered}`)).toEqual([
+    "1 true",
+    "2 true",
+    "3 false",
+  ]);
+  await expect(here.channel.checkQueue("own")).rejects.toThrow("404");
+  await silent.broker.upkeep.run("amqp-connections");
+  expect((await there.closed)?.message).toMatch(/320.*out of touch/);
+});
