@@ -18,6 +18,7 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ["group", async () => (await import("./commands/group.ts")).groupCommand()],
   ["redrive", async () => (await import("./commands/redrive.ts")).redriveCommand()],
   ["export", async () => (await import("./commands/export.ts")).exportCommand()],
+  ["import", async () => (await import("./commands/import.ts")).importCommand()],
   ["release", async () => (await import("./commands/release.ts")).releaseCommand()],
   ["relay", async () => (await import("./commands/relay.ts")).relayCommand()],
   ["backup", async () => (await import("./commands/backup.ts")).backupCommand()],

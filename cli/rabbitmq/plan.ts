@@ -1,10 +1,10 @@
 import type { z } from "zod";
 import {
+  AmqpName,
   BindingInput,
   BUILT_IN_EXCHANGES,
   EXCHANGE_TYPES,
   ExchangeInput,
-  FreeName,
   POLICY_KEYS,
   PolicyInput,
   QUEUE_TYPES,
@@ -46,7 +46,7 @@ function faultOf({ issues: [issue] }: z.ZodError): string {
 }
 
 function keep<Input>(kept: Map<string, Input>, schema: z.ZodType<Input>, name: string, fields: object): string | null {
-  const { error } = FreeName.safeParse(name);
+  const { error } = AmqpName.safeParse(name);
   const parsed = schema.safeParse(fields);
   if (error || parsed.error) return faultOf(error ?? (parsed.error as z.ZodError));
   kept.set(name, parsed.data);
