@@ -1,11 +1,13 @@
 import type { Condition, VALUE_TYPES } from "../../../contract/look/traits.ts";
 import { entryIn } from "../../insight/rates.ts";
-import type { Column } from "./columns.ts";
+import { type Bounds, bestBounds } from "./best-bounds.ts";
+import type { Column, Outcomes } from "./columns.ts";
+import { followsTheClock } from "./follows-the-clock.ts";
 
 type ValueType = (typeof VALUE_TYPES)[number];
 
+export const LEAST_FAILURES = 3;
 const VALUE_LENGTH = 200;
-const TIME = /^(?:\d{4}-\d\d-\d\d[T ]\d\d:\d\d|1\d{9}(?:\d{3})?(?:\.\d+)?$)/;
 
 /** A condition, and the messages that meet it. */
 export interface Candidate {
@@ -14,13 +16,6 @@ export interface Candidate {
   owners: number[];
   /** How many conditions of its kind it was picked from. The more there were, the likelier is a chance fit. */
   pickedFrom: number;
-}
-
-/** Which messages failed, by their place in the sample. */
-export interface Outcomes {
-  isFailure: readonly boolean[];
-  failed: number;
-  succeeded: number;
 }
 
 function typeOf(value: unknown): ValueType | "null" {
@@ -32,7 +27,8 @@ function typeOf(value: unknown): ValueType | "null" {
 /** The messages that have a value with each key. Values whose key is undefined are left out. */
 function ownersBy<Key>({ values, owners }: Column, keyOf: (value: unknown) => Key | undefined): Map<Key, number[]> {
   const groups = new Map<Key, number[]>();
-  for (const [index, owner] of owners.entries()) {
+  for (let index = 0; index < owners.length; index++) {
+    const owner = owners[index] ?? 0;
     const key = keyOf(values[index]);
     if (key === undefined) continue;
     const group = entryIn(groups, key, () => []);
@@ -41,44 +37,14 @@ function ownersBy<Key>({ values, owners }: Column, keyOf: (value: unknown) => Ke
   return groups;
 }
 
-/**
- * A sequence number or a time only says when a message was published, which is no reason to fail. Failures that break
- * the sequence, as an id of 0 does, are another matter.
- */
-function followsTheClock({ values, owners }: Column, { isFailure }: Outcomes): boolean {
-  if (values.length < 10 || typeof values[0] === "object") return false;
-  const isTime = TIME.test(String(values[0]));
-  const rises = (a: unknown, b: unknown): boolean => {
-    if (a === b) return isTime;
-    if (typeof a === "string" && typeof b === "string" && a.length !== b.length) return a.length < b.length;
-    return (a as number) < (b as number);
-  };
-  // Far enough apart that the order of concurrent publishers does not matter.
-  const lag = Math.ceil(values.length / 20);
-  const [all, withFailure] = [
-    { pairs: 0, rising: 0 },
-    { pairs: 0, rising: 0 },
-  ];
-  for (const distance of [lag, lag + 1]) {
-    for (let index = distance; index < values.length; index++) {
-      const failed = isFailure[owners[index] ?? 0] || isFailure[owners[index - distance] ?? 0];
-      const rose = Number(rises(values[index - distance], values[index]));
-      for (const counts of failed ? [all, withFailure] : [all]) {
-        counts.pairs++;
-        counts.rising += rose;
-      }
-    }
-  }
-  return [all, withFailure].every(({ pairs, rising }) => rising >= 0.85 * pairs);
-}
-
 /** A message lacks a field if it has none, or if any item of its list lacks it. */
 function presence({ owners, parent }: Column, { isFailure }: Outcomes): Candidate[] {
   const [has, holders] = [new Uint16Array(isFailure.length), new Uint16Array(isFailure.length)];
   for (const owner of owners) has[owner] = (has[owner] ?? 0) + 1;
-  for (const [index, owner] of parent?.owners.entries() ?? [])
-    if (typeOf(parent?.values[index]) === "object") holders[owner] = (holders[owner] ?? 0) + 1;
-  const all = [...isFailure.keys()];
+  parent?.owners.forEach((owner, index) => {
+    if (typeOf(parent.values[index]) === "object") holders[owner] = (holders[owner] ?? 0) + 1;
+  });
+  const all = isFailure.map((_, place) => place);
   return [
     {
       condition: { kind: "missing" },
@@ -90,6 +56,8 @@ function presence({ owners, parent }: Column, { isFailure }: Outcomes): Candidat
 }
 
 function types(column: Column, { isFailure }: Outcomes): Candidate[] {
+  const first = typeOf(column.values[0]);
+  if (first !== "null" && column.values.every((value) => typeOf(value) === first)) return [];
   const byType = [...ownersBy(column, typeOf)];
   const successes = (owners: number[]): number => owners.filter((owner) => !isFailure[owner]).length;
   const [usualType] =
@@ -103,38 +71,20 @@ function types(column: Column, { isFailure }: Outcomes): Candidate[] {
   });
 }
 
-function values(column: Column): Candidate[] {
-  const byValue = ownersBy(column, (value) =>
-    typeof value === "object" || (typeof value === "string" && value.length > VALUE_LENGTH) ? undefined : value,
-  );
-  return [...byValue]
-    .filter(([, owners]) => owners.length > 1)
-    .map(([value, owners]) => ({
-      condition: { kind: "value", value: String(value).toWellFormed(), type: typeOf(value) as ValueType },
-      owners,
-      pickedFrom: byValue.size,
-    }));
-}
-
-type Bounds = { min: number | null; max: number | null };
-
-/** The bounds on a measure within which failures most outweigh successes. It is the largest sum of a run of measures. */
-function bestBounds(byMeasure: Map<number, number[]>, { isFailure, failed, succeeded }: Outcomes): Bounds | undefined {
-  const measures = Float64Array.from(byMeasure.keys()).sort();
-  const gains = Array.from(measures, (measure) =>
-    (byMeasure.get(measure) ?? []).reduce((sum, owner) => sum + (isFailure[owner] ? 1 / failed : -1 / succeeded), 0),
-  );
-  let best = { sum: 0, from: 0, to: 0 };
-  let run = best;
-  for (const [index, gain] of gains.entries()) {
-    run = run.sum > 0 ? { ...run, sum: run.sum + gain, to: index } : { sum: gain, from: index, to: index };
-    if (run.sum > best.sum) best = run;
-  }
-  // An end stays open where closing it leaves out hardly any success.
-  const matters = (outside: number[]): boolean => outside.reduce((sum, gain) => sum + gain, 0) < -0.01;
-  const min = matters(gains.slice(0, best.from)) ? (measures[best.from] ?? null) : null;
-  const max = matters(gains.slice(best.to + 1)) ? (measures[best.to] ?? null) : null;
-  return best.sum > 0 && (min !== null || max !== null) ? { min, max } : undefined;
+function values(column: Column, { isFailure }: Outcomes): Candidate[] {
+  const inFailures = new Map<unknown, number>();
+  column.values.forEach((value, index) => {
+    const shown = typeof value === "string" ? value.length <= VALUE_LENGTH : typeof value !== "object";
+    if (shown && isFailure[column.owners[index] ?? 0]) inFailures.set(value, (inFailures.get(value) ?? 0) + 1);
+  });
+  const repeated = new Set([...inFailures].flatMap(([value, count]) => (count >= LEAST_FAILURES ? [value] : [])));
+  if (repeated.size === 0) return [];
+  const pickedFrom = new Set(column.values).size;
+  return [...ownersBy(column, (value) => (repeated.has(value) ? value : undefined))].map(([value, owners]) => ({
+    condition: { kind: "value", value: String(value).toWellFormed(), type: typeOf(value) as ValueType },
+    owners,
+    pickedFrom,
+  }));
 }
 
 function bounded(
@@ -143,22 +93,26 @@ function bounded(
   measureOf: (value: unknown) => number | undefined,
   conditionOf: (bounds: Bounds) => Condition,
 ): Candidate[] {
-  const byMeasure = ownersBy(column, measureOf);
-  const bounds = byMeasure.size > 1 ? bestBounds(byMeasure, outcomes) : undefined;
+  const [ofFailures, ofSuccesses]: [number[], number[]] = [[], []];
+  column.values.forEach((value, index) => {
+    const measure = measureOf(value);
+    if (measure !== undefined) (outcomes.isFailure[column.owners[index] ?? 0] ? ofFailures : ofSuccesses).push(measure);
+  });
+  const bounds = bestBounds(ofFailures, ofSuccesses);
   if (!bounds) return [];
   const within = (measure: number | undefined): true | undefined =>
     (measure !== undefined && measure >= (bounds.min ?? measure) && measure <= (bounds.max ?? measure)) || undefined;
   const owners = ownersBy(column, (value) => within(measureOf(value))).get(true) ?? [];
   // Each end lies at the measure of some failure.
-  const ends = Math.min(byMeasure.size, outcomes.failed);
-  return [{ condition: conditionOf(bounds), owners, pickedFrom: ends * ends }];
+  return [{ condition: conditionOf(bounds), owners, pickedFrom: ofFailures.length ** 2 }];
 }
 
 /** Each message's first value. Where that is a list, this tells it from a lone item. Empty if it would be the same. */
-function withoutItems({ values, owners, parent }: Column): Column {
+function withoutItems(column: Column): Column {
+  const { values, owners } = column;
   const hasLists = values.some(Array.isArray);
   const isFirst = (_: unknown, index: number): boolean => hasLists && owners[index] !== owners[index - 1];
-  return { values: values.filter(isFirst), owners: owners.filter(isFirst), parent };
+  return { ...column, values: values.filter(isFirst), owners: owners.filter(isFirst) };
 }
 
 /** Every condition on a field that is worth a test. */
@@ -179,5 +133,5 @@ export function candidatesOf(column: Column, outcomes: Outcomes): Candidate[] {
     (value) => (typeOf(value) === "number" && Number.isFinite(Number(value)) ? Number(value) : undefined),
     (bounds) => ({ kind: "range", ...bounds }),
   );
-  return [...ofForm, ...values(column), ...lengths, ...ranges];
+  return [...ofForm, ...values(column, outcomes), ...lengths, ...ranges];
 }

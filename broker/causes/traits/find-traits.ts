@@ -1,13 +1,12 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { isBodyField } from "../../../contract/fields.ts";
 import type { Condition, Trait } from "../../../contract/look/traits.ts";
-import { Columns } from "./columns.ts";
-import { candidatesOf, type Outcomes } from "./conditions.ts";
+import { Columns, type Outcomes } from "./columns.ts";
+import { candidatesOf, LEAST_FAILURES } from "./conditions.ts";
 import type { SampledMessage } from "./sample.ts";
 
 /** The chance of reporting anything where nothing differs, over all fields and conditions together. */
 const FALSE_ALARM = 0.001;
-const LEAST_FAILURES = 3;
 const LEAST_DIFFERENCE = 0.2;
 const STRONG_DIFFERENCE = 0.7;
 const MOST_TRAITS = 5;
