@@ -83,11 +83,12 @@ export const SampledDelivery = z.object({
 });
 export type SampledDelivery = z.output<typeof SampledDelivery>;
 
-export const Receipt = Operation.extend({
+export const OperationReceipt = Operation.extend({
   sample: z.array(SampledDelivery).describe("The first few of the set that still exist."),
   suggestedRatePerSecond: z
     .number()
     .nullable()
     .describe("For a retry or redrive that has not ended: the recent pace of its slowest group, if it has one."),
 });
-export type Receipt = z.output<typeof Receipt>;
+export type OperationReceipt = z.output<typeof OperationReceipt>;
+export type Receipt = OperationReceipt;

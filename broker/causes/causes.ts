@@ -11,7 +11,7 @@ export async function causesOf(
 ): Promise<(ref: ErrorRef) => Cause> {
   const samples = await readSamples(db, refs);
   return (ref) => {
-    const { sample = "", title } = samples.get(errorKey(ref)) ?? {};
+    const { sample = "[erased]", title } = samples.get(errorKey(ref)) ?? {};
     return {
       fingerprint: ref.fingerprint,
       title: title ?? errorTitle(sample),

@@ -65,6 +65,11 @@ export function fingerprint(error: string): string {
   return known;
 }
 
+/** The shapes hold parts of error texts, so an erasure empties the cache. */
+export function forgetShapes(): void {
+  byShape.clear();
+}
+
 /** Of a cause that the consumer named. Every character of the name counts. */
 export function fingerprintOfName(name: string): string {
   return digest(`name\n${name}`);

@@ -1,4 +1,4 @@
-import type { NewOperation, Pace, Receipt } from "../../contract/operations.ts";
+import type { NewOperation, OperationReceipt, Pace } from "../../contract/operations.ts";
 import { Problem } from "../../contract/problem.ts";
 import { insertItems } from "../../db/operations/items.ts";
 import { insertOperation, lockOperation, type OperationRow, saveOperation } from "../../db/operations/operations.ts";
@@ -31,7 +31,11 @@ async function saveAudited(
 }
 
 /** Freezes the set, or begins to if it is large. Nothing in the queue changes until the operation is started. */
-export async function createOperation(queue: QueueContext, actor: Actor, request: NewOperation): Promise<Receipt> {
+export async function createOperation(
+  queue: QueueContext,
+  actor: Actor,
+  request: NewOperation,
+): Promise<OperationReceipt> {
   authorize(actor, "operate");
   const { action, ratePerSecond = null, tryFirst = null } = request;
   const filter = request.filter ? narrowFilter(action, request.filter) : null;
@@ -64,7 +68,7 @@ async function control(
   id: string,
   verb: Verb,
   change: (operation: OperationRow, now: number) => OperationRow | undefined,
-): Promise<Receipt> {
+): Promise<OperationReceipt> {
   authorize(actor, "operate");
   await queue.db.transaction(async (tx) => {
     const row = await lockOperation(tx, Number(id));
@@ -83,7 +87,7 @@ async function control(
   return getOperation(queue, actor, id);
 }
 
-export function startOperation(queue: QueueContext, actor: Actor, id: string, pace: Pace): Promise<Receipt> {
+export function startOperation(queue: QueueContext, actor: Actor, id: string, pace: Pace): Promise<OperationReceipt> {
   return control(queue, actor, id, "start", (operation, now) =>
     operation.finishedAt === null ? started(operation, actor.name, pace, now) : undefined,
   );
@@ -94,7 +98,7 @@ export function changeRate(
   actor: Actor,
   id: string,
   ratePerSecond: number | null,
-): Promise<Receipt> {
+): Promise<OperationReceipt> {
   return control(queue, actor, id, "change", (operation, now) => {
     if (operation.finishedAt !== null) return undefined;
     if (operation.ratePerSecond === ratePerSecond) return operation;
@@ -103,14 +107,14 @@ export function changeRate(
 }
 
 /** It waits for the step in flight, so nothing more is applied once it has answered. */
-export function pauseOperation(queue: QueueContext, actor: Actor, id: string): Promise<Receipt> {
+export function pauseOperation(queue: QueueContext, actor: Actor, id: string): Promise<OperationReceipt> {
   return control(queue, actor, id, "pause", (operation) => {
     if (operation.state === "paused") return operation;
     return operation.state === "running" ? paused(operation) : undefined;
   });
 }
 
-export function cancelOperation(queue: QueueContext, actor: Actor, id: string): Promise<Receipt> {
+export function cancelOperation(queue: QueueContext, actor: Actor, id: string): Promise<OperationReceipt> {
   return control(queue, actor, id, "cancel", (operation, now) => {
     if (operation.state === "cancelled") return operation;
     return operation.state === "done" ? undefined : ended(operation, "cancelled", now);

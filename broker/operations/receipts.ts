@@ -1,4 +1,10 @@
-import type { Operation, OperationState, Outcomes, Receipt, SampledDelivery } from "../../contract/operations.ts";
+import type {
+  Operation,
+  OperationReceipt,
+  OperationState,
+  Outcomes,
+  SampledDelivery,
+} from "../../contract/operations.ts";
 import { Problem } from "../../contract/problem.ts";
 import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
 import { type FailureRow, readLastFailures } from "../../db/causes/last-failures.ts";
@@ -82,7 +88,7 @@ function presentSampled(
   };
 }
 
-export function getOperation(queue: QueueContext, actor: Actor, id: string): Promise<Receipt> {
+export function getOperation(queue: QueueContext, actor: Actor, id: string): Promise<OperationReceipt> {
   authorize(actor, ["read", "operate"]);
   return queue.db.snapshot(async (view) => {
     const row = requireVisible(actor, id, await readOperation(view, Number(id)), queue.clock.now());

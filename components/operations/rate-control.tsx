@@ -1,12 +1,12 @@
 import { type ReactNode, useState } from "react";
-import type { Receipt } from "@/contract/operations.ts";
+import type { OperationReceipt } from "@/contract/operations.ts";
 import { useCan } from "../data/use-rights.ts";
 import { useWrite } from "../data/use-write.tsx";
 import { isPaced } from "./actions.ts";
 import { RatePicker, readRate, type TypedRate } from "./rate-picker.tsx";
 
 /** Changes the rate of an operation that has not ended. */
-export function RateControl({ receipt }: { receipt: Receipt }): ReactNode {
+export function RateControl({ receipt }: { receipt: OperationReceipt }): ReactNode {
   const { id, action, topics, ratePerSecond, finishedAt, total, applied, skipped } = receipt;
   const can = useCan();
   // It holds only while the stored rate is still the one that it was typed over.

@@ -2,7 +2,7 @@
 
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
-import type { Operation, Receipt } from "@/contract/operations.ts";
+import type { Operation, OperationReceipt } from "@/contract/operations.ts";
 import { usePathParams } from "../data/use-path-params.ts";
 import { useRead } from "../data/use-read.ts";
 import { FilterFacts } from "../filter/filter-value.tsx";
@@ -19,7 +19,7 @@ import { OperationBadge, OutcomeMeter, OutcomeSentence } from "./outcome.tsx";
 import { RateControl } from "./rate-control.tsx";
 import { SampleTable } from "./sample-table.tsx";
 
-function Progress({ operation }: { operation: Receipt }): ReactNode {
+function Progress({ operation }: { operation: OperationReceipt }): ReactNode {
   const t = useTranslations("operations");
   const format = useFormat();
   const { state, total, applied, skipped, tryFirst, ratePerSecond } = operation;

@@ -1,12 +1,12 @@
 import { useEffect, useEffectEvent } from "react";
-import type { Receipt } from "@/contract/operations.ts";
+import type { OperationReceipt } from "@/contract/operations.ts";
 import type { Input } from "../data/routes.ts";
 import { useRead } from "../data/use-read.ts";
 import { useWrite } from "../data/use-write.tsx";
 
 /** Freezes a set as a draft, again whenever the request changes, and follows it until it is whole. */
 export function useDraftOperation(body: Input<"createOperation">["body"]): {
-  draft: Receipt | undefined;
+  draft: OperationReceipt | undefined;
   error: Error | null;
 } {
   const create = useWrite("createOperation", { inlineError: true });

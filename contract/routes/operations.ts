@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { NewOperation, Operation, OperationState, Pace, RateChange, Receipt } from "../operations.ts";
+import { NewOperation, Operation, OperationReceipt, OperationState, Pace, RateChange } from "../operations.ts";
 import type { Routes } from "../route.ts";
 import { Id, Name, NextCursor, pageFields } from "../values.ts";
 
@@ -12,7 +12,7 @@ export const operationRoutes = {
     summary: "Freeze a set of deliveries, to preview an action on it or to start it.",
     status: 201,
     body: NewOperation,
-    response: Receipt,
+    response: OperationReceipt,
   },
   listOperations: {
     method: "GET",
@@ -31,7 +31,7 @@ export const operationRoutes = {
     path: "/operations/{id}",
     summary: "Read an operation's progress and outcomes.",
     params: OperationParams,
-    response: Receipt,
+    response: OperationReceipt,
   },
   startOperation: {
     method: "POST",
@@ -39,7 +39,7 @@ export const operationRoutes = {
     summary: "Start a draft or resume a paused operation, at a new pace if one is given.",
     params: OperationParams,
     body: Pace,
-    response: Receipt,
+    response: OperationReceipt,
   },
   putOperationRate: {
     method: "PUT",
@@ -47,20 +47,20 @@ export const operationRoutes = {
     summary: "Change or lift the rate of an operation that has not ended. One that is paused stays paused.",
     params: OperationParams,
     body: RateChange,
-    response: Receipt,
+    response: OperationReceipt,
   },
   pauseOperation: {
     method: "POST",
     path: "/operations/{id}/pause",
     summary: "Pause a running operation.",
     params: OperationParams,
-    response: Receipt,
+    response: OperationReceipt,
   },
   cancelOperation: {
     method: "POST",
     path: "/operations/{id}/cancel",
     summary: "Stop an operation for good. What it has applied stays applied.",
     params: OperationParams,
-    response: Receipt,
+    response: OperationReceipt,
   },
 } satisfies Routes;

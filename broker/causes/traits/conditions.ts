@@ -44,6 +44,7 @@ function presence({ owners, parent }: Column, { isFailure }: Outcomes): Candidat
   parent?.owners.forEach((owner, index) => {
     if (typeOf(parent.values[index]) === "object") holders[owner] = (holders[owner] ?? 0) + 1;
   });
+  if (has.every((count, place) => count >= Math.max(1, holders[place] ?? 0))) return [];
   const all = isFailure.map((_, place) => place);
   return [
     {

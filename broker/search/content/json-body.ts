@@ -21,7 +21,7 @@ export function parseBody(body: string | Buffer): unknown {
   const source = body.toString().replace(/^\ufeff/, "");
   try {
     const value: unknown = JSON.parse(source);
-    return /(?:^|[:,[])\s*-?\d{16}/.test(source) ? withLongIntegers(source) : value;
+    return /(?<![\d."])\d{16}/.test(source) ? withLongIntegers(source) : value;
   } catch {
     return source;
   }
