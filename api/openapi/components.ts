@@ -6,9 +6,13 @@ import * as consume from "../../contract/consume.ts";
 import * as groups from "../../contract/groups.ts";
 import * as health from "../../contract/health.ts";
 import * as deliveries from "../../contract/look/deliveries.ts";
+import * as episodes from "../../contract/look/episodes.ts";
 import * as errors from "../../contract/look/errors.ts";
 import * as figures from "../../contract/look/figures.ts";
 import * as releases from "../../contract/look/releases.ts";
+import * as search from "../../contract/look/search.ts";
+import * as traits from "../../contract/look/traits.ts";
+import * as tree from "../../contract/look/tree.ts";
 import * as messages from "../../contract/messages.ts";
 import * as operations from "../../contract/operations.ts";
 import * as schedules from "../../contract/schedules.ts";
@@ -23,7 +27,11 @@ const MODULES = [
   groups,
   health,
   deliveries,
+  episodes,
   errors,
+  search,
+  traits,
+  tree,
   figures,
   releases,
   messages,

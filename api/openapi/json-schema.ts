@@ -6,10 +6,10 @@ export type JsonSchema = z.core.JSONSchema.BaseSchema;
 const WHOLE_NUMBERS = new Set(
   `applied attempt attempts backlog blocked bytes cancelled connectionId consumers count counted
   dataBytes dead died distinct durationMs failed failures generation groups higher historyLength
-  ignored inFlight indexBytes keptForMs lag leaseMs maxInFlight maxRetries moreAttention
-  oldestPendingMs omittedAttempts open otherKeys partition pending pid priority processing published
-  rescheduled retries retrying rows scheduled size skipped stepMs succeeded tooLate total trend
-  trendStepMs tryFirst ttlMs waiting`.split(/\s+/),
+  ignored inFlight indexBytes keptForMs lag leaseMs matchingRows maxInFlight maxRetries moreAttention
+  moreGroups oldestPendingMs omittedAttempts open otherKeys partition pending pid priority processing
+  published rescheduled retries retrying rows scheduled size skipped stepMs succeeded tooLate
+  topicCount total trend trendStepMs tryFirst ttlMs waiting`.split(/\s+/),
 );
 
 /** Replaces each schema directly inside `schema`. The callback also gets the name of the field that it describes. */

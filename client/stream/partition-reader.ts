@@ -86,10 +86,7 @@ export class PartitionReader<Data> {
         const path = `${this.#path}/messages?from=${this.#next}&max=${this.#batchSize}&waitMs=${WAIT_MS}`;
         const page = await this.#connection.send<Page>({ method: "GET", path, waitMs: WAIT_MS, signal });
         outage.end();
-        for (const message of page.messages) {
-          if (!(await this.#handleUntilDone(message))) break;
-          this.#next = String(Number(message.offset) + 1);
-        }
+        await this.#handlePage(page);
         await this.#saveOffset();
       } catch (error) {
         if (!this.#options.skipRemoved || !hasCode(error, "offset_removed")) await outage.wait(error, signal);
@@ -105,6 +102,15 @@ export class PartitionReader<Data> {
   saveLastOffset(): Promise<void> {
     this.#stopRetrying.abort();
     return this.#saveOffset();
+  }
+
+  async #handlePage({ messages, nextOffset }: Page): Promise<void> {
+    for (const message of messages) {
+      if (!(await this.#handleUntilDone(message))) return;
+      this.#next = String(Number(message.offset) + 1);
+    }
+    // It lies further on if the offsets after the last message have been erased.
+    this.#next = nextOffset;
   }
 
   /** A stream has no dead letters, so a failure holds the partition until the handler succeeds or says `dead`. */
