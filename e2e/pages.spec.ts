@@ -53,6 +53,8 @@ test("a group's charts share a cursor, mark releases, and list the failures of a
   await expect(page.getByRole("figure").getByText("release-2.0")).toHaveCount(5);
   const failures = page.getByRole("region", { name: "Failures by cause" });
   await expect(failures.getByRole("row").nth(1)).toContainText("RangeError: too many10");
+  await expect(page.getByRole("region", { name: "Episodes" })).toContainText("25% failed");
+  await expect(page.locator(".episode")).toHaveCount(5);
   await expectAccessible(page);
 
   const dragAcross = async (start: number, end: number) => {
@@ -68,11 +70,16 @@ test("a group's charts share a cursor, mark releases, and list the failures of a
   await dragAcross(0.1, 0.4);
   await expect(page).toHaveURL(/from=\d+&to=\d+/);
   await expect(failures).toContainText("No attempt failed in this time");
+  await expect(page).toHaveURL(/end=\d+/);
   await dragAcross(0.7, 0.999);
   await failures.getByRole("link", { name: "RangeError: too many" }).click();
   await expect(page.getByRole("row").filter({ hasText: "RangeError" })).toHaveCount(10);
 
   await page.goBack();
+  await page.getByRole("button", { name: "Zoom in" }).click();
+  await dragAcross(0.5, 0.5);
+  await page.getByRole("button", { name: "Clear selection" }).focus();
+  await expect(page).toHaveURL(/zoom=true/);
   await page.getByRole("button", { name: "Clear selection" }).click();
   await expect(page).not.toHaveURL(/from=/);
   await page.getByRole("slider", { name: "End of the span" }).press("PageDown");
@@ -90,6 +97,12 @@ test("a group's charts share a cursor, mark releases, and list the failures of a
   await page.getByRole("button", { name: "Pause", exact: true }).click();
   await expect(page.getByRole("button", { name: "Resume" })).toBeVisible();
   expect((await api.get(groupPath("orders", "stock"))).paused).toBe(true);
+
+  await api.delete(`${groupPath("orders", "stock")}?force=true`);
+  await page.getByRole("button", { name: "Resume" }).click();
+  await expect(page.getByText("No such groupIt may have been deleted")).toHaveCount(2);
+  await expect(page.getByText("PUT")).toHaveCount(0);
+  expect((await api.request("GET", groupPath("orders", "stock"))).status).toBe(404);
 });
 
 test("a topic that no group reads lists its messages, and shows no rates of zero", async ({ page, api }) => {

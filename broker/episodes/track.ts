@@ -12,7 +12,8 @@ import { attemptsOf, byGroup, chunked, failureRate, sumBy } from "../insight/rat
 import { COARSE_STEP_MS, END_OF_TIME, FINEST_STEP_MS, floorTo } from "../insight/steps.ts";
 import { WATCH_MS } from "../judging/bounds.ts";
 import { type Episode, trackEpisodes } from "../judging/episodes.ts";
-import { LEAST_FAILURES, LEAST_RATE, PRESENT_MS } from "../judging/onset.ts";
+import { LEAST_RATE, PRESENT_MS } from "../judging/onset.ts";
+import { LEAST_FAILURES } from "../judging/symptom.ts";
 
 export const EPISODES_TASK = "episodes";
 

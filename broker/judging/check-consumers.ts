@@ -1,11 +1,10 @@
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
-import type { Bucket } from "../../db/insight/series.ts";
-import type { Loss } from "../../db/insight/totals.ts";
 import { sumBy } from "../insight/rates.ts";
 import type { Baseline } from "./baseline.ts";
 import { between, levelsAt } from "./history.ts";
-import { type LossEvent, lossEventsIn, stallsIn } from "./interruptions.ts";
+import { worstLosses } from "./losses.ts";
 import type { GroupFacts, Observation } from "./observation.ts";
+import { stallsIn } from "./stalls.ts";
 import { DEPLOY_MS, type Symptom } from "./symptom.ts";
 
 /** Pulls are noted every 5 s, and a consumer that is back needs a moment for its first answer. */
@@ -42,13 +41,9 @@ function checkHandedBack(seen: Observation): Symptom[] {
 }
 
 /** A hold counts as failing, and like failures it must last before it is a regression. */
-function checkHold(
-  { baseline, buckets, releasedAt, now }: Observation,
-  hold: NonNullable<GroupFacts["hold"]>,
-  waiting: number,
-): Symptom[] {
-  const since =
-    hold.since ?? buckets.findLast(({ lastAnswerAt }) => lastAnswerAt > 0)?.lastAnswerAt ?? baseline.lastAnswerAt;
+function checkHold(seen: Observation, hold: NonNullable<GroupFacts["hold"]>, waiting: number): Symptom[] {
+  const { baseline, releasedAt, now } = seen;
+  const since = hold.since ?? lastAnswerOf(seen);
   const lasts =
     now - since >= HOLD_PATIENCE_MS + baseline.restMs || (hold.until ?? 0) - since >= allowedAwayMs(baseline);
   return [
@@ -107,48 +102,22 @@ export function checkStall(seen: Observation): Symptom[] {
   ];
 }
 
+const CRASHES = 4;
 const LOSSES_COUNTED_MS = 5 * MINUTE_MS;
 
-/**
- * A deploy kills each old instance once, so it is repeated losses that show trouble: by a new version, or by one
- * consumer. Consumers without a name cannot be told apart, so they need the most.
- */
-function suspectOf(
-  { consumer, version }: Loss,
-  oldVersions: readonly (string | null)[],
-): { key: string; events: number } {
-  if (version !== null && !oldVersions.includes(version)) return { key: `version ${version}`, events: 3 };
-  return consumer === null ? { key: "unnamed", events: 7 } : { key: `consumer ${consumer}`, events: 4 };
-}
-
-/** The loss events of the suspect that is nearest to having too many, and how many more it may have. */
-export function worstLosses(
-  buckets: readonly Bucket[],
-  { losses, versions }: Pick<Baseline, "losses" | "versions">,
-  spanMs: number,
-): { events: LossEvent[]; spare: number } | undefined {
-  const suspects = new Map(
-    buckets
-      .flatMap((bucket) => bucket.losses)
-      .map((loss) => suspectOf(loss, versions))
-      .map(({ key, events }) => [key, events]),
-  );
-  const habitual = (3 * losses.eventsPerMinute * spanMs) / MINUTE_MS;
-  return [...suspects]
-    .map(([key, allowed]) => {
-      const events = lossEventsIn(buckets, losses, (loss) => suspectOf(loss, versions).key === key);
-      return { events, spare: allowed + habitual - events.length };
-    })
-    .sort((a, b) => a.spare - b.spare)[0];
-}
-
-export function checkLostLeases({ baseline, buckets, releasedAt, excusedUntil, now }: Observation): Symptom[] {
+export function checkLostLeases({ baseline, buckets, history, releasedAt, excusedUntil, now }: Observation): Symptom[] {
   const from = Math.max(releasedAt, excusedUntil, now - LOSSES_COUNTED_MS);
   const recent = between(buckets, from, now);
   if (!recent.some(({ lost }) => lost > 0)) return [];
-  const { events = [], spare = 1 } = worstLosses(recent, baseline, now - from) ?? {};
+  const { events = [], excess = 0 } = worstLosses(recent, baseline.losses, now - from) ?? {};
   const [first, last] = [events[0], events.at(-1)];
-  if (!first || !last || now - last.at > DEPLOY_MS || spare > events.length / 2) return [];
-  const finding = spare <= 0 && baseline.attempts > 0 ? "regressed" : "doubtful";
+  if (!first || !last || now - last.at > DEPLOY_MS) return [];
+  const outages = stallsIn(history, from, now).filter(
+    (stall) => stall.to - stall.from > 2 * (NOTICEABLE_MS + baseline.restMs),
+  );
+  // A rolling deploy leaves some instances running. In a crash loop all work stops each time.
+  const isCrashLoop = events.length >= CRASHES && outages.length >= CRASHES && baseline.losses.eventsPerMinute === 0;
+  if (excess < 0.5 && !isCrashLoop) return [];
+  const finding = (excess >= 1 || isCrashLoop) && baseline.attempts > 0 ? "regressed" : "doubtful";
   return [{ kind: "lost_leases", finding, since: first.at, count: sumBy(events, ({ count }) => count) }];
 }

@@ -4,6 +4,7 @@ import { attemptsOf } from "../insight/rates.ts";
 import { FINEST_STEP_MS, floorTo, LIVE_KEPT_MS, LIVE_STEP_MS } from "../insight/steps.ts";
 import { arrivalsOf, between, levelsAt, sumBetween, widthOf } from "./history.ts";
 import type { Observation } from "./observation.ts";
+import { stallsIn } from "./stalls.ts";
 import { ENOUGH_ATTEMPTS, type Symptom } from "./symptom.ts";
 
 /** The start of the bucket that holds the moment `ms` ago, so that a sum from it covers a known time. */
@@ -23,8 +24,16 @@ const SHORTFALLS = [
   { pace: 0.92, forMs: 5 * MINUTE_MS },
   { pace: 0.92, forMs: 15 * MINUTE_MS },
 ];
+const RESTART_MS = 8 * SECOND_MS;
+const WARM_UP_MS = 65 * SECOND_MS;
 const LEAST_GROWTH = 20;
 const DOUBT_AFTER_MS = 20 * SECOND_MS;
+
+/** Consumers are away, or came back so lately that they may still be warming up. Going away again and again is no restart. */
+function mayBeRestarting({ history, now }: Observation, from: number): boolean {
+  const stalls = stallsIn(history, from, now).filter((stall) => stall.to - stall.from >= RESTART_MS);
+  return stalls.length < 3 && (stalls.at(-1)?.to ?? 0) > now - WARM_UP_MS;
+}
 
 /** Due work grew in each quarter of the time, and lately consumers handled less than before and less than arrives. */
 function fallsShort(seen: Observation, { pace, forMs }: (typeof SHORTFALLS)[number]): boolean {
@@ -35,8 +44,7 @@ function fallsShort(seen: Observation, { pace, forMs }: (typeof SHORTFALLS)[numb
     (levels[4] ?? 0) - (levels[0] ?? 0) - (1.5 * Math.max(baseline.dueGrowthPerSecond, 0) * forMs) / SECOND_MS;
   if (growth < LEAST_GROWTH || levels.some((level, index) => level <= (levels[index - 1] ?? -1))) return false;
   const [half, quarter] = [ago(seen, forMs / 2), ago(seen, forMs / 4)];
-  // Consumers that only came back in this half may still be warming up.
-  if (!between(seen.buckets, half, half + forMs / 8).some(({ lastAnswerAt }) => lastAnswerAt > 0)) return false;
+  if (mayBeRestarting(seen, now - forMs)) return false;
   const expected = (baseline.attemptsPerSecond * (now - half)) / SECOND_MS;
   const handled = sumBetween(history, half, now, attemptsOf);
   const isShort = (from: number): boolean =>
@@ -59,7 +67,9 @@ function isPilingUp(seen: Observation): boolean {
 export function checkFallingBehind(seen: Observation): Symptom[] {
   const { baseline, buckets, history, now } = seen;
   const isSteady = baseline.attempts >= ENOUGH_ATTEMPTS && baseline.restMs < DOUBT_AFTER_MS;
-  const shortfall = isSteady ? SHORTFALLS.find((one) => fallsShort(seen, one)) : undefined;
+  // Consumers that were at their limit already slow down with any small change.
+  const tested = baseline.wasBehind ? SHORTFALLS.slice(0, 1) : SHORTFALLS;
+  const shortfall = isSteady ? tested.find((one) => fallsShort(seen, one)) : undefined;
   if (!shortfall && !isPilingUp(seen)) return [];
   const from = Math.max(ago(seen, shortfall ? shortfall.forMs / 2 : DOUBT_AFTER_MS), seen.releasedAt);
   return [

@@ -4,7 +4,7 @@ import { between, levelsAt } from "./history.ts";
 import type { Measure, Point } from "./measures.ts";
 import type { Observation } from "./observation.ts";
 import { findRecovery, findRise, isMaterial, outlasts, type Rise } from "./rise.ts";
-import { chanceOfRise, pooled, rateOf } from "./statistics.ts";
+import { chanceOfRise, pooled, rateOf, type Share } from "./statistics.ts";
 import { RECENT_MS, type Usual } from "./usual.ts";
 
 /** A rise from the release on is one test. One from any later moment is the best of many, so it must be clearer. */
@@ -16,6 +16,7 @@ const HITS_THAT_NEED_NO_WAIT = 10;
 const RECOVERY_EVIDENCE = 5;
 
 const EARLY_MS = 2 * MINUTE_MS;
+const LATE_MS = 3 * MINUTE_MS;
 const EARLY_PATIENCE_MS = 20 * SECOND_MS;
 const LATE_PATIENCE_MS = 50 * SECOND_MS;
 const MOST_PATIENCE_MS = 80 * SECOND_MS;
@@ -55,14 +56,24 @@ function endedFailing({ now, history, buckets, baseline }: Observation, rise: Ri
   return spread && rise.after.hits >= HITS_THAT_NEED_NO_WAIT && rise.after.trials >= pooled(all).trials / 2;
 }
 
-function isBeyondChance({ before, after }: Rise, all: Point[]): boolean {
-  const chance = after.trials >= 0.8 * pooled(all).trials ? CHANCE_FROM_RELEASE : CHANCE_FROM_ANY_MOMENT;
+function isBeyondChance({ since, before, after }: Rise, all: Point[]): boolean {
+  const isOneTest = after.trials >= 0.8 * pooled(all).trials && (all.at(-1)?.at ?? 0) - since < RECENT_MS;
+  const chance = isOneTest ? CHANCE_FROM_RELEASE : CHANCE_FROM_ANY_MOMENT;
   return after.hits >= LEAST_HITS && chanceOfRise(before, after) < chance;
 }
 
 function beganBefore({ calm, lately }: Usual, rise: Rise, all: Point[]): boolean {
   const rate = rateOf(rise.after);
   return rateOf(lately) >= 0.4 * rate && rateOf(pooled(all)) >= 0.5 * rate && chanceOfRise(calm, lately) < 0.01;
+}
+
+/** Over a long watch, drift and chance would sooner or later beat a baseline that was low by luck. */
+function generous(usual: Usual): Usual {
+  const raised = ({ hits, trials }: Share): Share => ({
+    hits: Math.min(Math.round(hits + 1.5 * Math.sqrt(hits)), trials),
+    trials,
+  });
+  return { ...usual, calm: raised(usual.calm), all: raised(usual.all) };
 }
 
 /**
@@ -72,10 +83,11 @@ function beganBefore({ calm, lately }: Usual, rise: Rise, all: Point[]): boolean
 export function checkRise(
   seen: Observation,
   measure: Measure,
-  usual: Usual,
+  measured: Usual,
   all: Point[],
   fatal: boolean,
 ): JudgedRise | undefined {
+  const usual = seen.now - seen.releasedAt > LATE_MS ? generous(measured) : measured;
   const width = all.at(-1)?.ms ?? 0;
   const recent = between(all, seen.now - Math.max(RECENT_MS, 2 * width), seen.now);
   const goesOn = (rise: Rise): boolean => !findRecovery(measure, rise.points, rateOf(rise.before), RECOVERY_EVIDENCE);
@@ -84,10 +96,11 @@ export function checkRise(
     return { ...rise, beganBefore: before, finding: before ? "doubtful" : finding };
   };
 
-  // A calm time since the release is as good a baseline as the time before it.
+  // A calm time since the release adds to a short baseline, but never lowers it.
   const earlier = pooled(all.slice(0, all.length - recent.length));
   const wasCalm = !isMaterial(measure, rateOf(usual.calm), rateOf(earlier), 0.5);
-  const lately = findRise(measure, recent, wasCalm ? pooled([usual.calm, earlier]) : usual.calm);
+  const hits = Math.max(earlier.hits, Math.round(rateOf(usual.calm) * earlier.trials));
+  const lately = findRise(measure, recent, wasCalm ? pooled([usual.calm, { ...earlier, hits }]) : usual.calm);
   const clear = lately !== undefined && isBeyondChance(lately, all);
   if (clear) {
     // Buckets of a minute or more cannot show how long a burst lasted.

@@ -108,7 +108,9 @@ export function checkWaitingTime(seen: Observation): Symptom[] {
   const { baseline, history, now } = seen;
   const msBefore = baseline.waitMs;
   if (msBefore === null) return [];
-  const limitMs = Math.max(4 * msBefore, msBefore + 2 * SECOND_MS, 4 * (baseline.handlerMs?.median ?? 0));
+  // In a quiet group, a few messages that arrive together wait this long by chance.
+  const chanceWaitMs = (4 * SECOND_MS) / baseline.attemptsPerSecond;
+  const limitMs = Math.max(4 * msBefore, msBefore + 2 * SECOND_MS, 4 * (baseline.handlerMs?.median ?? 0), chanceWaitMs);
   const run = slowRun(seen, "waits", limitMs, 0.5);
   if (
     !run ||

@@ -1,7 +1,8 @@
 import { SECOND_MS } from "../../contract/limits.ts";
 import { attemptsOf, sumBy } from "../insight/rates.ts";
 import { checkLostLeases, checkStall } from "./check-consumers.ts";
-import { checkDeaths, checkFailures } from "./check-failures.ts";
+import { checkDeaths } from "./check-deaths.ts";
+import { checkFailures } from "./check-failures.ts";
 import { checkFallingBehind, checkTraffic } from "./check-flow.ts";
 import { checkHandlerTime, checkWaitingTime } from "./check-times.ts";
 import type { Observation } from "./observation.ts";
@@ -20,7 +21,12 @@ function checkWork(seen: Observation): Symptom[] {
   // A broadcast group ends with its instance, and what waits in it is meant to be dropped.
   if (seen.facts.temporary) return checkDeaths(seen).filter(({ kind }) => kind === "exhausted" || kind === "rejected");
   const stall = checkStall(seen);
-  const flow = stall.length > 0 ? [] : checkFallingBehind(seen);
+  const isPlainStall = stall.every(
+    ({ kind, finding }) => finding === "doubtful" && (kind === "no_consumer" || kind === "stalled"),
+  );
+  const flow = checkFallingBehind(seen).filter(
+    (symptom) => stall.length === 0 || (isRegressed(symptom) && isPlainStall),
+  );
   return [
     ...stall,
     ...checkDeaths(seen),

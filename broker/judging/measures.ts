@@ -30,8 +30,13 @@ export function failuresOf(fingerprint: string): Measure {
   return { ...FAILURES, hits: ({ causes }) => causes.get(fingerprint)?.firstFailed ?? 0 };
 }
 
+/** Each attempt is a chance to die, and so is each wait that ended without one. */
+function chancesToDie(totals: Totals): number {
+  return attemptsOf(totals) + totals.expired + totals.overflow;
+}
+
 export function deathsBy(reason: DeadReason): Measure {
-  return { hits: (totals) => totals[reason], trials: ({ succeeded, died }) => succeeded + died, leastRise: 0.002 };
+  return { hits: (totals) => totals[reason], trials: chancesToDie, leastRise: 0.002 };
 }
 
 /** Buckets without trials are left out. */

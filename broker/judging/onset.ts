@@ -2,19 +2,18 @@ import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
 import type { Bucket } from "../../db/insight/series.ts";
 import { sumOf } from "../../db/insight/totals.ts";
 import { attemptsOf } from "../insight/rates.ts";
-import { worstLosses } from "./check-consumers.ts";
 import { between } from "./history.ts";
+import { worstLosses } from "./losses.ts";
 import { causesIn, FAILURES, failuresOf, type Measure, pointsOf } from "./measures.ts";
 import { findRise, isMaterial, type Rise } from "./rise.ts";
 import { chanceOfRise, evidenceOfChange, pooled, rateOf, type Share, without } from "./statistics.ts";
-import { ENOUGH_ATTEMPTS } from "./symptom.ts";
+import { ENOUGH_ATTEMPTS, LEAST_FAILURES } from "./symptom.ts";
 
 /** An episode is about the failures of this much of the latest time. */
 export const PRESENT_MS = 5 * MINUTE_MS;
 /** A rate that deserves attention even if it has always been so. */
 export const HIGH_RATE = 0.05;
 export const LEAST_RATE = 0.01;
-export const LEAST_FAILURES = 3;
 
 /** Every group is tested all day, so chance must be ruled out firmly. */
 const CHANCE = 1e-6;
@@ -43,7 +42,7 @@ function keepsLosingLeases(present: readonly Bucket[], now: number): boolean {
   if (between(present, now - 20 * SECOND_MS, now).filter(({ lost }) => lost > 0).length >= 5) return true;
   const versions = present.flatMap(({ losses }) => losses.map(({ version }) => version));
   const losses = { rate: 0, handlerMs: 0, eventsPerMinute: 0 };
-  return (worstLosses(present, { losses, versions }, PRESENT_MS)?.spare ?? 1) <= 0;
+  return (worstLosses(present, { ...losses, versions }, PRESENT_MS)?.excess ?? 0) >= 1;
 }
 
 function isHigh(share: Share): boolean {

@@ -3,7 +3,7 @@ import { chanceOfRise, evidenceOfChange, pooled, rateOf, type Share, without } f
 
 const LEAST_HITS = 3;
 /** A rise of this much matters even if the rate has not doubled. */
-const LARGE_RISE = 0.1;
+const LARGE_RISE = 0.15;
 
 /** A rate that was higher from some moment until the last point. */
 export interface Rise {

@@ -5,6 +5,8 @@ import type { Finding } from "../../db/insight/release-groups.ts";
 /** How long a deploy may keep consumers or publishers away. */
 export const DEPLOY_MS = MINUTE_MS;
 export const ENOUGH_ATTEMPTS = 30;
+/** Fewer failures or deaths than this are never looked into. */
+export const LEAST_FAILURES = 3;
 
 /** One thing that a check saw in a group. The API presents it as a reason. */
 export interface Symptom extends ReasonFigures {

@@ -1,12 +1,13 @@
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
 import type { Span } from "../../db/insight/series.ts";
 import { ceilTo, FINEST_STEP_MS } from "../insight/steps.ts";
-import { type Baseline, baselineOf, type TrafficRange } from "./baseline.ts";
+import { type Baseline, baselineOf } from "./baseline.ts";
 import { baselineEnd, baselineStart, type Marker, watchEnd } from "./bounds.ts";
 import { between, type History } from "./history.ts";
 import { judge } from "./judge.ts";
 import type { GroupFacts } from "./observation.ts";
 import { DEPLOY_MS, isRegressed, isSameSymptom, type Symptom } from "./symptom.ts";
+import { type TrafficRange, trafficOf, widened } from "./traffic.ts";
 
 /** Time that nobody watched, as before a marker with a past date, is judged afterwards in steps of this size. */
 const REPLAY_STEP_MS = 2 * FINEST_STEP_MS;
@@ -47,18 +48,21 @@ export interface WatchInput {
   now: number;
 }
 
+/** The traffic of `yesterday` at this time is normal too, and so is any steady traffic before the previous release. */
 export function baselinesOf(
   { release, others, history, facts }: Omit<WatchInput, "baselines" | "now">,
   span: Span,
   yesterday?: TrafficRange,
 ): Baselines {
   const from = baselineStart(history, span, facts.createdAt, others);
-  const usual = baselineOf(history, from, baselineEnd(history, from, release), yesterday);
+  const usual = baselineOf(history, from, baselineEnd(history, from, release));
+  const earlierTraffic = trafficOf(history, baselineStart(history, span, facts.createdAt, []), from);
+  usual.traffic = widened(widened(usual.traffic, yesterday), earlierTraffic?.low ? earlierTraffic : null);
   const earlier = others.filter(({ at }) => at >= span.from && at < release.at);
   const firstBad = earlier[earlier.findLastIndex(({ regressed }) => !regressed) + 1];
   if (!firstBad) return { from, usual, lastGood: null };
   const goodFrom = baselineStart(history, { ...span, to: firstBad.at }, facts.createdAt, others);
-  return { from, usual, lastGood: baselineOf(history, goodFrom, firstBad.at, yesterday) };
+  return { from, usual, lastGood: baselineOf(history, goodFrom, firstBad.at) };
 }
 
 /** Rates and traffic may go back to what they were. Other kinds depend on what the release inherited. */

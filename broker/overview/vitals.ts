@@ -1,7 +1,7 @@
 import type { Counts } from "../../contract/groups.ts";
 import { MINUTE_MS } from "../../contract/limits.ts";
 import { readConsumers } from "../../db/insight/consumers.ts";
-import { type CounterSums, readCounterSums, readWorkDone, type Span } from "../../db/insight/series.ts";
+import { type CounterSums, FEW_GROUPS, readActiveGroups, readCounterSums, type Span } from "../../db/insight/series.ts";
 import type { WatchedGroup } from "../../db/insight/watched-groups.ts";
 import { readOldestDue } from "../../db/queue/group-heads.ts";
 import { readCounts } from "../../db/queue/ledger.ts";
@@ -15,7 +15,7 @@ export const SPARKLINE_MINUTES = 15;
 const RECENT_MS = 5 * MINUTE_MS;
 /** Other requests run between two batches. */
 const GROUPS_AT_ONCE = 500;
-const ACTIVE_GROUPS_AT_ONCE = 200;
+const MOST_READ_TOGETHER = 300;
 
 /** How one group is doing now. */
 export interface Vitals {
@@ -86,8 +86,9 @@ async function addActivity(db: Queryable, all: readonly Vitals[], now: number): 
 export async function readVitals(db: Queryable, groups: readonly WatchedGroup[], now: number): Promise<Vitals[]> {
   const all: Vitals[] = [];
   for (const some of chunked(groups, GROUPS_AT_ONCE)) all.push(...(await readCountsAndConsumers(db, some, now)));
-  const work = all.length > ACTIVE_GROUPS_AT_ONCE ? await readWorkDone(db, sparklineSpan(now)) : undefined;
+  const work = all.length > MOST_READ_TOGETHER ? await readActiveGroups(db, sparklineSpan(now)) : undefined;
   const active = all.filter(({ group }) => work?.has(group.id) ?? true);
-  for (const some of chunked(active, ACTIVE_GROUPS_AT_ONCE)) await addActivity(db, some, now);
+  for (const some of chunked(active, active.length > MOST_READ_TOGETHER ? FEW_GROUPS : MOST_READ_TOGETHER))
+    await addActivity(db, some, now);
   return all;
 }

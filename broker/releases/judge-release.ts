@@ -8,39 +8,40 @@ import {
   type ReleaseRow,
   readReleasesBetween,
 } from "../../db/insight/releases.ts";
-import { readWorkDone } from "../../db/insight/series.ts";
+import { FEW_GROUPS, readActiveGroups } from "../../db/insight/series.ts";
 import { readGroupsWithWork, type WatchedGroup } from "../../db/insight/watched-groups.ts";
 import type { Queryable } from "../../db/session.ts";
 import type { Ground } from "../ground/ground.ts";
 import { touches } from "../insight/markers.ts";
 import { LONGEST_REST_MS, restAfter } from "../insight/pace.ts";
-import { COARSE_STEP_MS, finestStep, floorTo } from "../insight/steps.ts";
+import { COARSE_STEP_MS, FINEST_STEP_MS, finestStep, floorTo } from "../insight/steps.ts";
 import { WATCH_MS } from "../judging/bounds.ts";
 import { type Judging, judgeGroups } from "./judge-groups.ts";
 
 /** If the series are further behind than this, missing work would look like stopped work, so nothing is judged. */
 const MOST_LAG_MS = 10 * SECOND_MS;
 const CLAIM_MS = MINUTE_MS;
-/** A batch holds about 10 busy groups or 200 idle ones, so that judging it holds the process up only briefly. */
-const BATCH_SIZE = 1000;
-const IDLE_GROUP_SIZE = 5;
-const BUSY_GROUP_SIZE = 100;
+/** In buckets. Judging a batch holds the process up, so it is small. */
+const BATCH_SIZE = 2000;
 /** An idle group costs about as much as this many buckets. */
 const BUCKETS_PER_GROUP = 10;
+/** About what a look reads of the busiest group. */
+const MOST_BUCKETS = 150;
 
 async function readBatches(db: Queryable, release: ReleaseRow, now: number): Promise<WatchedGroup[][]> {
   const step = Math.max(COARSE_STEP_MS, finestStep(release.at - WATCH_MS, now));
-  const work = await readWorkDone(db, { step, from: floorTo(release.at - WATCH_MS, step), to: release.at + WATCH_MS });
+  const span = { step, from: floorTo(release.at - WATCH_MS, step), to: release.at + WATCH_MS };
+  const work = await readActiveGroups(db, span, FINEST_STEP_MS);
   const groups = await readGroupsWithWork(db, release, [...work.keys()]);
   const batches: WatchedGroup[][] = [[]];
   let size = 0;
   for (const group of groups.filter(({ createdAt }) => createdAt < release.at + WATCH_MS)) {
-    if (size >= BATCH_SIZE) {
+    if (size >= BATCH_SIZE || batches.at(-1)?.length === FEW_GROUPS) {
       batches.push([]);
       size = 0;
     }
     batches.at(-1)?.push(group);
-    size += Math.min(IDLE_GROUP_SIZE + (work.get(group.id) ?? 0), BUSY_GROUP_SIZE);
+    size += BUCKETS_PER_GROUP + Math.min(work.get(group.id) ?? 0, MOST_BUCKETS);
   }
   return batches;
 }
@@ -75,13 +76,16 @@ async function readRetiredGroupIds(db: Queryable, release: ReleaseRow): Promise<
     .map(({ groupId }) => groupId);
 }
 
-/** Judges a release again if that is due, stores what was found, and settles it once its watch is over. */
-export async function judgeRelease({ db, clock }: Ground, release: ReleaseRow): Promise<void> {
+/**
+ * Judges a release again if that is due, stores what was found, and settles it once its watch is over.
+ * With `onlyIfQuick`, a release of many groups is left to upkeep.
+ */
+export async function judgeRelease({ db, clock }: Ground, release: ReleaseRow, onlyIfQuick = false): Promise<void> {
   const now = clock.now();
   if (release.settled || release.at > now || release.dueAt > now) return;
   if (now - ((await readOldestUnfoldedAt(db)) ?? now) > MOST_LAG_MS) return;
   const batches = await readBatches(db, release, now);
-  if (batches.length > 1 && !(await claimRelease(db, release.id, now, now + CLAIM_MS))) return;
+  if (batches.length > 1 && (onlyIfQuick || !(await claimRelease(db, release.id, now, now + CLAIM_MS)))) return;
   const [judging, retired] = [await readJudging(db, release, now), await readRetiredGroupIds(db, release)];
   let [cost, watching] = [0, false];
   for (const groups of batches) {

@@ -3,9 +3,9 @@ import { readBacklogs, readBuckets, readCounterSums, readFoldedLevels, type Span
 import type { Queryable } from "../../db/session.ts";
 import { byGroup } from "../insight/rates.ts";
 import { COARSE_STEP_MS, ceilTo, END_OF_TIME, floorTo, spansSince } from "../insight/steps.ts";
-import type { TrafficRange } from "../judging/baseline.ts";
 import { spanBefore, spansAfter, WATCH_MS } from "../judging/bounds.ts";
 import { type History, historyOf, type Levels } from "../judging/history.ts";
+import type { TrafficRange } from "../judging/traffic.ts";
 
 export interface HistoryRequest {
   releasedAt: number;

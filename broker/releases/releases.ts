@@ -43,10 +43,10 @@ async function requireRelease(db: Queryable, actor: Actor, id: string): Promise<
 }
 
 /** The release as it stands after a fresh look. If that fails, as on a database that takes no writes, the last look counts. */
-async function judged(ground: Ground, release: ReleaseRow): Promise<ReleaseRow> {
+async function judged(ground: Ground, release: ReleaseRow, onlyIfQuick = false): Promise<ReleaseRow> {
   if (release.settled || release.dueAt > ground.clock.now()) return release;
   await catchUp(ground);
-  await judgeRelease(ground, release).catch((err: unknown) =>
+  await judgeRelease(ground, release, onlyIfQuick).catch((err: unknown) =>
     ground.log.warn({ err, release: release.id }, "could not judge a release"),
   );
   return (await readRelease(ground.db, release.id)) ?? release;
@@ -101,7 +101,8 @@ export async function markRelease(
     audit(ground, tx, actor, { action: "release.mark", target: name, detail });
     return row;
   });
-  return presentRelease(ground, actor, await judged(ground, release));
+  // A deploy script waits for this answer, and of a release that ships now there is nothing to say yet.
+  return presentRelease(ground, actor, await judged(ground, release, at == null));
 }
 
 export async function getRelease(ground: Ground, actor: Actor, id: string, limit?: number): Promise<Release> {

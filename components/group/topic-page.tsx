@@ -15,6 +15,7 @@ import { links } from "../links.ts";
 import { AttentionPanel } from "../overview/attention-panel.tsx";
 import { tableOf, useFigureView } from "../overview/figure-view.ts";
 import { FiguresTable } from "../overview/figures-table.tsx";
+import { SchedulesPanel } from "../schedules/schedules-panel.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { ButtonLink } from "../ui/button.tsx";
 import { Loaded, Skeleton } from "../ui/loaded.tsx";
@@ -70,6 +71,7 @@ export function TopicPage(): ReactNode {
             {overview && <TroubleNotices troubles={overview.troubles} />}
             {overview && <AttentionPanel overview={overview} />}
             {figures && !unread && <Headline topic={topic} figures={figures} />}
+            <SchedulesPanel topic={topic} />
             <Tabs
               label={t("group.sections")}
               tabs={[

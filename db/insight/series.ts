@@ -30,7 +30,8 @@ interface BucketRow extends BucketKey, Counters {
   detail: string;
 }
 
-const FEW_GROUPS = 100;
+/** Up to this many groups are looked up one by one. For more, all groups' rows of the span are read. */
+export const FEW_GROUPS = 100;
 const COLUMNS = trusted(`s.step, s.at, s.group_id AS groupId, ${COUNTERS.map((name) => `s.${name}`)}, s.detail`);
 const SUMS = trusted(COUNTERS.map((name) => `SUM(s.${name}) AS ${name}`).join(","));
 
@@ -88,12 +89,16 @@ export function readCounterSums(
     FROM ${rowsInSpan("series", groupIds, span)} GROUP BY 1, 2 ORDER BY 2`);
 }
 
-/** For each group that did anything in the span, how many publishes and attempts that was. */
-export async function readWorkDone(db: Queryable, { step, from, to }: Span): Promise<Map<number, number>> {
-  const rows = await db.query<{ id: number; work: number }>(sql`SELECT group_id AS id,
-      SUM(published + succeeded + failed) AS work FROM series FORCE INDEX (PRIMARY)
-    WHERE step IN (${UNROLLED}, ${step}) AND at >= ${from} AND at < ${to} GROUP BY group_id`);
-  return new Map(rows.map(({ id, work }) => [id, work]));
+/** For each group that did anything in the span, about how many buckets of `finerMs` or less that filled. */
+export async function readActiveGroups(
+  db: Queryable,
+  { step, from, to }: Span,
+  finerMs = step,
+): Promise<Map<number, number>> {
+  const rows = await db.query<{ id: number; buckets: number }>(sql`SELECT group_id AS id,
+      SUM(IF(step = ${UNROLLED}, 1, LEAST(published + succeeded + failed + 1, ${step / finerMs}))) AS buckets
+    FROM series FORCE INDEX (PRIMARY) WHERE step IN (${UNROLLED}, ${step}) AND at >= ${from} AND at < ${to} GROUP BY group_id`);
+  return new Map(rows.map(({ id, buckets }) => [id, buckets]));
 }
 
 /** Each group's counts less the changes that the series lack, so that in one snapshot the two agree exactly. */

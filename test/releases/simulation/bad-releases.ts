@@ -170,6 +170,11 @@ export const BAD_RELEASES: Kind[] = [
     },
   },
   {
+    name: "the consumer crawls, with long silences between its answers",
+    play: (s, d, every = d.whole(9, 25)) =>
+      breaks(s, d, (m, since) => Object.assign(m, { present: Number(since % every === 0), capacity: s.load })),
+  },
+  {
     name: "the handler never answers",
     play: (s, d) =>
       breaks(s, d, (m) => {

@@ -84,6 +84,13 @@ export const GOOD_RELEASES: Kind[] = [
     },
   },
   {
+    name: "some kinds of message have always failed, until their retries run out",
+    play:
+      (_, d, share = d.between(0.03, 0.4)) =>
+      (_t, m) =>
+        m.faults.push({ ...BUG, share }),
+  },
+  {
     name: "a dependency fails in bursts all day",
     play(s, d, share = d.between(0.3, 1), longest = d.whole(5, 30)) {
       s.age = 1800;

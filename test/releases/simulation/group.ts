@@ -1,3 +1,4 @@
+import { entryIn } from "../../../broker/insight/rates.ts";
 import type { DeadReason } from "../../../contract/states.ts";
 import { type Activity, type ActivityEntry, durationBin, waitBin } from "../../../domain/activity.ts";
 import type { Draws } from "./random.ts";
@@ -13,7 +14,8 @@ interface Cohort {
   cursed?: string;
 }
 
-interface Held extends Cohort {
+interface Held {
+  cohort: Cohort;
   ms: number;
   waitMs: number;
   consumer: string | null;
@@ -32,6 +34,14 @@ const SPREAD = [
   [1, 0.55],
   [0.6, 1],
 ] as const;
+
+const partOf = ({ dueAt, attempts, failures, cursed }: Cohort, count: number) => ({
+  count,
+  dueAt,
+  attempts,
+  failures,
+  cursed,
+});
 
 /** One group with its consumers, second by second. It reports what the engine would. */
 export class SimulatedGroup {
@@ -93,7 +103,7 @@ export class SimulatedGroup {
     for (let left = Math.min(most, this.queued); left > 0; ) {
       const head = this.pending[0]!;
       const count = Math.min(left, head.count);
-      taken.push({ ...head, count });
+      taken.push(partOf(head, count));
       head.count -= count;
       if (head.count === 0) this.pending.shift();
       left -= count;
@@ -144,7 +154,7 @@ export class SimulatedGroup {
     const part = (share: number, fate: Held["fate"], partMs = ms) => {
       const count = this.draws.binomial(left, share);
       left -= count;
-      if (count > 0) this.lease({ ...cohort, count }, t, moment, fate, partMs);
+      if (count > 0) this.lease(partOf(cohort, count), t, moment, fate, partMs);
     };
     const curse = cohort.cursed && [OLD_BUG, ...moment.faults].find(({ title }) => title === cohort.cursed);
     if (curse) part(1, curse);
@@ -159,7 +169,7 @@ export class SimulatedGroup {
     const isNew = this.draws.chance(moment.upgraded) && (instance === undefined || moment.upgraded === 1);
     const consumer = named ? `worker-${instance ?? this.draws.whole(0, instances - 1)}` : null;
     const held = {
-      ...cohort,
+      cohort,
       fate,
       ms,
       waitMs: (t - cohort.dueAt) * 1000 + 4,
@@ -167,10 +177,10 @@ export class SimulatedGroup {
       version: versioned ? (isNew ? "2" : "1") : null,
     };
     const answerAt = t + (fate === "lost" ? lease : Math.floor(ms / 1000));
-    this.answers.set(answerAt, [...(this.answers.get(answerAt) ?? []), held]);
+    entryIn(this.answers, answerAt, () => []).push(held);
   }
 
-  private answer({ fate, ms, waitMs, consumer, version, ...cohort }: Held, t: number, moment: Moment) {
+  private answer({ fate, ms, waitMs, consumer, version, cohort }: Held, t: number, moment: Moment) {
     const { activity } = this;
     const { count, attempts } = cohort;
     const [failed, lost] = [fate === "success" ? 0 : count, fate === "lost" ? count : 0];
@@ -212,7 +222,7 @@ export class SimulatedGroup {
       failures: cohort.failures + 1,
       cursed: fault.sticky ? fault.title : undefined,
     };
-    this.retries.set(dueAt, [...(this.retries.get(dueAt) ?? []), retry]);
+    entryIn(this.retries, dueAt, () => []).push(retry);
     this.backlog += count;
   }
 }

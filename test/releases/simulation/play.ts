@@ -31,9 +31,10 @@ class Series {
   }
 
   read(spans: Span[]) {
-    return spans.flatMap(({ step, from, to }) =>
-      [step, UNROLLED].flatMap((one) => between(this.steps.get(one)!, from, to)),
+    const parts = spans.flatMap(({ step, from, to }) =>
+      [step, UNROLLED].map((one) => between(this.steps.get(one)!, from, to)),
     );
+    return ([] as Bucket[]).concat(...parts);
   }
 
   private bucketAt(step: number, at: number) {

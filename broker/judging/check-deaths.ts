@@ -1,0 +1,69 @@
+import { SECOND_MS } from "../../contract/limits.ts";
+import { DEAD_REASONS, type DeadReason } from "../../contract/states.ts";
+import { attemptsOf, sumBy } from "../insight/rates.ts";
+import type { Baseline } from "./baseline.ts";
+import { checkRise } from "./check-rise.ts";
+import { arrivalsOf, between, sumBetween } from "./history.ts";
+import { deathsBy, type Point, pointsOf } from "./measures.ts";
+import type { Observation } from "./observation.ts";
+import { rateOf, type Share } from "./statistics.ts";
+import { ENOUGH_ATTEMPTS, isRegressed, LEAST_FAILURES, type Symptom } from "./symptom.ts";
+import type { Usual } from "./usual.ts";
+
+/** Takes off the unusual deaths that redrives explain, and those of deliveries that were retrying at the release. */
+function withoutInherited({ baseline, buckets }: Observation, reason: DeadReason, points: Point[]): Point[] {
+  const redrives = buckets.filter(({ redriven }) => redriven > 0);
+  const usualRate = rateOf(baseline.deaths[reason].calm);
+  let left = reason === "exhausted" ? Math.max(baseline.levels.backlog - baseline.levels.due, 0) : 0;
+  for (const point of points) {
+    while (redrives[0] && redrives[0].at <= point.at) left += redrives.shift()?.redriven ?? 0;
+    const taken = Math.min(left, Math.max(point.hits - Math.round(usualRate * point.trials), 0));
+    point.hits -= taken;
+    left -= taken;
+  }
+  return points;
+}
+
+/** Retries take time to run out, so a short baseline shows fewer deaths than its failures were going to bring. */
+function usualExhaustion({ deaths, failures, retryFailureRate }: Baseline): Usual {
+  const failing = Math.max(rateOf(failures.calm), rateOf(failures.lately));
+  const expected = failing * Math.max(retryFailureRate, failing);
+  const raised = ({ hits, trials }: Share): Share => ({ hits: Math.max(hits, Math.round(expected * trials)), trials });
+  return { ...deaths.exhausted, calm: raised(deaths.exhausted.calm), all: raised(deaths.exhausted.all) };
+}
+
+/** Whether messages die of a wait that the release did not cause: an old backlog, or more traffic than ever. */
+function isOverloaded({ baseline, history, now }: Observation, since: number): boolean {
+  const usualAttempts = (baseline.attemptsPerSecond * (now - since)) / SECOND_MS;
+  const surge = sumBetween(history, since, now, arrivalsOf) > 1.25 * usualAttempts;
+  return (baseline.wasBehind || surge) && sumBetween(history, since, now, attemptsOf) >= 0.5 * usualAttempts;
+}
+
+function checkDeathsBy(seen: Observation, reason: DeadReason): Symptom[] {
+  const { baseline, buckets, now } = seen;
+  if (sumBy(buckets, (bucket) => bucket[reason]) < LEAST_FAILURES) return [];
+  const measure = deathsBy(reason);
+  const usual = reason === "exhausted" ? usualExhaustion(baseline) : baseline.deaths[reason];
+  const rise = checkRise(seen, measure, usual, withoutInherited(seen, reason, pointsOf(measure, buckets)), true);
+  if (!rise) return [];
+  const { since } = rise;
+  const waited = reason === "expired" || reason === "overflow";
+  const finding = waited && isOverloaded(seen, since) ? "doubtful" : rise.finding;
+  const during = between(buckets, since, now);
+  const count = sumBy(during, measure.hits);
+  const rate = rateOf({ hits: count, trials: sumBy(during, ({ succeeded, died }) => succeeded + died) });
+  const rateBefore = rateOf({ hits: baseline.deaths[reason].calm.hits, trials: baseline.finished });
+  return [{ kind: reason, finding, since, count, rate, rateBefore }];
+}
+
+/** Dead letters, for each reason on its own. */
+export function checkDeaths(seen: Observation): Symptom[] {
+  const { baseline, buckets, releasedAt } = seen;
+  if (sumBy(buckets, ({ died }) => died) < LEAST_FAILURES) return [];
+  const symptoms = DEAD_REASONS.flatMap((reason) => checkDeathsBy(seen, reason));
+  if (Math.max(baseline.finished, baseline.attempts) >= ENOUGH_ATTEMPTS || symptoms.some(isRegressed)) return symptoms;
+  const count = sumBy(buckets, ({ expired, overflow }) => expired + overflow);
+  return count < LEAST_FAILURES
+    ? []
+    : [{ kind: "died_without_baseline", finding: "doubtful", since: releasedAt, count }];
+}

@@ -1,0 +1,49 @@
+import { SECOND_MS } from "../../contract/limits.ts";
+import type { Bucket } from "../../db/insight/series.ts";
+import { ceilTo, floorTo, LIVE_STEP_MS } from "../insight/steps.ts";
+import { between, type History, sumBetween, widthOf } from "./history.ts";
+import { DEPLOY_MS } from "./symptom.ts";
+
+const LEAST_TRAFFIC_MS = 12 * SECOND_MS;
+const LONGEST_TRAFFIC_STEP_MS = 80 * SECOND_MS;
+
+/** Messages published a second, in the quietest and the busiest part of some time. */
+export interface TrafficRange {
+  low: number;
+  high: number;
+}
+
+export interface Traffic extends TrafficRange {
+  mean: number;
+  /** The longest time in which nothing was published. */
+  silenceMs: number;
+}
+
+/** Null if the time is too short to show what is normal. */
+export function trafficOf(history: History, from: number, to: number): Traffic | null {
+  const active = between(history.buckets, from, to).filter(({ published }) => published > 0);
+  const last = active.at(-1);
+  if (!last) return null;
+  const width = Math.max(...active.map(widthOf));
+  // The deploy may have stopped the publishers just before the marker.
+  const lastEnd = last.at + widthOf(last);
+  const [start, end] = [ceilTo(from, width), floorTo(to - lastEnd <= DEPLOY_MS ? Math.min(lastEnd, to) : to, width)];
+  if (end - start < LEAST_TRAFFIC_MS) return null;
+  const stepMs = Math.max(floorTo(Math.min((end - start) / 3, LONGEST_TRAFFIC_STEP_MS), width), width);
+  const perSecond = (at: number, ms: number): number =>
+    (sumBetween(history, at, at + ms, ({ published }) => published) * SECOND_MS) / ms;
+  const rates: number[] = [];
+  for (let at = start; at + stepMs <= end; at += width) rates.push(perSecond(at, stepMs));
+  const gaps = active
+    .slice(1)
+    .map(({ at }, index) => at - (active[index] as Bucket).at - widthOf(active[index] as Bucket));
+  const silenceMs = Math.max(0, ...gaps) + LIVE_STEP_MS;
+  return { low: Math.min(...rates), high: Math.max(...rates), mean: perSecond(start, end - start), silenceMs };
+}
+
+/** Takes in another range that is normal too. */
+export function widened(traffic: Traffic | null, other: TrafficRange | null | undefined): Traffic | null {
+  return traffic && other
+    ? { ...traffic, low: Math.min(traffic.low, other.low), high: Math.max(traffic.high, other.high) }
+    : traffic;
+}
