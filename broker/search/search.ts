@@ -15,6 +15,8 @@ import { type Readings, readingsOf, type Term } from "./search-terms.ts";
 
 const MOST_FOUND = 20;
 const MOST_FIELD_SEARCHES = 50;
+/** As in `orderNo=SO-1` or `order SO-1`. Where nothing is found, the answer names the value alone. */
+const ONE_LABEL = /^[\p{L}_.-]+["']?\s*[=:：\s]\s*["']?(?=[\w.@+-]*[\d@][\w.@+-]*$)/u;
 const ALL_IDS = { low: 0, high: Number.MAX_SAFE_INTEGER };
 
 /** One more than `MOST_FOUND` at most. */
@@ -129,9 +131,8 @@ export async function search(ground: Ground, actor: Actor, typed: string): Promi
     const matches = [...matchOf.values()];
     const messages = await presentFound(view, actor, scope, matches.slice(0, MOST_FOUND));
     const [first, leftOut] = [found.find(({ by }) => by !== "id") ?? found[0], matches[MOST_FOUND]];
-    const guess = topics.length + groups.length > 0 ? name : (readings.likely.at(-1)?.text ?? name);
     return {
-      term: first?.term ?? (/[\s=:：]/.test(name) ? guess : name),
+      term: first?.term ?? (topics.length + groups.length > 0 ? name : name.replace(ONE_LABEL, "")),
       certainty,
       messages: messages.map((message) => {
         const { by = "id", term = "", field = null } = matchOf.get(Number(message.id)) ?? {};

@@ -189,6 +189,7 @@ describe("the search box", () => {
       certainty: "loose",
       messages: [{ key: "500" }],
     });
+    expect(await find("<a id=x>b")).toMatchObject({ term: "a id=x>b", messages: [] });
     expect(await find("orderNo=SO-1002")).toMatchObject({ term: "SO-1002", messages: [] });
   });
 

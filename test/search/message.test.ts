@@ -63,6 +63,19 @@ describe("a message's tree", () => {
   });
 });
 
+test("an edited copy on a stream reaches its one group, and no reader", async () => {
+  const topic = await mq.topicWith();
+  await mq.put(`/topics/${topic}`, { stream: {} });
+  const [id] = await mq.publish(topic, { data: "first" });
+  await mq.publish(topic, {
+    data: "edited",
+    onlyGroups: ["g"],
+    headers: { "glassmq-origin-id": id, "glassmq-reason": "edited" },
+  });
+  expect((await mq.get(`/topics/${topic}/partitions/0/messages`)).messages).toMatchObject([{ data: "first" }]);
+  expect(await mq.pull(topic, "g")).toHaveLength(2);
+});
+
 describe("a waiting message", () => {
   test("names a dead message that blocks it, and a pause beside its delay", async () => {
     const topic = await mq.topicWith({ onOrderedDead: "block" });
