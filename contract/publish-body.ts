@@ -6,7 +6,7 @@ import { validate } from "./validate.ts";
 
 type Fields = Record<string, unknown>;
 
-const KEY_FIELDS = ["key", "orderKey", "dedupKey", "fairKey"];
+const SOURCE_FIELDS = ["data", "key", "orderKey", "dedupKey", "fairKey"];
 
 function isObject(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -15,13 +15,11 @@ function isObject(value: unknown): value is Fields {
 /** Whether parsing may have changed the field: `1.0` becomes 1, long numbers are rounded, keys are reordered. */
 function needsSource(message: Fields, field: string): boolean {
   const value = message[field];
-  return field === "data"
-    ? value != null && typeof value !== "string"
-    : typeof value === "number" && KEY_FIELDS.includes(field);
+  return field === "data" ? value != null && typeof value !== "string" : typeof value === "number";
 }
 
 function needsAnySource(message: unknown): boolean {
-  return isObject(message) && (needsSource(message, "data") || KEY_FIELDS.some((field) => needsSource(message, field)));
+  return isObject(message) && SOURCE_FIELDS.some((field) => needsSource(message, field));
 }
 
 /** The source text of each message's fields. As in JSON.parse, the last of two equal names wins. */
@@ -55,11 +53,13 @@ function fieldSources(source: string, isBatch: boolean): Map<string, string>[] {
   return found;
 }
 
-function restoreSources(source: string, messages: Fields[], isBatch: boolean): void {
-  const sources = fieldSources(source, isBatch);
+function restoreSources(source: string, body: unknown, messages: Fields[], isBatch: boolean): void {
+  // Most programs write JSON as JavaScript does. Then parsing has lost nothing, and the slow scan can be left out.
+  const sources = JSON.stringify(body) === source ? undefined : fieldSources(source, isBatch);
   for (const [index, message] of messages.entries()) {
     if (needsSource(message, "data")) message.contentType ??= "application/json";
-    for (const [field, text] of sources[index] ?? []) if (needsSource(message, field)) message[field] = text;
+    for (const field of SOURCE_FIELDS)
+      if (needsSource(message, field)) message[field] = sources?.[index]?.get(field) ?? JSON.stringify(message[field]);
   }
 }
 
@@ -75,7 +75,7 @@ export function readPublishBody(source: string): { messages: NewMessage[] } {
     messages.every(isObject)
   ) {
     if (isBatch) validate(NewMessages, { ...body, messages: [{ data: "" }] }, "body");
-    restoreSources(source, messages, isBatch);
+    restoreSources(source, body, messages, isBatch);
   }
   if (isBatch) return validate(NewMessages, body, "body");
   if (isObject(body) && body.messages === null) delete body.messages;

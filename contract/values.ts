@@ -10,15 +10,17 @@ export function utf8Length(text: string): number {
 
 export const HALF_SURROGATE = "holds half a surrogate pair, which is not text; send bytes as dataBase64";
 
+/** Encoding is slow, and the length alone settles it for nearly every text. */
+function fitsIn(maxBytes: number, value: string): boolean {
+  return value.length * 3 <= maxBytes || (value.length <= maxBytes && utf8Length(value) <= maxBytes);
+}
+
 /** Text of at most `maxBytes` in UTF-8. */
 export function text(maxBytes: number): z.ZodString {
   return z
     .string()
     .refine((value) => value.isWellFormed(), "holds half a surrogate pair, which is not text")
-    .refine(
-      (value) => value.length * 3 <= maxBytes || (value.length <= maxBytes && utf8Length(value) <= maxBytes),
-      `is over the limit of ${maxBytes} bytes`,
-    );
+    .refine((value) => fitsIn(maxBytes, value), `is over the limit of ${maxBytes} bytes`);
 }
 
 export function integer(min: number, max: number): z.ZodNumber {
@@ -137,14 +139,14 @@ function headersFault(value: unknown): string | undefined {
     ([name, content]) => !(isLinkHeader(name, content) && content.isWellFormed()),
   );
   if (entries.length > LIMITS.headerCount) return `is over the limit of ${LIMITS.headerCount} entries`;
-  let bytes = 0;
+  let all = "";
   for (const [name, content] of entries) {
     if (typeof content !== "string")
       return `must map strings to strings; put the value of "${name.slice(0, 64)}" in quotes`;
     if (!name.isWellFormed() || !content.isWellFormed()) return "holds half a surrogate pair, which is not text";
-    bytes += utf8Length(name) + utf8Length(content);
+    all += name + content;
   }
-  return bytes > LIMITS.headerBytes ? `is over the limit of ${LIMITS.headerBytes} bytes` : undefined;
+  return fitsIn(LIMITS.headerBytes, all) ? undefined : `is over the limit of ${LIMITS.headerBytes} bytes`;
 }
 
 /** Checked in place, since `z.record` would drop a header named `__proto__`. */
