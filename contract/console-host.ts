@@ -12,7 +12,7 @@ export const CONSOLE_HOST_KEY = Symbol.for("glassmq.consoleHost");
 
 export type Outcome<Value> = { ok: true; value: Value } | { ok: false; problem: ProblemDocument };
 
-/** What the console's server side may ask of the broker in whose process it runs. */
+/** What the console's server side may ask of the broker. It runs in another thread, so only plain data passes. */
 export interface ConsoleHost {
   publicUrl: string;
   signIn(

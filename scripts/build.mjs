@@ -9,7 +9,7 @@ const digest = sourceDigest();
 rmSync(path.join(ROOT, "dist/cli"), { recursive: true, force: true });
 await build({
   absWorkingDir: ROOT,
-  entryPoints: ["cli/main.ts"],
+  entryPoints: { main: "cli/main.ts", "console-worker": "server/next/worker.ts" },
   outdir: "dist/cli",
   bundle: true,
   splitting: true,

@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
-import http from "node:http";
-import { createRequire } from "node:module";
+import type http from "node:http";
 import path from "node:path";
 import type { Duplex } from "node:stream";
-import type Next from "next";
 import type { Logger } from "pino";
 import type { Troubles } from "../broker/ground/troubles.ts";
+import type { ConsoleHost } from "../contract/console-host.ts";
 import { type Proxies, settleForwarding } from "./forwarding.ts";
+import { loadNext, PACKAGE_ROOT, type Pages } from "./next/load.ts";
+import { startNextThread, WORKER_FILE } from "./next/thread.ts";
 import { StartupError } from "./startup-error.ts";
 
 export interface ConsoleApp {
@@ -18,11 +19,10 @@ export interface ConsoleOptions extends Proxies {
   /** Where this process itself listens. */
   url: string;
   dev: boolean;
+  host: ConsoleHost;
   log: Logger;
   troubles: Pick<Troubles, "report">;
 }
-
-const require = createRequire(import.meta.url);
 
 const MIB = 1024 * 1024;
 /** Next.js holds a whole body, before any sign-in. The limit is that of server actions in next.config.mjs. */
@@ -37,31 +37,18 @@ export const NO_CONSOLE: ConsoleApp = {
   async close(): Promise<void> {},
 };
 
-/** Loads Next.js, to answer the requests that are not the API's. */
-export async function loadConsole(options: ConsoleOptions): Promise<ConsoleApp> {
-  const dir = path.dirname(require.resolve("glassmq/package.json"));
-  if (!options.dev && !existsSync(path.resolve(dir, process.env.GLASSMQ_CONSOLE_DIST ?? ".next", "BUILD_ID"))) {
+async function startPages({ url, host, dev, log }: ConsoleOptions): Promise<Pages> {
+  // Hot reloading needs the server's own sockets.
+  if (dev) return loadNext(url, host, true);
+  const built = [WORKER_FILE, path.resolve(PACKAGE_ROOT, process.env.GLASSMQ_CONSOLE_DIST ?? ".next", "BUILD_ID")];
+  if (!built.every(existsSync))
     throw new StartupError("The console is not built. Run npm run build, or start with --no-console.");
-  }
-  Object.assign(process.env, {
-    NODE_ENV: options.dev ? "development" : "production",
-    NEXT_TELEMETRY_DISABLED: "1",
-    // After an action redirects, Next.js fetches the new page from here; otherwise from the host that the request names.
-    __NEXT_PRIVATE_ORIGIN: options.url,
-  });
-  const next = require("next") as typeof Next;
-  const { hostname, port } = new URL(options.url);
-  // Next.js takes over its server's Upgrade requests, and Java's HTTP client sends that header with every API call.
-  // Only hot reloading needs them, so in production it gets a server that nobody talks to.
-  const httpServer = options.dev ? undefined : new http.Server();
-  const app = next({ dir, dev: options.dev, hostname, port: Number(port), httpServer });
-  // Next.js prints how long its config took to load, whatever it is told, into the midst of our own lines.
-  const print = console.log;
-  console.log = (line: unknown): void => options.log.debug(String(line));
-  await app.prepare().finally(() => {
-    console.log = print;
-  });
-  const handler = app.getRequestHandler();
+  return startNextThread(url, host, log);
+}
+
+/** Starts Next.js, to answer the requests that are not the API's. */
+export async function loadConsole(options: ConsoleOptions): Promise<ConsoleApp> {
+  const pages = await startPages(options);
   let inFlightBytes = 0;
   return {
     handle(request: http.IncomingMessage, response: http.ServerResponse): void {
@@ -83,13 +70,13 @@ export async function loadConsole(options: ConsoleOptions): Promise<ConsoleApp> 
           if (response.statusCode === 500) options.troubles.report({ reason: "internal", detail: FAILED });
         });
         settleForwarding(request, options);
-        handler(request, response).catch((error: unknown) => {
+        pages.handle(request, response).catch((error: unknown) => {
           options.troubles.report({ reason: "internal", detail: FAILED, error });
           response.destroy();
         });
       }
     },
-    close: () => app.close(),
+    close: pages.close,
   };
 }
 

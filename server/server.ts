@@ -5,7 +5,6 @@ import { createApi } from "../api/api.ts";
 import { createConsoleHost } from "../api/console-host.ts";
 import { ensureAdmin } from "../broker/access/ensure-admin.ts";
 import { type Broker, startBroker } from "../broker/broker.ts";
-import { CONSOLE_HOST_KEY } from "../contract/console-host.ts";
 import { repairView } from "../db/backup/view.ts";
 import { trusted } from "../db/sql.ts";
 import { checkAddress, listenError, localUrl } from "./address.ts";
@@ -65,8 +64,8 @@ async function assemble(settings: Settings, output: Output, started: Undo[]): Pr
   });
 
   const { troubles } = broker;
-  Object.assign(globalThis, { [CONSOLE_HOST_KEY]: createConsoleHost(broker) });
-  const pages = settings.console ? await loadConsole({ ...settings, url, publicUrl, log, troubles }) : NO_CONSOLE;
+  const host = createConsoleHost(broker);
+  const pages = settings.console ? await loadConsole({ ...settings, url, publicUrl, host, log, troubles }) : NO_CONSOLE;
   started.push(pages.close);
 
   // Shown at once: they are stored only as hashes, so a failure further on must not swallow them.
