@@ -37,14 +37,17 @@ function readPage(
     const row = await requirePartition(view, ref);
     const start = await startOf(view, row, from);
     const entries = start < row.nextOffset ? await readEntries(view, ref, start, max) : [];
-    const ids = entries.slice(0, countFitting(entries)).map(({ messageId }) => messageId);
+    const fitting = entries.slice(0, countFitting(entries));
+    const ids = fitting.map(({ messageId }) => messageId);
     const stored = await readMessages(view, ids);
     const messages = ids.map((id) => {
       const message = stored.get(id);
       if (!message) throw new Error(`Message ${id} has an offset but no row`);
       return presentMessage(topic, withBodies ? message : { ...message, body: undefined });
     });
-    return { messages, nextOffset: String(start + ids.length) };
+    // Erased offsets are passed over, those at the end too.
+    const last = fitting.length < max && fitting.length === entries.length ? undefined : fitting.at(-1);
+    return { messages, nextOffset: String(last ? last.offset + 1 : row.nextOffset) };
   });
 }
 
