@@ -91,4 +91,3 @@ export const OperationReceipt = Operation.extend({
     .describe("For a retry or redrive that has not ended: the recent pace of its slowest group, if it has one."),
 });
 export type OperationReceipt = z.output<typeof OperationReceipt>;
-export type Receipt = OperationReceipt;

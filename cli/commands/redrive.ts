@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
 import { pause } from "../../client/ground/outage.ts";
-import type { Receipt } from "../../contract/operations.ts";
+import type { OperationReceipt } from "../../contract/operations.ts";
 import { operationRoutes } from "../../contract/routes/operations.ts";
 import { durationMs, positiveInteger, positiveNumber, repeated } from "../arguments.ts";
 import { BrokerApi, type BrokerFlags, brokerCommand } from "../broker-api.ts";
@@ -39,7 +39,7 @@ async function redrive(topic: string | undefined, flags: RedriveFlags): Promise<
   const found = await freeze(api, topic, flags);
   const params = { id: found.id };
   const progress = new Progress();
-  const follow = async (receipt: Receipt, goesOn: (latest: Receipt) => boolean): Promise<Receipt> => {
+  const follow = async (receipt: OperationReceipt, goesOn: (latest: OperationReceipt) => boolean): Promise<OperationReceipt> => {
     let latest = receipt;
     while (goesOn(latest)) {
       progress.show(latest.state === "preparing" ? `Found ${count(latest.total)} so far` : summary(latest));
@@ -76,7 +76,7 @@ async function redrive(topic: string | undefined, flags: RedriveFlags): Promise<
   if (receipt.outcomes.dead > 0) process.exitCode = EXIT_DEAD_AGAIN;
 }
 
-async function freeze(api: BrokerApi, topic: string | undefined, flags: RedriveFlags): Promise<Receipt> {
+async function freeze(api: BrokerApi, topic: string | undefined, flags: RedriveFlags): Promise<OperationReceipt> {
   const filter = filterOf(topic, flags);
   const { group, state, ...others } = filter;
   const isGiven = (value: unknown): boolean => value !== undefined;
@@ -99,7 +99,7 @@ async function freeze(api: BrokerApi, topic: string | undefined, flags: RedriveF
   return api.call(operationRoutes.createOperation, { body: { action: "redrive", ...set, ...pace } });
 }
 
-function preview({ total, sample, ignored, suggestedRatePerSecond }: Receipt): string {
+function preview({ total, sample, ignored, suggestedRatePerSecond }: OperationReceipt): string {
   const rows = sample.map(({ id, group, key, preview }) => ["", id, group, key ?? "", oneLine(preview ?? "", 60)]);
   return [
     `${counted(total, "delivery", "deliveries")} to redrive${total > rows.length ? ", such as" : ""}:`,
@@ -119,14 +119,14 @@ async function confirmed({ json }: BrokerFlags): Promise<boolean> {
   return /^y(es)?$/i.test(answer.trim());
 }
 
-function summary({ total, applied, skipped, outcomes: { succeeded, dead, cancelled, open } }: Receipt): string {
+function summary({ total, applied, skipped, outcomes: { succeeded, dead, cancelled, open } }: OperationReceipt): string {
   const others = { "dead again": dead, cancelled, "still open": open };
   const parts = Object.entries(others).flatMap(([word, number]) => (number > 0 ? `, ${count(number)} ${word}` : []));
   const passedOver = skipped > 0 ? ` ${count(skipped)} skipped, having changed since the preview.` : "";
   return `${count(applied)} of ${count(total)} redriven: ${count(succeeded)} succeeded${parts.join("")}.${passedOver}`;
 }
 
-function nextStep({ id, state, outcomes }: Receipt): string {
+function nextStep({ id, state, outcomes }: OperationReceipt): string {
   if (state === "paused") return `\nPaused. To go on: glassmq redrive --resume ${id}`;
   return outcomes.open > 0 ? `\nTo look again: glassmq redrive --resume ${id}` : "";
 }

@@ -79,12 +79,12 @@ describe("settings", () => {
   });
 
   test("the OpenAPI document lists every route, and needs no token, like the health routes", async () => {
-    const { paths } = await (await fetch(`${mq.url}/api/v1/openapi.json`)).json();
+    const { paths, components } = await (await fetch(`${mq.url}/api/v1/openapi.json`)).json();
     const listed = Object.values<any>(paths).flatMap((methods) =>
       Object.values<any>(methods).map(({ operationId }) => operationId),
     );
     expect(listed.sort()).toEqual(Object.keys(routes).sort());
-    expect(JSON.stringify(paths["/api/v1/topics/{topic}/groups/{group}/ack"])).toContain('"receipt"');
+    expect(components.schemas.Ack.required).toContain("receipt");
     for (const path of ["/healthz", "/readyz"]) expect((await fetch(mq.url + path)).status).toBe(200);
   });
 });

@@ -144,8 +144,12 @@ export class GroupWaiters {
       this.misses = 0;
       if (readyAt !== NEVER_READY && !this.group.settings.paused)
         this.expectAt(Math.max(readyAt, this.group.pausedUntil ?? 0));
-    } else if (this.claiming || this.retryTimer) this.needsCheck = true;
-    else if (this.misses++ === 0) this.lookFromStart(false);
+      return;
+    }
+    // What is ready hides when the delivery after it is due.
+    this.needsCheck = true;
+    if (this.claiming || this.retryTimer) return;
+    if (this.misses++ === 0) this.lookFromStart(false);
     else {
       const retry = (): void => {
         this.retryTimer = undefined;
