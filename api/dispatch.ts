@@ -9,6 +9,7 @@ import type { Call, Handlers } from "./handler.ts";
 import { accessHandlers } from "./handlers/access.ts";
 import { alertHandlers } from "./handlers/alerts.ts";
 import { amqpHandlers } from "./handlers/amqp.ts";
+import { erasureHandlers } from "./handlers/erasure.ts";
 import { lookHandlers } from "./handlers/look.ts";
 import { operationHandlers } from "./handlers/operations.ts";
 import { queueHandlers } from "./handlers/queue.ts";
@@ -26,6 +27,7 @@ const handlers: Handlers<typeof routes> = {
   ...operationHandlers,
   ...accessHandlers,
   ...alertHandlers,
+  ...erasureHandlers,
 };
 
 /** These routes keep some values as the text that was sent. */

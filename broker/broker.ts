@@ -9,6 +9,7 @@ import { accessTasks } from "./access/tasks.ts";
 import { alertTasks } from "./alerts/tasks.ts";
 import { CauseDescriber } from "./causes/cause-describer.ts";
 import { Engine } from "./engine/engine.ts";
+import { erasuresTask } from "./erasure/tasks.ts";
 import { Clock } from "./ground/clock.ts";
 import type { BrokerOptions } from "./ground/ground.ts";
 import { heartbeatTask, Presence } from "./ground/presence.ts";
@@ -69,6 +70,7 @@ export class Broker {
       consumersTask(this),
       ...queueTasks(this.queues),
       ...operationTasks(this),
+      erasuresTask(this),
       new Retention(this),
       ...insightTasks(this),
       ...releaseTasks(this),

@@ -11,6 +11,7 @@ const HIGHEST_FLOOR = 9e14;
 const OTHER_TABLES = [
   "releases",
   "operations",
+  "erasures",
   "alert_incidents",
   "alert_notices",
   "alert_rules",

@@ -2,7 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import * as access from "../../contract/access.ts";
 import * as alerts from "../../contract/alerts.ts";
+import * as amqp from "../../contract/amqp.ts";
 import * as consume from "../../contract/consume.ts";
+import * as erasure from "../../contract/erasure.ts";
 import * as groups from "../../contract/groups.ts";
 import * as health from "../../contract/health.ts";
 import * as deliveries from "../../contract/look/deliveries.ts";
@@ -23,7 +25,9 @@ import { type JsonSchema, mapChildren, toJsonSchema } from "./json-schema.ts";
 const MODULES = [
   access,
   alerts,
+  amqp,
   consume,
+  erasure,
   groups,
   health,
   deliveries,

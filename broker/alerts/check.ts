@@ -11,6 +11,7 @@ import {
 import { insertNotices } from "../../db/alerts/notices.ts";
 import { readRules } from "../../db/alerts/rules.ts";
 import { claimCheck, lockAlerts } from "../../db/alerts/state.ts";
+import { readErasureRevision } from "../../db/erasure/revision.ts";
 import type { Transaction } from "../../db/session.ts";
 import type { Ground } from "../ground/ground.ts";
 import { DELIVER_TASK } from "./deliver.ts";
@@ -70,12 +71,15 @@ async function noteCalm(
 export async function checkRules(ground: Ground): Promise<boolean> {
   const { db, clock } = ground;
   if (!(await claimCheck(db, clock.now(), CHECK_EVERY_MS))) return false;
+  const erasures = await readErasureRevision(db);
   const [rules, seen] = [await readRules(db), await readOpenIncidents(db)];
   const { watched, unwatched } = await judgeGroups(ground, rules, seen);
   if (seen.length === 0 && watched.size === 0) return false;
   const seenIds = new Set(seen.map(({ id }) => id));
   await db.transaction(async (tx) => {
     await lockAlerts(tx);
+    // What was read may quote an error that has been erased since.
+    if ((await readErasureRevision(tx)) !== erasures) return;
     const round = { tx, now: clock.now(), channels: (await readChannels(tx)).filter(({ enabled }) => enabled) };
     const open = new Map((await readOpenIncidents(tx)).map((incident) => [subjectOf(incident), incident]));
     for (const [subject, judgement] of watched) await noteBreach(round, judgement, open.get(subject));

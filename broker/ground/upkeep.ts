@@ -45,7 +45,7 @@ class Runner {
     if (!this.started || this.stopped || dueAt >= this.dueAt) return;
     this.dueAt = dueAt;
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => void this.runOnTimer(), dueAt - performance.now());
+    this.timer = setTimeout(() => void this.runOnTimer(), Math.max(dueAt - performance.now(), 0));
   }
 
   /** Runs until nothing is left, after any run that is under way. */

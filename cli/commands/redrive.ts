@@ -39,7 +39,10 @@ async function redrive(topic: string | undefined, flags: RedriveFlags): Promise<
   const found = await freeze(api, topic, flags);
   const params = { id: found.id };
   const progress = new Progress();
-  const follow = async (receipt: OperationReceipt, goesOn: (latest: OperationReceipt) => boolean): Promise<OperationReceipt> => {
+  const follow = async (
+    receipt: OperationReceipt,
+    goesOn: (latest: OperationReceipt) => boolean,
+  ): Promise<OperationReceipt> => {
     let latest = receipt;
     while (goesOn(latest)) {
       progress.show(latest.state === "preparing" ? `Found ${count(latest.total)} so far` : summary(latest));
@@ -119,7 +122,12 @@ async function confirmed({ json }: BrokerFlags): Promise<boolean> {
   return /^y(es)?$/i.test(answer.trim());
 }
 
-function summary({ total, applied, skipped, outcomes: { succeeded, dead, cancelled, open } }: OperationReceipt): string {
+function summary({
+  total,
+  applied,
+  skipped,
+  outcomes: { succeeded, dead, cancelled, open },
+}: OperationReceipt): string {
   const others = { "dead again": dead, cancelled, "still open": open };
   const parts = Object.entries(others).flatMap(([word, number]) => (number > 0 ? `, ${count(number)} ${word}` : []));
   const passedOver = skipped > 0 ? ` ${count(skipped)} skipped, having changed since the preview.` : "";

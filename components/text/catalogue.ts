@@ -2,6 +2,7 @@ import { admin } from "./areas/admin.ts";
 import { common } from "./areas/common.ts";
 import { configure } from "./areas/configure.ts";
 import { deadLetters } from "./areas/dead-letters.ts";
+import { erasure } from "./areas/erasure.ts";
 import { group } from "./areas/group.ts";
 import { message } from "./areas/message.ts";
 import { messages } from "./areas/messages.ts";
@@ -19,6 +20,7 @@ const AREAS = {
   common,
   configure,
   deadLetters,
+  erasure,
   group,
   message,
   messages,

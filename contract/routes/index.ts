@@ -1,6 +1,7 @@
 import { accessRoutes } from "./access.ts";
 import { alertRoutes } from "./alerts.ts";
 import { amqpRoutes } from "./amqp.ts";
+import { erasureRoutes } from "./erasure.ts";
 import { lookRoutes } from "./look.ts";
 import { operationRoutes } from "./operations.ts";
 import { queueRoutes } from "./queue.ts";
@@ -18,6 +19,7 @@ export const routes = {
   ...operationRoutes,
   ...accessRoutes,
   ...alertRoutes,
+  ...erasureRoutes,
 };
 
 export type RouteName = keyof typeof routes;

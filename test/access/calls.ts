@@ -1,5 +1,6 @@
 import type { RouteName } from "../../contract/routes/index.ts";
 import { amqpCalls } from "../amqp/route-cases.ts";
+import { erasureCalls } from "../erasure/route-cases.ts";
 import { accessCalls } from "./calls/access.ts";
 import { alertsCalls } from "./calls/alerts.ts";
 import type { RouteCase } from "./calls/case.ts";
@@ -17,4 +18,5 @@ export const CALLS: Record<RouteName, RouteCase> = {
   ...lookCalls,
   ...accessCalls,
   ...alertsCalls,
+  ...erasureCalls,
 };
