@@ -189,7 +189,7 @@ describe("the search box", () => {
       certainty: "loose",
       messages: [{ key: "500" }],
     });
-    expect(await find("<a id=x>b")).toMatchObject({ term: "a id=x>b", messages: [] });
+    expect(await find("<a id=nobody>b")).toMatchObject({ term: "a id=nobody>b", messages: [] });
     expect(await find("orderNo=SO-1002")).toMatchObject({ term: "SO-1002", messages: [] });
   });
 

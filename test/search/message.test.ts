@@ -149,7 +149,7 @@ describe("a result", () => {
 
     expect((await stranger.request("GET", `/messages/${id}`)).status).toBe(403);
     expect((await (await withToken(mq, { seesBodies: false })).request("GET", `/messages/${id}`)).text).not.toMatch(
-      /19\.9|done/,
+      /total|done/,
     );
     await mq.post(`/messages/${id}/redrive`, { state: "succeeded" });
     expect((await mq.get(`/messages/${id}`)).deliveries[0].result).toBeNull();
