@@ -14,7 +14,7 @@ const MOST_SUCCEEDED = 1000;
 const ENOUGH = 30;
 const MOST_WINDOWS = 100;
 /** For each side. Large bodies make the sample smaller, but never smaller than `LEAST_MESSAGES`. */
-const MOST_BYTES = 3 << 20;
+const MOST_BYTES = 1_500_000;
 const LEAST_MESSAGES = 8;
 
 export interface SampledMessage extends MessageHead {
