@@ -152,8 +152,8 @@ export class Connection {
     }
     if (method.name !== "connection.update-secret") throw unexpectedMethod("running");
     const token = method.newSecret.toString();
-    await changeActor(this.door.broker.authenticator, this.session.caller, token);
-    if (!this.ending) this.watchToken(token);
+    const isTaken = await changeActor(this.door.broker.authenticator, this.session.caller, token);
+    if (isTaken && !this.ending) this.watchToken(token);
     this.transport.send(0, "connection.update-secret-ok", {});
   }
 

@@ -287,10 +287,17 @@ test("a token's rights and limits apply", async () => {
   await expect(connect(mq, topic, limited.token)).rejects.toThrow(/ConnectionClose/);
 });
 
-test("a revoked token and a deleted topic each close their connections", async () => {
+test("a connection follows its newest token, and ends with that or with its topic", async () => {
   const { topic, closed } = await open();
-  const token = await tokenWith(mq, ["consume"]);
-  const revoked = await connect(mq, topic, token.token);
+  const [old, token, weaker] = [
+    await tokenWith(mq, ["consume"]),
+    await tokenWith(mq, ["consume"]),
+    await tokenWith(mq, ["read"]),
+  ];
+  const [revoked, refused] = [await connect(mq, topic, old.token), await connect(mq, topic, old.token)];
+  void refused.connection.updateSecret(Buffer.from(weaker.token), "renewal").catch(() => {});
+  expect((await refused.closed)?.message).toMatch(/530/);
+  await revoked.connection.updateSecret(Buffer.from(token.token), "renewal");
   await mq.delete(`/tokens/${token.id}`);
   expect((await revoked.closed)?.message).toMatch(/320.*revoked/);
   await mq.delete(`/topics/${topic}`);

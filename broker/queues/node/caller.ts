@@ -2,6 +2,7 @@ import { Problem } from "../../../contract/problem.ts";
 import { Refusal } from "../../../domain/amqp/refusal.ts";
 import { type Actor, authorize, coversGroup, coversTopic, holds } from "../../access/actor.ts";
 import type { Authenticator } from "../../access/authenticate.ts";
+import { couldBeSecret } from "../../access/secrets.ts";
 
 /** Who uses a topic's queues and exchanges. */
 export interface Caller {
@@ -45,12 +46,16 @@ export function authorizeDeclare({ actor, topic }: Caller, queue?: string): void
   authorize(actor, DECLARING_RIGHTS, topic, holds(actor, "publish") ? undefined : queue);
 }
 
-/** For `connection.update-secret`. What the connection already does was allowed to the old token, so must be to the new. */
-export async function changeActor(authenticator: Authenticator, caller: Caller, token: string): Promise<void> {
+/**
+ * For `connection.update-secret`. What the connection already does was allowed to the old token, so must be to the new.
+ * A secret that is no token at all is passed over, as RabbitMQ does for a password. Returns whether the token was taken.
+ */
+export async function changeActor(authenticator: Authenticator, caller: Caller, token: string): Promise<boolean> {
   const old = caller.actor;
   const actor = await authenticator.authenticate({ token }).catch((error: unknown) => {
     if (!(error instanceof Problem) || error.code !== "unauthenticated") throw error;
   });
+  if (!actor && !couldBeSecret("token", token)) return false;
   const coversGroups = actor && (old.groups?.every((group) => coversGroup(actor, group)) ?? !actor.groups);
   if (
     !actor ||
@@ -64,4 +69,5 @@ export async function changeActor(authenticator: Authenticator, caller: Caller, 
     );
   }
   caller.actor = actor;
+  return true;
 }
