@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { FreeName } from "./amqp.ts";
+import { AmqpProperties } from "./amqp-properties.ts";
 import { DELAY_LEVELS_MS, LIMITS } from "./limits.ts";
 import { HALF_SURROGATE, Headers, Id, integer, Key, KeyInput, list, Time, TimeInput } from "./values.ts";
 
@@ -12,7 +13,10 @@ export const NewMessage = z
     headers: Headers.nullish(),
     key: Key.nullish(),
     routingKey: Key.nullish(),
-    exchange: Key.nullish().describe('Routes it through this AMQP exchange. "" is the default one.'),
+    exchange: Key.nullish().describe(
+      'Routes it through this AMQP exchange, unless `onlyGroups` is given. "" is the default one.',
+    ),
+    properties: AmqpProperties.nullish(),
     onlyGroups: list(FreeName, 1, LIMITS.groupsPerTopic).nullish(),
     orderKey: Key.nullish(),
     dedupKey: Key.nullish(),
@@ -28,7 +32,6 @@ export const NewMessage = z
     const refuse = (message: string, ...path: string[]): number =>
       issues.push({ code: "custom", input: value, message, path });
     if ((value.data == null) === (value.dataBase64 == null)) refuse("needs exactly one of data and dataBase64");
-    if (value.exchange != null && value.onlyGroups != null) refuse("takes only one of exchange and onlyGroups");
     if (typeof value.data === "string" && !value.data.isWellFormed()) refuse(HALF_SURROGATE, "data");
     if (Number(value.delayMs != null) + Number(value.deliverAt != null) + Number(value.delayLevel != null) > 1) {
       refuse("takes only one of delayMs, deliverAt and delayLevel");

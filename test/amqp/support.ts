@@ -2,7 +2,7 @@ import amqp, { type ConsumeMessage } from "amqplib";
 import { onTestFinished } from "vitest";
 import { AmqpListener, type ListenOptions } from "../../amqp/listener.ts";
 import type { Broker } from "../../broker/broker.ts";
-import { eventually, TOKEN, testBroker } from "../support/broker.ts";
+import { eventually, TOKEN, testBroker, unique } from "../support/broker.ts";
 
 async function listen(broker: Broker, tls?: ListenOptions["tls"]) {
   const listener = new AmqpListener(broker);
@@ -79,3 +79,13 @@ export async function connect({ port }: { port: number }, vhost: string, passwor
 }
 
 export const bodiesOf = (messages: readonly { content: Buffer }[]) => messages.map(({ content }) => content.toString());
+
+/** A connection to a new topic that has these queues. */
+export async function openTopic(mq: AmqpBroker, queues: string[]) {
+  const topic = unique();
+  const client = await connect(mq, topic, undefined, {
+    clientProperties: { connection_name: "stock", app_version: "1.2" },
+  });
+  for (const queue of queues) await client.channel.assertQueue(queue);
+  return { ...client, topic, path: `/topics/${topic}` };
+}

@@ -1,7 +1,7 @@
+import type { GetMessage } from "amqplib";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { tokenWith } from "../access/support.ts";
-import { eventually, groupPath, unique } from "../support/broker.ts";
-import { type AmqpBroker, amqpBroker, bodiesOf, connect } from "./support.ts";
+import { eventually } from "../support/broker.ts";
+import { type AmqpBroker, amqpBroker, connect, openTopic } from "./support.ts";
 
 let mq: AmqpBroker;
 beforeAll(async () => {
@@ -9,14 +9,7 @@ beforeAll(async () => {
 });
 afterAll(() => mq.stop());
 
-async function open(...queues: string[]) {
-  const topic = unique();
-  const client = await connect(mq, topic, undefined, {
-    clientProperties: { connection_name: "stock", app_version: "1.2" },
-  });
-  for (const queue of queues) await client.channel.assertQueue(queue);
-  return { ...client, topic, path: `/topics/${topic}` };
-}
+const open = (...queues: string[]) => openTopic(mq, queues);
 
 const eventsOf = async (id: string) => (await mq.get(`/messages/${id}`)).deliveries[0].history;
 
@@ -67,6 +60,32 @@ test("an HTTP publish goes through the exchange that it names", async () => {
     lastDropped: { routingKey: "other" },
   });
   expect((await mq.get(`/deliveries?topic=${topic}`)).deliveries).toHaveLength(2);
+});
+
+test("a message that is exported and published again reaches AMQP consumers as it first came", async () => {
+  const { topic, path, channel } = await open("q", "other");
+  const headers = { n: 42, eta: null, limits: [1, 2.5], bytes: Buffer.from([0xff]), text: "42" };
+  const options = { headers, correlationId: "c", replyTo: "r", timestamp: Date.now(), expiration: 60_000, priority: 3 };
+  channel.sendToQueue("q", Buffer.from("a"), options);
+  await channel.waitForConfirms();
+  const {
+    id,
+    publishedAt,
+    topic: _,
+    deliveries,
+    ...line
+  } = JSON.parse((await mq.request("GET", `/export?topic=${topic}`)).text);
+  const { properties } = (await channel.get("q")) as GetMessage;
+  await mq.post(`${path}/messages`, line);
+  expect(((await channel.get("q")) as GetMessage).properties).toEqual(properties);
+
+  await mq.post(`${path}/messages`, { ...line, onlyGroups: ["other"], headers: { ...line.headers, n: "43" } });
+  expect(await channel.get("other")).toMatchObject({
+    fields: { exchange: "", routingKey: "q" },
+    properties: { headers: { ...headers, n: "43" } },
+  });
+  const damaged = await mq.request("POST", `${path}/messages`, { ...line, properties: { headersBase64: "AAAACQ==" } });
+  expect([damaged.status, damaged.body.detail]).toEqual([400, expect.stringContaining("headersBase64")]);
 });
 
 test("a queue gets only what is routed to it, and leaves the first group its messages", async () => {
@@ -129,207 +148,6 @@ test("an unacknowledged delivery keeps its lease for as long as its channel live
   }
   channel.ack(held as any);
   await expect.poll(() => mq.counts(topic, "q")).toMatchObject({ succeeded: 1 });
-});
-
-test("expiry into a dead-letter exchange is no death, but with nowhere to go it is", async () => {
-  const { topic, channel, send } = await open("work");
-  await channel.assertQueue("wait", { messageTtl: 60_000, deadLetterExchange: "", deadLetterRoutingKey: "work" });
-  await channel.assertQueue("lost", { messageTtl: 60_000, deadLetterExchange: "missing" });
-  await send("wait", "delayed");
-  await send("lost", "dies");
-  await mq.advance(60_000);
-  expect(await mq.counts(topic, "work")).toMatchObject({ pending: 1 });
-  expect(await mq.counts(topic, "wait")).toMatchObject({ pending: 0, dead: 0 });
-  await mq.broker.upkeep.run();
-  const diedIn = async (group: string) =>
-    (await mq.get(`${groupPath(topic, group)}/series`)).points.reduce((sum: number, { dead }: any) => sum + dead, 0);
-  expect([await diedIn("wait"), await diedIn("lost")]).toEqual([0, 1]);
-  expect((await mq.get(`/errors?topic=${topic}`)).errors).toMatchObject([{ dead: 1 }]);
-});
-
-test("a delayed exchange holds a message for its x-delay, but not on a way that has none", async () => {
-  const { topic, channel } = await open("slow", "quick");
-  await channel.assertExchange("later", "x-delayed-message", { arguments: { "x-delayed-type": "direct" } });
-  await channel.bindQueue("slow", "later", "k");
-  await channel.bindExchange("later", "amq.fanout", "");
-  await channel.bindQueue("quick", "amq.fanout", "");
-  channel.publish("amq.fanout", "k", Buffer.from("later"), { headers: { "x-delay": 60_000 } });
-  channel.publish("later", "k", Buffer.from("now"));
-  await channel.waitForConfirms();
-  expect(await mq.counts(topic, "slow")).toMatchObject({ scheduled: 1, pending: 1 });
-  expect(await mq.counts(topic, "quick")).toMatchObject({ scheduled: 0, pending: 1 });
-  await mq.advance(60_000);
-  expect((await mq.pull(topic, "slow")).map(({ data }) => data)).toEqual(["now", "later"]);
-});
-
-test("a policy applies to queues that exist and that come, and a redeclare need not know of it", async () => {
-  const { topic, path, channel, send } = await open("a.old", "dead");
-  await send("a.old", "12345", "67890");
-  const definition = {
-    "max-length-bytes": 12,
-    "message-ttl": 9_000_000,
-    "dead-letter-exchange": "",
-    "dead-letter-routing-key": "dead",
-  };
-  await mq.put(`${path}/policies/p`, { pattern: "^a\\.", definition });
-  await channel.assertQueue("a.old");
-  await channel.assertQueue("a.new", { messageTtl: 5000 });
-  await send("a.old", "abc");
-  expect((await mq.pull(topic, "dead")).map(({ data }) => data)).toEqual(["12345"]);
-  const ttls = async () => (await mq.get(`${path}/groups`)).groups.map(({ ttlMs }: any) => ttlMs);
-  expect(await ttls()).toEqual([5000, 9_000_000, null]);
-  await mq.delete(`${path}/policies/p`);
-  expect(await ttls()).toEqual([5000, null, null]);
-});
-
-test("a stream queue drops what is past its age, and a deleted one leaves no message", async () => {
-  const { channel, send, consume } = await open();
-  await channel.assertQueue("s", { arguments: { "x-queue-type": "stream", "x-max-age": "1m" } });
-  await send("s", "old");
-  mq.broker.clock.advance(61_000);
-  for (const value of ["eu", "us"])
-    channel.sendToQueue("s", Buffer.from(value), { headers: { "x-stream-filter-value": value } });
-  await channel.waitForConfirms();
-  await mq.advance(0, "amqp-streams");
-  await channel.prefetch(5);
-  const all = await consume("s", { arguments: { "x-stream-offset": 0 } });
-  const filtered = await consume("s", { arguments: { "x-stream-offset": "first", "x-stream-filter": "us" } });
-  expect((await all.received(2)).map(({ properties }) => properties.headers?.["x-stream-offset"])).toEqual([1, 2]);
-  expect(bodiesOf(await filtered.received(1))).toEqual(["us"]);
-  const [last] = await mq.publish(unique(), { data: "for its id" });
-  expect((await mq.request("GET", `/messages/${Number(last) - 1}`)).status).toBe(200);
-  await channel.deleteQueue("s");
-  await mq.advance(0, "amqp-streams");
-  expect((await mq.request("GET", `/messages/${Number(last) - 1}`)).status).toBe(404);
-});
-
-test("a queue of any name works in the routes, and deleting it there unbinds it and cancels its consumers", async () => {
-  const name = "celery@host/a b?c#d%2F.消息";
-  const { topic, path, channel, consume } = await open(name);
-  await channel.bindQueue(name, "amq.fanout", "");
-  await mq.publish(topic, { data: "x", onlyGroups: [name] });
-  await mq.ack(await mq.pull(topic, name), "dead");
-  await mq.putGroup(topic, name, { paused: true });
-  const filter = new URLSearchParams({ topic, group: name });
-  expect((await mq.get(`/deliveries?${filter}`)).deliveries).toMatchObject([{ group: name, state: "dead" }]);
-  for (const url of [
-    `/errors?${filter}`,
-    `/overview?${filter}`,
-    `${groupPath(topic, name)}/series`,
-    `${groupPath(topic, name)}/consumers`,
-  ]) {
-    expect((await mq.request("GET", url)).status, url).toBe(200);
-  }
-  expect((await mq.request("PUT", groupPath(topic, "not declared"))).status).toBe(400);
-  const consumer = await consume(name);
-  await mq.delete(`${groupPath(topic, name)}?force=true`);
-  await consumer.cancelled();
-  expect((await mq.get(`${path}/bindings`)).bindings).toEqual([]);
-});
-
-test("temporary queues leave nothing in the audit log, and do not take the lock that publishes share", async () => {
-  const { topic, channel, connection } = await open("lasting");
-  const versionOf = async () => (await mq.broker.engine.catalog.reload(topic))?.version;
-  const before = await versionOf();
-  const { queue } = await channel.assertQueue("", { exclusive: true });
-  await channel.bindQueue(queue, "amq.fanout", "");
-  await channel.bindQueue("lasting", "amq.fanout", "");
-  await connection.close();
-  expect(
-    (await mq.get(`/audit?topic=${topic}`)).entries.map(({ action, target }: any) => `${action} ${target}`),
-  ).toEqual(["binding.create lasting", "group.create lasting"]);
-  expect(await versionOf()).toBe(before);
-});
-
-test("a token's rights and limits apply", async () => {
-  const { topic } = await open("a", "b");
-  const refusal = async (scopes: string[], act: (channel: any) => Promise<unknown>, limits: object = {}) => {
-    const { channel, errors } = await connect(mq, topic, (await tokenWith(mq, scopes, limits)).token);
-    await act(channel).catch(() => {});
-    return errors[0]?.code ?? "allowed";
-  };
-  const publish = (channel: any) => {
-    channel.sendToQueue("a", Buffer.from("x"));
-    return channel.waitForConfirms();
-  };
-  const ownTemporary = (channel: any) =>
-    channel.assertQueue("t", { autoDelete: true }).then(() => channel.deleteQueue("t"));
-  expect({
-    publish: await refusal(["publish"], publish),
-    publishAsConsumer: await refusal(["consume"], publish),
-    getAsPublisher: await refusal(["publish"], (channel) => channel.get("a")),
-    declareAsReader: await refusal(["read"], (channel) => channel.assertQueue("c")),
-    purge: await refusal(["publish", "consume"], (channel) => channel.purgeQueue("a")),
-    deleteLasting: await refusal(["consume"], (channel) =>
-      channel.assertQueue("c").then(() => channel.deleteQueue("c")),
-    ),
-    deleteOwnTemporary: await refusal(["consume"], ownTemporary),
-    declareTemporary: await refusal(["consume"], (channel) => channel.assertQueue("t", { autoDelete: true })),
-    deleteOthersTemporary: await refusal(["consume"], ownTemporary),
-    deleteExchange: await refusal(["publish"], (channel) => channel.deleteExchange("x")),
-    ownGroup: await refusal(["consume"], (channel) => channel.consume("a", () => {}), { groups: ["a"] }),
-    otherGroup: await refusal(["consume"], (channel) => channel.consume("b", () => {}), { groups: ["a"] }),
-  }).toEqual({
-    publish: "allowed",
-    publishAsConsumer: 403,
-    getAsPublisher: 403,
-    declareAsReader: 403,
-    purge: 403,
-    deleteLasting: 403,
-    deleteOwnTemporary: "allowed",
-    declareTemporary: "allowed",
-    deleteOthersTemporary: 403,
-    deleteExchange: 403,
-    ownGroup: "allowed",
-    otherGroup: 403,
-  });
-  const limited = await tokenWith(mq, ["admin"], { topics: ["another"] });
-  await expect(connect(mq, topic, limited.token)).rejects.toThrow(/ConnectionClose/);
-});
-
-test("a connection follows its newest token, and ends with that or with its topic", async () => {
-  const { topic, closed } = await open();
-  const [old, token, weaker] = [
-    await tokenWith(mq, ["consume"]),
-    await tokenWith(mq, ["consume"]),
-    await tokenWith(mq, ["read"]),
-  ];
-  const [revoked, refused] = [await connect(mq, topic, old.token), await connect(mq, topic, old.token)];
-  void refused.connection.updateSecret(Buffer.from(weaker.token), "renewal").catch(() => {});
-  expect((await refused.closed)?.message).toMatch(/530/);
-  await revoked.connection.updateSecret(Buffer.from(token.token), "renewal");
-  await mq.delete(`/tokens/${token.id}`);
-  expect((await revoked.closed)?.message).toMatch(/320.*revoked/);
-  await mq.delete(`/topics/${topic}`);
-  expect((await closed)?.message).toMatch(/320.*is deleted/);
-});
-
-test("the virtual host / is the topic amqp", async () => {
-  const { channel } = await connect(mq, "%2F");
-  await channel.assertQueue("root");
-  expect(await mq.get(groupPath("amqp", "root"))).toMatchObject({
-    maxRetries: 1_000_000,
-    retryDelayMs: 0,
-    queue: { type: "classic" },
-  });
-});
-
-test("a later prefetch reaches the consumers that run, as Celery expects", async () => {
-  const { path, channel, send, consume } = await open("q");
-  await send("q", "1", "2", "3", "4");
-  await channel.prefetch(1);
-  const consumer = await consume("q", { consumerTag: "t" });
-  await channel.prefetch(3);
-  await consumer.received(3);
-  expect((await mq.get(`${path}/connections`)).connections).toMatchObject([
-    {
-      name: "stock",
-      user: "shop",
-      channels: 1,
-      unacked: 3,
-      consumers: [{ queue: "q", tag: "t", prefetch: 3, unacked: 3 }],
-    },
-  ]);
 });
 
 test("the routing tester follows bindings, and names those that match", async () => {

@@ -34,7 +34,7 @@ export interface RoutedRequests {
 }
 
 function faultOf(topic: CachedTopic, { fields }: Draft): Problem | undefined {
-  if (fields?.exchange !== undefined) return exchangeFault(topic, fields.exchange);
+  if (fields?.exchange !== undefined && !fields.onlyGroups) return exchangeFault(topic, fields.exchange);
   const unknown = fields?.onlyGroups?.find((name) => !topic.groups.has(name));
   if (!unknown) return undefined;
   return new Problem("group_not_found", `"onlyGroups" names "${unknown}", which is not a group of "${topic.name}".`);

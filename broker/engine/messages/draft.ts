@@ -1,7 +1,10 @@
 import { TOPIC_EXCHANGE } from "../../../contract/amqp.ts";
+import type { AmqpProperties } from "../../../contract/amqp-properties.ts";
 import { DELAY_LEVELS_MS, LIMITS } from "../../../contract/limits.ts";
 import type { NewMessage } from "../../../contract/messages.ts";
 import { Problem } from "../../../contract/problem.ts";
+import { encodeProperties, type Properties } from "../../../domain/amqp/properties.ts";
+import { propertiesFromTexts } from "../../../domain/amqp/property-texts.ts";
 import type { MessageFields } from "../../../domain/message.ts";
 
 /** A message that has passed every check that needs no database. */
@@ -60,6 +63,23 @@ function fieldsOf(message: NewMessage): MessageFields | null {
   return Object.keys(fields).length > 0 ? fields : null;
 }
 
+/** A message's own fields and its AMQP properties fill each other's gaps. */
+function addProperties(draft: Draft, texts: AmqpProperties, field: string): void {
+  const fields = draft.fields ?? {};
+  let properties: Properties;
+  try {
+    properties = propertiesFromTexts(texts, fields.headers);
+  } catch {
+    throw new Problem("invalid_request", `"${field}properties.headersBase64" is no AMQP field table. Leave it out.`);
+  }
+  const { key } = draft;
+  const { priority = fields.priority, correlationId } = properties;
+  const { messageId = key === null || key === correlationId ? undefined : key } = properties;
+  const wire = encodeProperties({ ...properties, contentType: fields.contentType, priority, messageId });
+  draft.key ??= messageId || correlationId || null;
+  draft.fields = { priority: priority || undefined, ttlMs: texts.expiration, ...fields, amqp: wire.toString("base64") };
+}
+
 export function toDrafts(messages: readonly NewMessage[], { maxBodyBytes, now, publisherId }: Publishing): Draft[] {
   const latest = now + LIMITS.delayMs;
   const field = (index: number): string => (messages.length > 1 ? `messages[${index}].` : "");
@@ -78,6 +98,8 @@ export function toDrafts(messages: readonly NewMessage[], { maxBodyBytes, now, p
     }
     const delayMs =
       message.delayLevel == null ? (message.delayMs ?? undefined) : DELAY_LEVELS_MS[message.delayLevel - 1];
-    return { body, size, key: message.key ?? null, fields: fieldsOf(message), delayMs, publisherId };
+    const draft = { body, size, key: message.key ?? null, fields: fieldsOf(message), delayMs, publisherId };
+    if (message.properties) addProperties(draft, message.properties, field(index));
+    return draft;
   });
 }

@@ -23,6 +23,8 @@ export function presentMessage(
   if (!fields) return message;
   const { binary, withdrawnBy, forwardBudget, amqp, cc, bcc, death, deliverAt, offset, ...passedThrough } = fields;
   if (amqp !== undefined) message.properties = propertyTexts(propertiesOf({ key, fields }));
+  // Only an AMQP `expiration` can be 0, and `properties` shows that.
+  if (passedThrough.ttlMs === 0) delete passedThrough.ttlMs;
   if (deliverAt !== undefined) message.deliverAt = isoTime(deliverAt);
   if (offset !== undefined) message.offset = String(offset);
   return Object.assign(message, passedThrough);
