@@ -1,7 +1,10 @@
 import { readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { fileURLToPath } from "node:url";
+import { expect, onTestFinished, test } from "vitest";
 import { readDefinitions } from "../../cli/rabbitmq/definitions.ts";
 import { planImport } from "../../cli/rabbitmq/plan.ts";
+import { runCli } from "../support/process.ts";
+import { amqpBroker, connect } from "./support.ts";
 
 /** Exported by RabbitMQ 4.2. */
 const EXPORT = readFileSync(new URL("fixtures/definitions.json", import.meta.url));
@@ -72,4 +75,41 @@ test("a file from Windows is read, and any other file is refused with the cause"
   expect(() => readDefinitions(EXPORT.subarray(0, 99))).toThrow("not JSON");
   expect(() => planOf({ topics: [] })).toThrow("not RabbitMQ's export");
   expect(() => planOf({ queues: [{ name: "q", durable: "yes" }] })).toThrow("queues[0].durable");
+});
+
+test("an imported topology routes as it did, takes its application's declares, and can be imported again", async () => {
+  const mq = await amqpBroker();
+  onTestFinished(() => mq.stop());
+  const file = fileURLToPath(new URL("fixtures/definitions.json", import.meta.url));
+  const env = { GLASSMQ_URL: mq.url, GLASSMQ_TOKEN: mq.password };
+  const run = () => runCli(["import", "rabbitmq", file, "--rename", "/prod=shop"], { env });
+  const first = await run();
+  expect(first).toMatchObject({ code: 0, stderr: "" });
+  expect(first.stdout).toMatch(/\/prod +shop +4 +5 +6 +2\n/);
+  expect(first.stdout).toContain('exchange "spread" in /prod: GlassMQ has no exchange of type x-local-random.');
+
+  const { channel } = await connect(mq, "shop");
+  await channel.assertQueue("orders.billing");
+  await channel.assertExchange("orders", "topic");
+  channel.publish("orders", "order.paid", Buffer.from("paid"), { headers: { region: "eu", tier: 1 } });
+  channel.publish("orders", "refund", Buffer.from("unrouted"));
+  await channel.waitForConfirms();
+  for (let attempt = 0; attempt < 3; attempt++) channel.nack((await channel.get("orders.billing")) as any);
+  await channel.checkQueue("parked");
+  const { queues } = await mq.get("/topics/shop/queues");
+  expect(Object.fromEntries(queues.map(({ name, messages }: any) => [name, messages]))).toEqual({
+    history: 0,
+    lost: 1,
+    "orders.billing": 0,
+    "orders.eu/stock": 1,
+    parked: 1,
+  });
+
+  await channel.deleteExchange("regions");
+  await channel.assertExchange("regions", "fanout");
+  const second = await run();
+  expect(second.code).toBe(1);
+  expect(second.stdout).toMatch(
+    /\/prod +shop +3 +5 +6 +2\n[\s\S]*exchange "regions" in \/prod: inequivalent arg 'type'/,
+  );
 });
