@@ -20,7 +20,8 @@ COPY --from=build /app /app
 USER node
 ENV GLASSMQ_HOST=0.0.0.0 GLASSMQ_PORT=8080 GLASSMQ_DATA_DIR=/data
 VOLUME /data
-EXPOSE 8080
+# 5672 is used once GLASSMQ_AMQP_PORT names it.
+EXPOSE 8080 5672
 HEALTHCHECK --interval=10s --start-period=30s \
     CMD ["node", "-e", "fetch(`http://127.0.0.1:${process.env.GLASSMQ_PORT}/readyz`).then((r) => process.exit(r.ok ? 0 : 1))"]
 ENTRYPOINT ["glassmq"]

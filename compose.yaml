@@ -8,8 +8,10 @@ services:
     stop_grace_period: 30s
     ports:
       - "127.0.0.1:8080:8080"
+      - "127.0.0.1:5672:5672"
     environment:
       GLASSMQ_DATABASE_URL: mysql://glassmq:${DATABASE_PASSWORD:?set it in .env}@database/glassmq
+      GLASSMQ_AMQP_PORT: 5672
       GLASSMQ_TOKEN: ${GLASSMQ_TOKEN:-}
       GLASSMQ_ADMIN_PASSWORD: ${GLASSMQ_ADMIN_PASSWORD:-}
       GLASSMQ_PUBLIC_URL: ${GLASSMQ_PUBLIC_URL:-}

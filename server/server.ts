@@ -8,6 +8,7 @@ import { type Broker, startBroker } from "../broker/broker.ts";
 import { repairView } from "../db/backup/view.ts";
 import { trusted } from "../db/sql.ts";
 import { checkAddress, listenError, localUrl } from "./address.ts";
+import { planAmqp, startAmqp } from "./amqp.ts";
 import { checkDatabase } from "./checks/check-database.ts";
 import { loadConsole, NO_CONSOLE, trackWebSockets } from "./console.ts";
 import { startPrivateDatabase } from "./database/private-database.ts";
@@ -17,6 +18,8 @@ import { StartupError } from "./startup-error.ts";
 export interface RunningServer {
   /** Where it listens. */
   url: string;
+  /** Where AMQP clients connect, if they can. */
+  amqpUrl: string | undefined;
   /** An admin token: the one that was set, else one that lasts as long as this process. */
   token: string;
   broker: Broker;
@@ -52,6 +55,7 @@ export async function startServer(settings: Settings, output: Output): Promise<R
 async function assemble(settings: Settings, output: Output, started: Undo[]): Promise<Omit<RunningServer, "stop">> {
   const { log, announce } = output;
   const port = await checkAddress(settings.host, settings.port);
+  const amqpPlan = await planAmqp(settings);
   const url = localUrl(settings.host, port);
   const publicUrl = settings.publicUrl ?? url;
   const token = settings.token ?? randomBytes(32).toString("base64url");
@@ -80,8 +84,13 @@ async function assemble(settings: Settings, output: Output, started: Undo[]): Pr
   });
   started.push(() => drain(app));
   if (settings.dev) started.push(trackWebSockets(app.server));
+  const amqp = amqpPlan && (await startAmqp(broker, amqpPlan));
+  if (amqp) {
+    started.push(amqp.stop);
+    announce(`RabbitMQ clients connect to ${amqp.url}, with an API token as the password`);
+  }
   announce(`GlassMQ is ready at ${url}${publicUrl === url ? "" : ` (${publicUrl})`}`);
-  return { url, token, broker };
+  return { url, amqpUrl: amqp?.url, token, broker };
 }
 
 async function provideDatabase(settings: Settings, { log, announce }: Output, started: Undo[]): Promise<string> {

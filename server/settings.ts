@@ -55,6 +55,19 @@ const SETTINGS = {
     default: "8080",
     schema: wholeNumber(0, 65_535),
   },
+  amqpPort: {
+    name: "amqp-port",
+    value: "number",
+    help: "the port for RabbitMQ clients, usually 5672; without it AMQP is off",
+    schema: wholeNumber(0, 65_535).optional(),
+  },
+  amqpTlsCert: {
+    name: "amqp-tls-cert",
+    value: "file",
+    help: "a PEM certificate with its chain, which makes the AMQP port speak TLS",
+    schema: text.optional(),
+  },
+  amqpTlsKey: { name: "amqp-tls-key", value: "file", help: "the PEM key of that certificate", schema: text.optional() },
   token: {
     name: "token",
     value: "token",
