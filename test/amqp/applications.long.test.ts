@@ -8,6 +8,7 @@ import { unique } from "../support/broker.ts";
 import { ROOT } from "../support/process.ts";
 import type { Server } from "./judge/run.ts";
 import { startRabbitMq } from "./rabbitmq.ts";
+import { amqpBroker } from "./support.ts";
 
 const APPS = path.join(ROOT, "test/amqp/apps");
 const PYTHON = process.env.GLASSMQ_TEST_PYTHON ?? "/usr/bin/python3";
@@ -62,7 +63,10 @@ beforeAll(() => {
   execFileSync("npm", ["install", "--no-package-lock", "--no-audit", "--no-fund"], { cwd: APPS });
 }, 180_000);
 
-describe.each([["RabbitMQ", startRabbitMq]])("on %s", (_name, start) => {
+describe.each([
+  ["RabbitMQ", startRabbitMq],
+  ["GlassMQ", amqpBroker],
+])("on %s", (_name, start) => {
   let server: Server & { stop(): Promise<void> };
   beforeAll(async () => {
     server = await start();
