@@ -13,6 +13,7 @@ import { amqp } from "./0012-amqp.ts";
 import { schedules } from "./0013-schedules.ts";
 import { erasure } from "./0014-erasure.ts";
 import { signIn } from "./0015-sign-in.ts";
+import { consoleWrites } from "./0016-console-writes.ts";
 import type { Migration } from "./migration.ts";
 
 export const MIGRATIONS: readonly Migration[] = [
@@ -31,4 +32,5 @@ export const MIGRATIONS: readonly Migration[] = [
   schedules,
   erasure,
   signIn,
+  consoleWrites,
 ];
