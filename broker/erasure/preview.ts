@@ -9,6 +9,7 @@ import type { Subject } from "../../db/schema/erasure.ts";
 import type { Queryable } from "../../db/session.ts";
 import type { MessageHead } from "../../domain/message.ts";
 import type { Actor } from "../access/actor.ts";
+import { auditAfterwards } from "../access/audit.ts";
 import type { Ground } from "../ground/ground.ts";
 import { readChildren } from "./copies.ts";
 import { countMessages, noCounts } from "./counts.ts";
@@ -85,6 +86,10 @@ export async function previewErasure(ground: Ground, actor: Actor, request: Prev
   const progress: Progress = request.cursor
     ? decode(request.cursor)
     : { high: await readLastId(db), schedulesAfter: [], found: nothing };
+  if (!request.cursor) {
+    const topic = subject.topic ?? undefined;
+    await auditAfterwards(ground, actor, { action: "erasure.preview", topic, target: topic ?? "all topics" });
+  }
   const stopAt = performance.now() + REQUEST_MS;
   while (progress.high !== null && performance.now() < stopAt)
     await db.snapshot((view) => takeStep(view, subject, progress));

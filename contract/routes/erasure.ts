@@ -7,7 +7,7 @@ export const erasureRoutes = {
   previewErasure: {
     method: "POST",
     path: "/erasures/preview",
-    summary: "Count what an erasure would remove. It changes nothing, and is a POST to keep the value out of URLs.",
+    summary: "Count what an erasure would remove. It is a POST to keep the value out of URLs.",
     body: PreviewRequest,
     response: ErasurePreview,
   },
