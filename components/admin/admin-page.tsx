@@ -14,10 +14,12 @@ import { Incidents } from "./alerts/incidents.tsx";
 import { Notices } from "./alerts/notices.tsx";
 import { Rules } from "./alerts/rules.tsx";
 import { AuditLog } from "./audit-log.tsx";
+import { ErasureTab } from "./erasure/erasure-tab.tsx";
 import { HealthReport } from "./health/health-report.tsx";
 
 export function AdminPage(): ReactNode {
   const t = useTranslations("admin");
+  const erasure = useTranslations("erasure");
   return (
     <Page title={t("title")}>
       <Loaded query={useRead("getMe", {}, { refreshMs: false })}>
@@ -47,6 +49,7 @@ export function AdminPage(): ReactNode {
                 { id: "users", label: t("tabs.users"), content: <Users me={me} /> },
                 { id: "tokens", label: t("tabs.tokens"), content: <Tokens me={me} /> },
                 { id: "audit", label: t("tabs.audit"), content: <AuditLog /> },
+                everywhere && { id: "erasure", label: erasure("tab"), content: <ErasureTab /> },
                 everywhere && { id: "health", label: t("tabs.health"), content: <HealthReport /> },
               ]}
             />
