@@ -20,6 +20,7 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ["export", async () => (await import("./commands/export.ts")).exportCommand()],
   ["import", async () => (await import("./commands/import.ts")).importCommand()],
   ["erase", async () => (await import("./commands/erase.ts")).eraseCommand()],
+  ["config", async () => (await import("./commands/config.ts")).configCommand()],
   ["release", async () => (await import("./commands/release.ts")).releaseCommand()],
   ["relay", async () => (await import("./commands/relay.ts")).relayCommand()],
   ["backup", async () => (await import("./commands/backup.ts")).backupCommand()],
