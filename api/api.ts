@@ -19,7 +19,7 @@ import { addXxlRoutes } from "./xxl/routes.ts";
 
 export type Fallback = (request: IncomingMessage, response: ServerResponse) => void;
 
-const OURS = /^\/(?:api\/|(?:healthz|readyz|metrics)(?:\?|$)|(?:xxl-mq(?:-admin)?\/)?openapi(?:[/?]|$))/;
+const OURS = /^\/(?:api\/|(?:healthz|readyz|metrics)(?:\?|$)|(?:xxl-mq(?:-admin)?\/)?\/?openapi(?:[/?]|$))/;
 
 /** A caller whose token is revoked counts as having hung up. */
 function listenForEnd(broker: Broker, request: FastifyRequest, { raw }: FastifyReply, listener: () => void): void {

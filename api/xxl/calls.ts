@@ -1,18 +1,23 @@
+import type { z } from "zod";
 import type { Actor } from "../../broker/access/actor.ts";
 import type { Broker } from "../../broker/broker.ts";
-import { register, unregister } from "../../broker/xxl/instances.ts";
+import { pullableGroups, register, unregister } from "../../broker/xxl/instances.ts";
 import { produce } from "../../broker/xxl/produce.ts";
-import { pullAndLock, pullableGroups } from "../../broker/xxl/pull.ts";
+import { pullAndLock } from "../../broker/xxl/pull.ts";
+import { Refusals } from "../../broker/xxl/refusals.ts";
 import { takeResults } from "../../broker/xxl/results.ts";
 import type { LeasedDelivery } from "../../contract/consume.ts";
-import { Problem } from "../../contract/problem.ts";
 import { validate } from "../../contract/validate.ts";
-import { ConsumeRequest, InstanceRequest, ProduceRequest, PullRequest, RegistryRequest } from "./wire.ts";
+import type { Hold } from "./hold.ts";
+import { ConsumeResult, ListRequest, ProducedMessage, PullRequest, RegistryRequest } from "./wire.ts";
 
 export interface XxlCall {
   broker: Broker;
   actor: Actor;
+  /** The body as it was sent. */
+  source: string;
   body: unknown;
+  hold: Hold;
   hasHungUp(): boolean;
 }
 
@@ -25,7 +30,22 @@ function named(body: unknown, ...fields: string[]): unknown {
   return body;
 }
 
-const REGISTRATION = ["appname", "instanceUuid", "topicList"];
+const INSTANCE = ["appname", "instanceUuid"];
+const PULL = [...INSTANCE, "topicList"];
+
+/** The items of `messageList` that can be read, and why the others cannot. */
+async function readList<Item>(
+  schema: z.ZodType<Item>,
+  body: unknown,
+): Promise<{ items: (Item & { label: string })[]; refusals: Refusals }> {
+  const refusals = new Refusals();
+  const items: (Item & { label: string })[] = [];
+  for (const [index, item] of validate(ListRequest, body, "body").messageList.entries()) {
+    const label = `messageList[${index}]`;
+    await refusals.unlessRefused(label, () => items.push({ ...validate(schema, item, "body"), label }));
+  }
+  return { items, refusals };
+}
 
 function present({ id, topic, data, dataBase64, deliverAt, publishedAt }: LeasedDelivery): object {
   // With a positive executionTimeout, the client would report its handler's failures as successes.
@@ -35,30 +55,34 @@ function present({ id, topic, data, dataBase64, deliverAt, publishedAt }: Leased
 
 /** Each gives the `data` of its answer. */
 export const XXL_CALLS: Record<string, (call: XxlCall) => Promise<object[] | string | null>> = {
-  async registry({ broker, actor, body }) {
-    const refusals = await register(broker, actor, validate(RegistryRequest, named(body, ...REGISTRATION), "body"));
-    if (refusals.length > 0) throw new Problem("invalid_request", `Some topics are left out. ${refusals.join(" ")}`);
+  async registry({ broker, actor, body, hold }) {
+    const registration = validate(RegistryRequest, named(body, ...INSTANCE), "body");
+    await hold(() => register(broker, actor, registration));
     return null;
   },
-  async registryRemove({ broker, actor, body }) {
-    await unregister(broker, actor, validate(InstanceRequest, named(body, "appname", "instanceUuid"), "body"));
+  async registryRemove({ broker, actor, body, hold }) {
+    const registration = validate(RegistryRequest, named(body, ...INSTANCE), "body");
+    await hold(() => unregister(broker, actor, registration));
     return null;
   },
-  async produce({ broker, actor, body }) {
-    await produce(broker, actor, validate(ProduceRequest, body, "body").messageList);
+  async produce({ broker, actor, source, body, hold }) {
+    const { items, refusals } = await readList(ProducedMessage, body);
+    await produce(broker, actor, { produced: items, refusals, source, hold });
     return null;
   },
-  async pullPreCheck({ broker, actor, body }) {
-    await pullableGroups(broker, actor, validate(PullRequest, named(body, ...REGISTRATION), "body"));
+  async pullPreCheck({ broker, actor, body, hold }) {
+    const request = validate(PullRequest, named(body, ...PULL), "body");
+    await hold(() => pullableGroups(broker, actor, request));
     // The range of partitions that the instance serves: here, always all of them.
     return "1-10000";
   },
   async pullAndLock({ broker, actor, body, hasHungUp }) {
-    const request = validate(PullRequest, named(body, ...REGISTRATION), "body");
+    const request = validate(PullRequest, named(body, ...PULL), "body");
     return (await pullAndLock(broker, actor, request, hasHungUp)).map(present);
   },
-  async consume({ broker, actor, body }) {
-    await takeResults(broker, actor, validate(ConsumeRequest, body, "body").messageList);
+  async consume({ broker, actor, body, hold }) {
+    const { items, refusals } = await readList(ConsumeResult, body);
+    await hold(() => takeResults(broker, actor, items, refusals));
     return null;
   },
 };

@@ -26,8 +26,13 @@ const Long = z.union([z.int(), z.string().regex(/^-?\d{1,19}$/, "must be a 64-bi
 const Text = z.string().refine((text) => text.isWellFormed(), HALF_SURROGATE);
 
 // Objects here are not strict, since clients may add fields.
-export const InstanceRequest = z.object({ appname: Name, instanceUuid: Key });
-export const RegistryRequest = InstanceRequest.extend({ topicList: list(z.string(), 1, LIMITS.batch) });
+export const RegistryRequest = z.object({
+  appname: Name,
+  instanceUuid: Key,
+  topicList: list(z.string(), 0, LIMITS.batch)
+    .nullish()
+    .transform((topics) => topics ?? []),
+});
 
 export const PullRequest = RegistryRequest.extend({
   batchsize: z
@@ -36,8 +41,11 @@ export const PullRequest = RegistryRequest.extend({
     .transform((size) => (size && size > 0 ? Math.min(size, LIMITS.batch) : 100)),
 });
 
-const ProducedMessage = z
-  .object({ topic: Name, data: Text.nullish(), bizId: Long.nullish(), effectTime: Long.nullish() })
+/** Its items are read one by one, so that a bad one does not fail the others. */
+export const ListRequest = z.object({ messageList: list(z.unknown(), 0, LIMITS.batch) });
+
+export const ProducedMessage = z
+  .object({ topic: z.string(), data: Text.nullish(), bizId: Long.nullish(), effectTime: Long.nullish() })
   .transform(({ topic, data, bizId, effectTime }) => ({
     topic,
     data: data ?? "",
@@ -45,25 +53,25 @@ const ProducedMessage = z
     dueAt: Number(effectTime ?? 0),
   }));
 
-export const ProduceRequest = z.object({ messageList: list(ProducedMessage, 0, LIMITS.batch) });
-
 const OUTCOMES = { 0: "release", 2: "success", 3: "retry", 4: "retry" } as const;
 const DEFAULT_ERRORS: Record<number, string> = { 3: "The handler failed.", 4: "The handler timed out." };
 
-const ConsumeResult = z
+export const ConsumeResult = z
   .object({
     id: Long,
     topic: z.string(),
     status: z.literal([0, 2, 3, 4]),
     consumeLog: z.string().nullish(),
-    consumeInstanceUuid: Key,
+    consumeInstanceUuid: Key.nullish(),
+  })
+  .refine(({ status, consumeInstanceUuid }) => status === 0 || consumeInstanceUuid, {
+    path: ["consumeInstanceUuid"],
+    error: "is required, unless the status is 0",
   })
   .transform(({ id, topic, status, consumeLog, consumeInstanceUuid }) => ({
     id: Number(id),
     topic,
-    consumer: consumeInstanceUuid,
+    consumer: consumeInstanceUuid || null,
     outcome: OUTCOMES[status],
     error: DEFAULT_ERRORS[status] && (consumeLog || DEFAULT_ERRORS[status]),
   }));
-
-export const ConsumeRequest = z.object({ messageList: list(ConsumeResult, 0, LIMITS.batch) });

@@ -1,4 +1,5 @@
 import { isFrame, throwSite } from "./frames.ts";
+import { withoutXxlWrapping } from "./xxl-log.ts";
 
 /** One of the exceptions in an error's text. A wrapped or aggregated error has several. */
 interface Exception {
@@ -118,7 +119,7 @@ function stackedExceptions(error: string): Exception[] {
 
 /** What went wrong, the outermost exception first, without the stacks that say how the code got there. */
 export function parseError(error: string): ErrorPart[] {
-  const text = bothEnds(error, TEXT_LENGTH);
+  const text = withoutXxlWrapping(bothEnds(error, TEXT_LENGTH));
   const python = text.includes('  File "') ? pythonExceptions(text) : [];
   const exceptions = python.length > 0 ? python : stackedExceptions(text);
   return exceptions

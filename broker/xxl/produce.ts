@@ -1,28 +1,66 @@
 import type { NewMessage } from "../../contract/messages.ts";
 import { type Actor, authorize } from "../access/actor.ts";
 import type { QueueContext } from "../engine/engine.ts";
+import { idempotencyOf } from "../engine/messages/used-keys.ts";
+import { checkTopicName, type Refusals } from "./refusals.ts";
 
 export interface Produced {
+  /** Its place in the call, for a refusal to name. */
+  label: string;
   topic: string;
   data: string;
   key: string | undefined;
   dueAt: number;
 }
 
+export interface ProduceCall {
+  produced: Produced[];
+  /** Those of the call's messages that could not be read. */
+  refusals: Refusals;
+  /** The call as it was sent. */
+  source: string;
+  /** Runs a step again while it fails for a reason that may pass, for as long as the client waits. */
+  hold<Result>(step: () => Promise<Result>): Promise<Result>;
+}
+
+async function acceptedByTopic(
+  { engine, clock, options }: QueueContext,
+  actor: Actor,
+  { produced, refusals, hold }: ProduceCall,
+): Promise<Map<string, NewMessage[]>> {
+  const accepted = new Map<string, NewMessage[]>();
+  for (const { label, topic, data, key, dueAt } of produced) {
+    await refusals.unlessRefused(`${label} to "${topic}"`, async () => {
+      checkTopicName(topic);
+      authorize(actor, "publish", topic);
+      const message = { data, key, deliverAt: dueAt > clock.now() ? dueAt : null };
+      engine.publisher.toDrafts([message]);
+      if (!accepted.has(topic)) {
+        await hold(() => engine.catalog.topic(topic, options.autoCreate));
+        accepted.set(topic, []);
+      }
+      accepted.get(topic)?.push(message);
+    });
+  }
+  return accepted;
+}
+
 /**
- * Publishes messages of mixed topics. All are checked before any is stored, because the client sends a refused call
- * three times, and each time would store its good part again.
+ * Publishes messages of mixed topics. If some are refused, the others are stored and the call still fails, so that the
+ * client logs the cause. It then sends the same call twice more, and an idempotency key keeps those from being stored.
+ * A call that succeeds has no such key, as two of them can be equal and both be meant.
  */
-export async function produce(queue: QueueContext, actor: Actor, produced: Produced[]): Promise<void> {
+export async function produce(queue: QueueContext, actor: Actor, call: ProduceCall): Promise<void> {
   authorize(actor, "publish");
-  const now = queue.clock.now();
-  const messages = produced.map(
-    ({ data, key, dueAt }): NewMessage => ({ data, key, deliverAt: dueAt > now ? dueAt : null }),
+  const { refusals, source, hold } = call;
+  const accepted = await acceptedByTopic(queue, actor, call);
+  const digest = refusals.any && idempotencyOf("", source).digest;
+  const idempotency = digest ? { key: `xxl-mq:${digest}`, digest } : undefined;
+  const outcomes = await Promise.allSettled(
+    [...accepted].map(([topic, messages]) =>
+      hold(() => queue.engine.publisher.publish(actor, topic, messages, idempotency)),
+    ),
   );
-  queue.engine.publisher.toDrafts(messages);
-  const topics = [...new Set(produced.map(({ topic }) => topic))];
-  for (const topic of topics) authorize(actor, "publish", topic);
-  for (const topic of topics) await queue.engine.catalog.topic(topic, queue.options.autoCreate);
-  const ofTopic = (topic: string): NewMessage[] => messages.filter((_, index) => produced[index]?.topic === topic);
-  await Promise.all(topics.map((topic) => queue.engine.publisher.publish(actor, topic, ofTopic(topic))));
+  for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+  refusals.throwIfAny(accepted.size > 0 ? "These messages are refused; the others are stored." : "Nothing is stored.");
 }

@@ -1,4 +1,4 @@
-import { and, eq } from "drizzle-orm";
+import { and, eq, isNotNull, lt } from "drizzle-orm";
 import { users } from "../schema/access.ts";
 import type { Queryable } from "../session.ts";
 
@@ -13,9 +13,9 @@ export async function findUser(db: Queryable, name: string): Promise<UserRow | u
   return user;
 }
 
-export async function insertUser(db: Queryable, user: Omit<UserRow, "id">): Promise<UserRow> {
+export async function insertUser(db: Queryable, user: typeof users.$inferInsert): Promise<UserRow> {
   const [{ insertId }] = await db.orm.insert(users).values(user);
-  return { ...user, id: insertId };
+  return { topics: null, signedInAt: null, identity: null, ...user, id: insertId };
 }
 
 /** False if the user has gone, or has another password by now. */
@@ -24,6 +24,10 @@ export async function updateUser(db: Queryable, user: UserRow, change: Partial<U
   const found = await db.orm.select({ id: users.id }).from(users).where(unchanged).for("update");
   await db.orm.update(users).set(change).where(unchanged);
   return found.length > 0;
+}
+
+export async function deleteProviderUsersIdleSince(db: Queryable, time: number): Promise<void> {
+  await db.orm.delete(users).where(and(isNotNull(users.identity), lt(users.signedInAt, time)));
 }
 
 export async function deleteUserRow(db: Queryable, id: number): Promise<void> {

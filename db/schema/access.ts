@@ -19,6 +19,8 @@ export const users = mysqlTable(
     seesBodies: boolean("sees_bodies").notNull(),
     createdAt: wholeNumber("created_at").notNull(),
     signedInAt: wholeNumber("signed_in_at"),
+    /** Who the user is to an OpenID Connect provider. Such a user has an empty `passwordHash`. */
+    identity: jsonText("identity").$type<{ issuer: string; subject: string }>(),
   },
   (table) => [uniqueIndex("by_name").on(table.name)],
 );

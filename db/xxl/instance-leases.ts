@@ -1,15 +1,11 @@
-import type { Lease } from "../../domain/lease.ts";
+import type { Delivery } from "../../domain/delivery.ts";
 import { selectLeases } from "../queue/leases.ts";
 import type { Queryable } from "../session.ts";
 import { sql } from "../sql.ts";
 
-/** How many deliveries the consumer holds in each of these groups. */
-export async function countHeld(db: Queryable, groupIds: number[], consumer: string): Promise<Map<number, number>> {
-  const rows = await db.query<{ groupId: number; held: number }>(sql`SELECT group_id AS groupId, SUM(held) AS held
-    FROM leases WHERE group_id IN (${groupIds}) AND consumer = ${consumer} GROUP BY group_id`);
-  return new Map(rows.map(({ groupId, held }) => [groupId, held]));
-}
-
-export function readLeasesOf(db: Queryable, groupIds: number[], consumer: string): Promise<Lease[]> {
-  return selectLeases(db, sql`leases l WHERE group_id IN (${groupIds}) AND consumer = ${consumer}`);
+/** The deliveries that any of these consumers holds in any of these groups. */
+export async function readHeld(db: Queryable, groupIds: number[], consumers: string[]): Promise<Delivery[]> {
+  if (groupIds.length === 0 || consumers.length === 0) return [];
+  const leases = await selectLeases(db, sql`leases l WHERE group_id IN (${groupIds}) AND consumer IN (${consumers})`);
+  return leases.flatMap(({ deliveries }) => [...deliveries.values()]);
 }

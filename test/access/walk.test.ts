@@ -150,7 +150,7 @@ describe.each(Object.keys(routes) as RouteName[])("%s", (name) => {
 
 describe("routes outside the contract", () => {
   const OPEN = ["/healthz", "/readyz", `${API_PREFIX}/openapi.json`];
-  const XXL_PREFIXES = ["", "/xxl-mq-admin", "/xxl-mq"];
+  const XXL_PREFIXES = ["", "/", "/xxl-mq-admin", "/xxl-mq-admin/", "/xxl-mq", "/xxl-mq/"];
 
   function xxlCalls(): Record<string, { right: string; body: object }> {
     const { topic } = world;
@@ -196,7 +196,7 @@ describe("routes outside the contract", () => {
         headers: { "xxl-mq-access-token": token ?? "", cookie: `${SESSION_COOKIE}=${session}` },
         body: JSON.stringify(body),
       });
-      const allowed = token && rights?.includes(right) && (!elsewhere || name === "registryRemove");
+      const allowed = token && rights?.includes(right) && !elsewhere;
       const { code, msg } = await response.json();
       expect(code === 200, `${label}: ${msg}`).toBe(Boolean(allowed));
       if (!allowed) expect(msg).toMatch(/token|right to|does not cover/);

@@ -1,50 +1,14 @@
-import { afterAll, expect, test } from "vitest";
-import { groupPath, TOKEN, testBroker, unique } from "../support/broker.ts";
+import { afterAll, expect, onTestFinished, test } from "vitest";
+import { createApi } from "../../api/api.ts";
+import { groupPath, testBroker, unique } from "../support/broker.ts";
+import { DONE, xxlCalls } from "./support.ts";
 
 const broker = await testBroker();
 const other = await broker.addNode();
 afterAll(broker.stop);
+const { call, instance, produce, deliveryOf } = xxlCalls(broker);
 
 const MINUTE = 60_000;
-
-async function call(name: string, body: unknown, { url = broker.url, headers = {} as object } = {}) {
-  const response = await fetch(`${url}/openapi${name && `/${name}`}`, {
-    method: "POST",
-    headers: Object.keys(headers).length > 0 ? { ...headers } : { "XXL-MQ-ACCESS-TOKEN": TOKEN },
-    body: typeof body === "string" ? body : JSON.stringify(body),
-  });
-  expect(response.status).toBe(200);
-  return (await response.json()) as any;
-}
-
-const DONE = { code: 200, msg: null, data: null };
-
-function instance(topic: string, batchsize = 100) {
-  const self = { appname: "stock", instanceUuid: unique("instance"), topicList: [topic], batchsize };
-  return {
-    self,
-    pull: async (options?: object) => (await call("pullAndLock", self, options)).data as any[],
-    report: (messages: any[], status: number, consumeLog = "", options?: object) =>
-      call(
-        "consume",
-        {
-          messageList: messages.map((message) => ({
-            ...message,
-            status,
-            consumeLog,
-            consumeInstanceUuid: self.instanceUuid,
-          })),
-        },
-        options,
-      ),
-  };
-}
-
-const produce = (topic: string, ...bodies: string[]) =>
-  call("produce", {
-    messageList: bodies.map((data) => ({ id: 0, topic, data, bizId: 0, effectTime: Date.now(), status: 0 })),
-  });
-const deliveryOf = async ({ id }: any) => (await broker.get(`/messages/${id}`)).deliveries[0];
 
 test("a message goes from produce to its result, which another node can take", async () => {
   const topic = unique();
@@ -119,6 +83,26 @@ test("each status has its outcome, and the log of a failure is kept as text", as
   }
 });
 
+test("a cause is titled with what the handler said, without the client's wrapping", async () => {
+  const topic = unique();
+  await broker.putGroup(topic, "stock", { maxRetries: 0 });
+  const { pull, report } = instance(topic);
+  const logs = ["consume error: null", "null", "consume error: Stock is low", "Stock is low", "库存不足<br>请重试"];
+  await produce(topic, ...logs);
+  for (const [index, message] of (await pull()).entries()) {
+    await report([message], 3, `${message.data}<br>Other : IP = 10.0.0.${index}, instanceUuid = ${unique()}`);
+  }
+  const titles = async () => (await broker.get(`/errors?topic=${topic}`)).errors.map(({ title }: any) => title).sort();
+  await expect
+    .poll(titles)
+    .toEqual([
+      "Stock is low",
+      "The handler failed, and gave no reason",
+      "The handler threw an exception that has no message",
+      "库存不足 请重试",
+    ]);
+});
+
 test("a repeated result, or one from another instance, changes nothing", async () => {
   const topic = unique();
   const [holder, stranger] = [instance(topic), instance(topic)];
@@ -131,74 +115,10 @@ test("a repeated result, or one from another instance, changes nothing", async (
   expect(await deliveryOf(messages[0])).toMatchObject({ state: "succeeded", attempts: 1 });
 });
 
-test("an instance holds at most batchsize on each topic, whichever node it asks", async () => {
-  const [topic, second] = [unique(), unique()];
-  const { self, pull, report } = instance(topic, 2);
-  self.topicList.push(second);
-  for (const name of self.topicList) await produce(name, "1", "2", "3", "4");
-  const first = await pull();
-  expect(first.map(({ data }) => data)).toEqual(["1", "2", "1", "2"]);
-  expect(await pull({ url: other.url })).toEqual([]);
-  await report(first.slice(0, 1), 2);
-  expect(await pull({ url: other.url })).toMatchObject([{ topic, data: "3" }]);
-});
-
-test("leases last 5 minutes, and each result renews the instance's others", async () => {
-  const topic = unique();
-  const { pull, report } = instance(topic);
-  await produce(topic, "a", "b");
-  const [first, second] = await pull();
-  await broker.advance(4 * MINUTE);
-  await report([first], 2);
-  await broker.advance(4 * MINUTE);
-  expect([(await deliveryOf(first)).state, (await deliveryOf(second)).state]).toEqual(["succeeded", "processing"]);
-  await broker.advance(2 * MINUTE);
-  expect((await deliveryOf(second)).history.at(-1).event).toBe("lease_expired");
-});
-
-test("a delivery whose answer never reached a busy instance is not renewed for ever", async () => {
-  const topic = unique();
-  const { pull, report } = instance(topic);
-  await broker.putGroup(topic, "stock", { maxRetries: 0 });
-  await produce(topic, "lost");
-  const [lost] = await pull();
-  for (let round = 0; round < 3; round++) {
-    await broker.advance(4 * MINUTE);
-    await produce(topic, "busy");
-    await report(await pull(), 2);
-  }
-  expect((await deliveryOf(lost)).state).toBe("dead");
-});
-
-test("after registryRemove every node refuses the instance's pulls, but takes its results", async () => {
-  const topic = unique();
-  const { self, pull, report } = instance(topic);
-  await produce(topic, "running");
-  const messages = await pull();
-  expect(await call("registryRemove", self)).toEqual(DONE);
-  await produce(topic, "next");
-  expect(await call("pullAndLock", self, { url: other.url })).toMatchObject({ code: 402, data: null });
-  await report(messages, 2);
-  expect((await deliveryOf(messages[0])).state).toBe("succeeded");
-  expect(await instance(topic).pull()).toMatchObject([{ data: "next" }]);
-});
-
-test("a produce with one bad message stores none, so the client's repeats double nothing", async () => {
-  const topic = unique();
-  for (const bad of [
-    { topic: "has space", data: "" },
-    { topic: unique(), data: "x".repeat(2 ** 20 + 1) },
-  ]) {
-    const answer = await call("produce", { messageList: [{ topic, data: "good" }, bad] });
-    expect(answer).toMatchObject({ code: 500, msg: expect.stringContaining("[1]") });
-  }
-  expect(await broker.pull(topic, "check")).toEqual([]);
-});
-
 test("a token works only on its own topics, and one refused topic does not stop the others", async () => {
   const [topic, foreign] = [unique(), unique()];
   const { token } = await broker.post("/tokens", { name: unique(), scopes: ["consume"], topics: [topic] });
-  const limited = { headers: { "XXL-MQ-ACCESS-TOKEN": token } };
+  const limited = { token };
   const { self, pull } = instance(topic);
   await Promise.all([produce(topic, "own"), produce(foreign, "foreign")]);
   self.topicList.push(foreign, "not a name");
@@ -209,21 +129,70 @@ test("a token works only on its own topics, and one refused topic does not stop 
   expect((await instance(foreign).report([{ id: 1, topic: foreign }], 2, "", limited)).code).toBe(500);
 });
 
+test("the good messages of a mixed call are stored once, however often and wherever the client repeats it", async () => {
+  const [topic, second, foreign] = [unique(), unique(), unique()];
+  const { token } = await broker.post("/tokens", { name: unique(), scopes: ["publish"], topics: [topic, second] });
+  const bad = [
+    [{ topic: "has space", data: "" }, "A topic's name"],
+    [{ topic: foreign, data: "" }, "does not cover"],
+    [{ topic, data: "x".repeat(2 ** 20 + 1) }, "body limit"],
+    [{ topic, data: "\ud800" }, "surrogate"],
+    [{ topic, effectTime: 9e15 }, "3,650 days"],
+  ] as const;
+  for (const [message, cause] of bad) {
+    const messageList = [{ topic, data: cause }, message, { topic: second, data: cause }];
+    for (const { url } of [broker, other, broker]) {
+      const { code, msg } = await call("produce", { messageList }, { url, token });
+      expect([code, msg]).toEqual([500, expect.stringMatching(`others are stored. messageList\\[1].*${cause}`)]);
+    }
+  }
+  for (const name of [topic, second]) {
+    expect((await broker.pull(name, "check")).map(({ data }) => data)).toEqual(bad.map(([, cause]) => cause));
+  }
+});
+
+test("equal calls that succeed are all stored", async () => {
+  const topic = unique();
+  const request = { messageList: [{ topic, data: "tick", effectTime: 1 }] };
+  expect([await call("produce", request), await call("produce", request)]).toEqual([DONE, DONE]);
+  expect(await broker.pull(topic, "check")).toHaveLength(2);
+});
+
+test("a bad result does not keep the others of its call from being taken", async () => {
+  const topic = unique();
+  const { self, pull } = instance(topic);
+  await produce(topic, "a");
+  const [message] = await pull();
+  const good = { ...message, status: 2, consumeInstanceUuid: self.instanceUuid };
+  const answer = await call("consume", { messageList: [{ ...good, id: 1, status: 7 }, good] });
+  expect(answer).toMatchObject({ code: 500, msg: expect.stringContaining("messageList[0]") });
+  expect((await deliveryOf(message)).state).toBe("succeeded");
+});
+
+test("an application that only produces registers and leaves, with a token that can only publish", async () => {
+  const { token } = await broker.post("/tokens", { name: unique(), scopes: ["publish"] });
+  const self = { appname: "shop", instanceUuid: unique(), topicList: [] };
+  expect([await call("registry", self, { token }), await call("registryRemove", self, { token })]).toEqual([
+    DONE,
+    DONE,
+  ]);
+  expect((await call("registry", { ...self, topicList: [unique()] }, { token })).msg).toContain("right to consume");
+});
+
 test("the older token header and the usual address endings work", async () => {
   const { self } = instance(unique());
-  for (const url of [`${broker.url}/xxl-mq-admin`, `${broker.url}/xxl-mq`]) {
-    expect(await call("registry", self, { url, headers: { XXL_MQ_ACCESS_TOKEN: TOKEN } })).toEqual(DONE);
+  const app = createApi(broker.broker, (_, response) => response.writeHead(404).end("the console"));
+  const origin = await app.listen({ host: "127.0.0.1", port: 0 });
+  onTestFinished(() => app.close());
+  for (const ending of ["/", "/xxl-mq-admin", "/xxl-mq-admin/", "/xxl-mq", "/xxl-mq/"]) {
+    expect(await call("registry", self, { url: origin + ending, header: "XXL_MQ_ACCESS_TOKEN" })).toEqual(DONE);
   }
 });
 
 test.each(["registry", "registryRemove", "produce", "pullPreCheck", "pullAndLock", "consume"])(
   "%s refuses a wrong token",
   async (name) => {
-    const answer = await call(
-      name,
-      { ...instance("a").self, messageList: [] },
-      { headers: { "XXL-MQ-ACCESS-TOKEN": "no" } },
-    );
+    const answer = await call(name, { ...instance("a").self, messageList: [] }, { token: "no" });
     expect(answer).toEqual({ code: 500, msg: expect.stringContaining("access token"), data: null });
   },
 );
@@ -233,6 +202,7 @@ test.each([
   ["pullAndLock", { appname: "a", instanceUuid: "i", topicList: [] }, 401, "topicList"],
   ["produce", "{oops", 500, "not valid JSON"],
   ["consume", { messageList: [{ id: 1, topic: "a", status: 7, consumeInstanceUuid: "i" }] }, 500, "status"],
+  ["consume", { messageList: [{ id: 1, topic: "a", status: 2 }] }, 500, "consumeInstanceUuid"],
   ["publish", {}, 500, "no such call"],
   ["", { service: "broker" }, 500, "upgrade"],
 ])("the bad call %s %j is answered with its code and cause", async (name, body, code, cause) => {
