@@ -16,6 +16,7 @@ import { heartbeatTask, Presence } from "./ground/presence.ts";
 import { Troubles, troublesTask } from "./ground/troubles.ts";
 import { Upkeep } from "./ground/upkeep.ts";
 import { insightTasks } from "./insight/tasks.ts";
+import { Counters } from "./metrics/counters.ts";
 import { operationTasks } from "./operations/tasks.ts";
 import { Queues } from "./queues/node/queues.ts";
 import { queueTasks } from "./queues/tasks.ts";
@@ -26,6 +27,7 @@ import { indexMessages } from "./search/index-messages.ts";
 import { searchTasks } from "./search/tasks.ts";
 import { backfillTask } from "./topics/backfill.ts";
 import { consumersTask } from "./topics/expiry.ts";
+import { xxlTasks } from "./xxl/tasks.ts";
 
 const LOOP_CUT = "Dead letters were left dead instead of forwarded again, as forwarding leads round in a loop.";
 
@@ -42,6 +44,7 @@ export class Broker {
   readonly revocations: Revocations;
   readonly causes: CauseDescriber;
   readonly engine: Engine;
+  readonly counters: Counters;
   readonly queues: Queues;
 
   constructor(options: BrokerOptions) {
@@ -61,6 +64,7 @@ export class Broker {
       for (const topic of cutLoops) this.troubles.report({ reason: "dead_letter_loop", topic, detail: LOOP_CUT });
     });
     this.queues = new Queues(this);
+    this.counters = new Counters(this);
     this.upkeep.add(
       heartbeatTask(this.presence),
       troublesTask(this.troubles),
@@ -77,6 +81,8 @@ export class Broker {
       ...searchTasks(this),
       ...alertTasks(this),
       ...accessTasks(this),
+      ...xxlTasks(this),
+      this.counters.task,
     );
   }
 

@@ -51,6 +51,8 @@ interface Parts {
 
 /** Remembers why this node refused work, logs it at a bounded rate, and shares it with the other nodes. */
 export class Troubles {
+  /** Since this node started. */
+  readonly totals = new Map<TroubleReason, number>();
   private readonly parts: Parts;
   private readonly node = `${hostname()} (${process.pid})`;
   private readonly entries = new Map<string, Entry>();
@@ -64,6 +66,7 @@ export class Troubles {
   report(report: TroubleReport): void {
     const now = this.parts.clock.now();
     const entry = this.entryFor(report, now);
+    this.totals.set(report.reason, (this.totals.get(report.reason) ?? 0) + 1);
     entry.trouble.count++;
     entry.trouble.lastAt = now;
     entry.error = report.error;
