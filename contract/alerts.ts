@@ -60,8 +60,9 @@ const ChannelFacts = z.object({
   kind: z.enum(CHANNEL_KINDS),
   address: z.string().describe("The host alone, as the rest of a hook's address is a secret; or the recipients."),
   mail: z.object(mailFields).nullable().describe("The settings of an SMTP channel, without its password."),
+  encrypted: z.boolean().describe("Whether its secrets are encrypted in the database."),
   sentAt: Time.nullable().describe("When it last took a notice."),
-  error: z.string().nullable().describe("Why the last send failed; null if it worked."),
+  error: z.string().nullable().describe("Why it cannot send, or why the last send failed; null if that worked."),
   createdAt: Time,
 });
 
@@ -70,8 +71,20 @@ const channelSettings = { language: z.enum(NOTICE_LANGUAGES), enabled: z.boolean
 export const Channel = ChannelFacts.extend(channelSettings);
 export type Channel = z.output<typeof Channel>;
 
+const savedFields = {
+  standardSecret: z
+    .string()
+    .optional()
+    .describe(
+      "For a webhook whose secret does not start with whsec_: the same key as Standard Webhooks verifiers take it.",
+    ),
+};
+
+export const SavedChannel = Channel.extend(savedFields);
+export type SavedChannel = z.output<typeof SavedChannel>;
+
 export const ChannelChange = z.strictObject({
-  ...ignored(ChannelFacts.shape),
+  ...ignored({ ...ChannelFacts.shape, ...savedFields }),
   ...changeable(channelSettings),
   target: Target.optional().describe("Required at first. It is replaced whole, secrets too."),
 });

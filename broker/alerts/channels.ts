@@ -1,4 +1,4 @@
-import { ALERT_LIMITS, type Channel, type ChannelChange, type Target } from "../../contract/alerts.ts";
+import { ALERT_LIMITS, type Channel, type ChannelChange, type SavedChannel } from "../../contract/alerts.ts";
 import { Problem } from "../../contract/problem.ts";
 import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
 import {
@@ -10,26 +10,29 @@ import {
 } from "../../db/alerts/channels.ts";
 import { updateWaitingNotices } from "../../db/alerts/notices.ts";
 import { readRules } from "../../db/alerts/rules.ts";
+import type { StoredTarget } from "../../db/schema/alerts.ts";
 import type { Queryable, Transaction } from "../../db/session.ts";
 import { type Actor, authorizeEverywhere } from "../access/actor.ts";
 import { audit } from "../access/audit.ts";
 import { type IdPage, pageOfAll } from "../access/page.ts";
+import { fromStored, publicPartOf, type SecretKeys, toStored } from "../channel-secrets/targets.ts";
 import type { Ground } from "../ground/ground.ts";
 import { changeAlerts } from "./change.ts";
 import { holdChannel, releaseChannel } from "./deliver.ts";
 import { addDefaultRules } from "./rules.ts";
 import { sendMessage } from "./senders/send.ts";
+import { standardSecretOf } from "./senders/webhook.ts";
 import { wordTest } from "./wording.ts";
 
-function withoutSecrets(target: Target): Pick<Channel, "kind" | "address" | "mail"> {
-  if (target.kind !== "smtp") return { kind: target.kind, address: new URL(target.url).host, mail: null };
-  const { kind, password: _, ...mail } = target;
-  return { kind, address: mail.to.join(", "), mail };
-}
+/** A change whose target is ready to be stored. */
+type StoredChange = Omit<ChannelChange, "target"> & { target: StoredTarget | undefined };
 
-function present({ name, target, language, enabled, sentAt, error, createdAt }: ChannelRow): Channel {
+function present(keys: SecretKeys, row: ChannelRow): Channel {
+  const { name, target, language, enabled, sentAt, createdAt } = row;
+  const read = fromStored(keys, target);
+  const error = read instanceof Problem ? read.message : row.error;
   const times = { sentAt: isoTimeOrNull(sentAt), createdAt: isoTime(createdAt) };
-  return { name, ...withoutSecrets(target), language, enabled, error, ...times };
+  return { name, ...publicPartOf(target), encrypted: "encrypted" in target, language, enabled, error, ...times };
 }
 
 async function requireChannel(db: Queryable, name: string): Promise<ChannelRow> {
@@ -38,14 +41,14 @@ async function requireChannel(db: Queryable, name: string): Promise<ChannelRow> 
   return channel;
 }
 
-function addChannel(tx: Transaction, name: string, change: ChannelChange, now: number): Promise<ChannelRow> {
+function addChannel(tx: Transaction, name: string, change: StoredChange, now: number): Promise<ChannelRow> {
   const { target, language, enabled } = change;
   if (!target) throw new Problem("invalid_request", `"target" is required, as "${name}" is a new channel.`);
   const unused = { freeAt: 0, sentAt: null, error: null, createdAt: now };
   return insertChannel(tx, { name, target, language: language ?? "en", enabled: enabled ?? true, ...unused });
 }
 
-async function alterChannel(tx: Transaction, row: ChannelRow, change: ChannelChange, now: number): Promise<ChannelRow> {
+async function alterChannel(tx: Transaction, row: ChannelRow, change: StoredChange, now: number): Promise<ChannelRow> {
   const { target, language = row.language, enabled = row.enabled } = change;
   const settings = { language: language ?? "en", enabled: enabled ?? true, ...(target && { target, error: null }) };
   await updateChannel(tx, row.id, settings);
@@ -62,10 +65,10 @@ export async function listChannels(
 ): Promise<{ channels: Channel[]; nextCursor: string | null }> {
   authorizeEverywhere(actor, "admin");
   const { rows, nextCursor } = pageOfAll(await readChannels(ground.db), page);
-  return { channels: rows.map(present), nextCursor };
+  return { channels: rows.map((row) => present(ground.options, row)), nextCursor };
 }
 
-export function putChannel(ground: Ground, actor: Actor, name: string, change: ChannelChange): Promise<Channel> {
+export function putChannel(ground: Ground, actor: Actor, name: string, change: ChannelChange): Promise<SavedChannel> {
   return changeAlerts(ground, actor, async (tx, { defaultsMade }) => {
     const all = await readChannels(tx);
     const before = all.find((row) => row.name === name);
@@ -76,12 +79,15 @@ export function putChannel(ground: Ground, actor: Actor, name: string, change: C
       );
     }
     const now = ground.clock.now();
-    const channel = present(await (before ? alterChannel(tx, before, change, now) : addChannel(tx, name, change, now)));
+    const { target } = change;
+    const stored = { ...change, target: target && toStored(ground.options, target) };
+    const row = await (before ? alterChannel(tx, before, stored, now) : addChannel(tx, name, stored, now));
+    const channel = present(ground.options, row);
     if (!defaultsMade) await addDefaultRules(tx);
     const { kind, address, language, enabled } = channel;
-    const detail = { language, enabled, ...(change.target && { kind, address }) };
+    const detail = { language, enabled, ...(target && { kind, address }) };
     audit(ground, tx, actor, { action: `alert-channel.${before ? "update" : "create"}`, target: name, detail });
-    return channel;
+    return { ...channel, standardSecret: target?.kind === "webhook" ? standardSecretOf(target.secret) : undefined };
   });
 }
 
@@ -103,10 +109,12 @@ export async function testChannel(
 ): Promise<{ sent: boolean; error: string | null }> {
   authorizeEverywhere(actor, "admin");
   const channel = await requireChannel(ground.db, name);
+  const target = fromStored(ground.options, channel.target);
+  if (target instanceof Problem) return { sent: false, error: target.message };
   if (!(await holdChannel(ground, channel))) {
     throw new Problem("rate_limited", `"${name}" is sending, or resting to keep its rate limit. Try again shortly.`);
   }
-  const result = await sendMessage(channel.target, [wordTest(channel, ground.options.publicUrl)], ground.clock.now());
+  const result = await sendMessage(target, [wordTest(channel, ground.options.publicUrl)], ground.clock.now());
   const { sent, error } = result;
   await ground.db.transaction(async (tx) => {
     await releaseChannel(tx, channel, result, ground.clock.now());

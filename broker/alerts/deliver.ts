@@ -1,7 +1,9 @@
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
+import { Problem } from "../../contract/problem.ts";
 import { type ChannelRow, claimChannel, readChannelsWithDueNotices, updateChannel } from "../../db/alerts/channels.ts";
 import { type NoticeRow, readWaitingNotices, updateUnsentNotice } from "../../db/alerts/notices.ts";
 import type { Queryable } from "../../db/session.ts";
+import { fromStored } from "../channel-secrets/targets.ts";
 import type { Ground } from "../ground/ground.ts";
 import { MOST_NOTICES_A_MESSAGE, type SendResult, sendMessage } from "./senders/send.ts";
 import { subjectOf } from "./subject.ts";
@@ -44,7 +46,9 @@ function afterAttempt(notice: NoticeRow, { sent, error, restMs }: SendResult, no
 /** Sends one message. Resolves to true if the channel could take another at once. */
 async function deliverTo(ground: Ground, channel: ChannelRow): Promise<boolean> {
   const { db, clock, log, options } = ground;
-  if (!(await holdChannel(ground, channel))) return false;
+  const target = fromStored(options, channel.target);
+  // Its notices use up no attempt. They wait for a node that has the key.
+  if (target instanceof Problem || !(await holdChannel(ground, channel))) return false;
   const due = sendable(await readWaitingNotices(db, channel.id, NOTICES_READ), clock.now());
   const [first, ...rest] = due
     .slice(0, MOST_NOTICES_A_MESSAGE)
@@ -53,7 +57,7 @@ async function deliverTo(ground: Ground, channel: ChannelRow): Promise<boolean> 
     await updateChannel(db, channel.id, { freeAt: channel.freeAt });
     return false;
   }
-  const result = await sendMessage(channel.target, [first, ...rest], clock.now());
+  const result = await sendMessage(target, [first, ...rest], clock.now());
   if (result.error) log.warn({ channel: channel.name, error: result.error }, "an alert could not be sent");
   await db.transaction(async (tx) => {
     const now = clock.now();

@@ -1,6 +1,7 @@
 import { DAY_MS, HOUR_MS, SECOND_MS } from "../../contract/limits.ts";
 import { deleteIncidentsClearedBefore } from "../../db/alerts/incidents.ts";
 import { deleteNoticesBefore } from "../../db/alerts/notices.ts";
+import { channelSecretsTask } from "../channel-secrets/task.ts";
 import type { Ground } from "../ground/ground.ts";
 import type { UpkeepTask } from "../ground/upkeep.ts";
 import { CHECK_EVERY_MS, checkRules } from "./check.ts";
@@ -23,5 +24,6 @@ export function alertTasks(ground: Ground): UpkeepTask[] {
     { name: "alert-rules", everyMs: CHECK_EVERY_MS / 2, step: () => checkRules(ground) },
     { name: DELIVER_TASK, everyMs: SECOND_MS, step: () => deliverNotices(ground) },
     { name: "alert-retention", everyMs: HOUR_MS, step: () => forgetOldAlerts(ground) },
+    channelSecretsTask(ground),
   ];
 }

@@ -1,6 +1,16 @@
 import { z } from "zod";
 import { NOTICE_LANGUAGES } from "../alert-kinds.ts";
-import { Channel, ChannelChange, Incident, NewRule, NOTICE_STATES, Notice, Rule, RuleChange } from "../alerts.ts";
+import {
+  Channel,
+  ChannelChange,
+  Incident,
+  NewRule,
+  NOTICE_STATES,
+  Notice,
+  Rule,
+  RuleChange,
+  SavedChannel,
+} from "../alerts.ts";
 import type { Routes } from "../route.ts";
 import { Id, Name, NextCursor } from "../values.ts";
 import { idPageFields } from "./access.ts";
@@ -31,7 +41,7 @@ export const alertRoutes = {
     summary: "Create a channel, or change the fields given. The first one brings the default rules.",
     params: ChannelParams,
     body: ChannelChange,
-    response: Channel,
+    response: SavedChannel,
   },
   deleteChannel: {
     method: "DELETE",

@@ -1,6 +1,6 @@
 import { boolean, double, index, int, mysqlTable, text, tinyint, uniqueIndex } from "drizzle-orm/mysql-core";
 import type { NoticeLanguage, RuleKind } from "../../contract/alert-kinds.ts";
-import type { Evidence, Notice, Target } from "../../contract/alerts.ts";
+import type { Channel, Evidence, Notice, Target } from "../../contract/alerts.ts";
 import { exactText, jsonText, wholeNumber } from "./columns.ts";
 
 /** One row. Whoever changes channels, rules or incidents locks it first. */
@@ -10,12 +10,21 @@ export const alertState = mysqlTable("alert_state", {
   defaultsMade: boolean("defaults_made").notNull(),
 });
 
+export interface Encrypted {
+  keyId: string;
+  /** In base64: the IV, the authentication tag and the text, of AES-256-GCM. */
+  data: string;
+}
+
+export type PublicTarget = Pick<Channel, "kind" | "address" | "mail">;
+export type StoredTarget = Target | (PublicTarget & { encrypted: Encrypted });
+
 export const channels = mysqlTable(
   "alert_channels",
   {
     id: wholeNumber("id").autoincrement().primaryKey(),
     name: exactText("name", { bytes: 512 }).notNull(),
-    target: jsonText("target").$type<Target>().notNull(),
+    target: jsonText("target").$type<StoredTarget>().notNull(),
     language: exactText("language", { bytes: 8 }).$type<NoticeLanguage>().notNull(),
     enabled: boolean("enabled").notNull(),
     /** No node sends before this. It is both the sender's lease and the service's rate limit. */

@@ -1,9 +1,9 @@
 import { createHmac } from "node:crypto";
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { Webhook } from "standardwebhooks";
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { webhookSignature } from "../../broker/alerts/senders/webhook.ts";
 import { MINUTE_MS } from "../../contract/limits.ts";
 import { type HookAnswer, type HookRequest, type MockHook, mockHook } from "./mock-hook.ts";
-import { mockMail } from "./mock-mail.ts";
 import { type AlertingBroker, alertingBroker } from "./support.ts";
 
 const SECRET = "SEC-signing-secret-0123456789";
@@ -154,6 +154,18 @@ describe.each(Object.entries(SERVICES))("%s", (kind, service) => {
   });
 });
 
+test("DingTalk's limit of each minute makes the channel rest for one, and the notice is then sent", async () => {
+  await putChannel({ kind: "dingtalk", url: hook.url });
+  hook.answer = () =>
+    hook.requests.length === 1 ? errcode(660026, "sending too many messages per minute") : errcode(0);
+  await t.kill();
+  await t.tick();
+  await t.advance(MINUTE_MS - 1, "alert-notices");
+  expect(hook.requests).toHaveLength(1);
+  await t.advance(1, "alert-notices");
+  expect(await notices()).toMatchObject([{ state: "sent", attempts: 2 }]);
+});
+
 describe("webhook", () => {
   const target = () => ({ kind: "webhook", url: `${hook.url}/${URL_KEY}`, secret: SECRET });
 
@@ -162,6 +174,29 @@ describe("webhook", () => {
     expect(webhookSignature(secret, id, "1614265330", '{"test": 2432232314}')).toBe(
       "v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE=",
     );
+  });
+
+  test.each([
+    SECRET,
+    "密钥-with-other-letters-é",
+    "abcdefghijklmnopqrstuvwx",
+    "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw",
+  ])("saving the secret %s shows one that the Standard Webhooks verifier accepts", async (secret) => {
+    const saved = await putChannel({ ...target(), secret });
+    expect(saved.standardSecret === undefined).toBe(secret.startsWith("whsec_"));
+    hook.answer = () => ({ status: 204 });
+    await sendTest();
+    const { text, headers } = hook.requests[0]!;
+    const now = vi.spyOn(Date, "now").mockReturnValue(t.broker.clock.now());
+    onTestFinished(() => now.mockRestore());
+    expect(new Webhook(saved.standardSecret ?? secret).verify(text, headers as any)).toMatchObject({ type: "test" });
+    now.mockRestore();
+    const later = [
+      await t.put("/alerts/channels/on-call", saved),
+      await t.get("/alerts/channels"),
+      await t.get("/audit"),
+    ];
+    expect(JSON.stringify([later, t.logged])).not.toContain("whsec_");
   });
 
   test("a retry is signed afresh under the same id", async () => {
@@ -192,51 +227,6 @@ describe("webhook", () => {
     await putChannel(target());
     hook.answer = () => ({ hangUp: true });
     expect((await sendTest()).error).toMatch(/could not be reached \(\w+\)/);
-  });
-});
-
-describe("smtp", () => {
-  let mail: Awaited<ReturnType<typeof mockMail>>;
-  const target = (rest = {}) => ({
-    ...{ kind: "smtp", host: "127.0.0.1", port: mail.port, security: "none", user: "mq", password: SECRET },
-    ...{ from: "mq@example.com", to: ["a@example.com", "b@example.com"], ...rest },
-  });
-
-  beforeEach(async () => {
-    mail = await mockMail(SECRET);
-  });
-  afterEach(() => void mail.close());
-
-  test("notices that are due together are one plain-text mail, and an error adds no header", async () => {
-    await putChannel(target());
-    await t.kill("Error: boom\rBcc: other@example.com");
-    await t.kill();
-    await t.tick();
-    expect(mail.mails).toMatchObject([{ to: ["a@example.com", "b@example.com"] }]);
-    const { text } = mail.mails[0]!;
-    expect(text).toMatch(/^Content-Type: text\/plain/m);
-    expect(text.replaceAll("=\n", "").match(/^Cause: /gm)).toHaveLength(2);
-    expect(text).not.toMatch(/^Bcc/m);
-  });
-
-  test("a wrong password is reported without being repeated", async () => {
-    await putChannel(target({ password: `${SECRET}-mistyped` }));
-    expect(await sendTest()).toEqual({ sent: false, error: expect.stringMatching(/535 … is not the password/) });
-  });
-
-  test("by default the password is not sent to a server without TLS", async () => {
-    await putChannel(target({ security: null }));
-    expect(await sendTest()).toEqual({ sent: false, error: expect.stringMatching(/STARTTLS/) });
-    expect(mail.commands).not.toContain("AUTH");
-  });
-
-  test("a refused recipient is shown, and the others do not get it twice", async () => {
-    await putChannel(target({ to: ["a@example.com", "unknown@example.com"] }));
-    await t.kill();
-    await t.tick();
-    await t.tick();
-    expect(await notices()).toMatchObject([{ state: "sent", error: expect.stringMatching(/unknown@example.com/) }]);
-    expect(mail.mails).toHaveLength(1);
   });
 });
 

@@ -1,41 +1,43 @@
 import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
-import { createInterface } from "node:readline";
+import { readFileSync } from "node:fs";
+import type { AddressInfo } from "node:net";
+import { text } from "node:stream/consumers";
+import { SMTPServer } from "smtp-server";
 
-/** Just enough of an SMTP server, without TLS. It refuses recipients whose name starts with "unknown". */
-export async function mockMail(password: string) {
-  const mails: { to: string[]; text: string }[] = [];
-  const commands: string[] = [];
-  const server = createServer(async (socket) => {
-    const say = (line: string) => socket.write(`${line}\r\n`);
-    let to: string[] = [];
-    let data: string[] | undefined;
-    socket.on("error", () => {});
-    say("220 mock");
-    for await (const line of createInterface({ input: socket, crlfDelay: Number.POSITIVE_INFINITY })) {
-      if (data && line !== ".") {
-        data.push(line);
-        continue;
-      }
-      const [command = "", , credentials = ""] = line.split(" ");
-      const address = /<(.*)>/.exec(line)?.[1] ?? "";
-      commands.push(command);
-      if (data) {
-        mails.push({ to, text: data.join("\n") });
-        [to, data] = [[], undefined];
-        say("250 queued");
-      } else if (command === "EHLO") say("250-mock\r\n250 AUTH PLAIN");
-      else if (command === "AUTH") {
-        const given = Buffer.from(credentials, "base64").toString().split("\0")[2];
-        say(given === password ? "235 welcome" : `535 ${given} is not the password`);
-      } else if (command === "RCPT" && address.startsWith("unknown")) say("550 no such user");
-      else if (command === "RCPT") say(`250 recipient ${to.push(address)}`);
-      else if (command === "DATA") {
-        data = [];
-        say("354 go on");
-      } else say(command === "STARTTLS" ? "502 not here" : "250 ok");
-    }
+/** The paths of its certificate and key, and how TLS begins. */
+interface Tls {
+  security: "tls" | "starttls";
+  cert: string;
+  key: string;
+}
+
+const refusal = (responseCode: number, message: string) => Object.assign(new Error(message), { responseCode });
+
+/** An SMTP server that keeps its mail. It refuses recipients whose name starts with "unknown". */
+export async function mockMail(password: string, tls?: Tls) {
+  const mails: { to: string[]; text: string; greeting: string; secure: boolean }[] = [];
+  const logins: { secure: boolean }[] = [];
+  const server = new SMTPServer({
+    ...(tls
+      ? { secure: tls.security === "tls", cert: readFileSync(tls.cert), key: readFileSync(tls.key) }
+      : { disabledCommands: ["STARTTLS"] }),
+    // So that a test sees a password that is sent in the clear.
+    allowInsecureAuth: true,
+    disableReverseLookup: true,
+    closeTimeout: 100,
+    onAuth({ username, password: given }, { secure }, done) {
+      logins.push({ secure });
+      done(given === password ? null : refusal(535, `${given} is not the password`), { user: username });
+    },
+    onRcptTo: ({ address }, _, done) => done(address.startsWith("unknown") ? refusal(550, "no such user") : null),
+    async onData(stream, { envelope, hostNameAppearsAs: greeting, secure }, done) {
+      mails.push({ to: envelope.rcptTo.map(({ address }) => address), text: await text(stream), greeting, secure });
+      done();
+    },
   });
+  // A client that distrusts the certificate hangs up.
+  server.on("error", () => {});
   await once(server.listen(0, "127.0.0.1"), "listening");
-  return { port: (server.address() as AddressInfo).port, mails, commands, close: () => server.close() };
+  const close = () => new Promise<void>((resolve) => server.close(resolve));
+  return { port: (server.server.address() as AddressInfo).port, mails, logins, close };
 }

@@ -8,8 +8,8 @@ import type { Sender } from "./sender.ts";
 const CODES: Codes = {
   codeField: "errcode",
   messageField: "errmsg",
-  // A robot that was too fast is shut out for ten minutes.
-  waitMs: { 130101: 10 * MINUTE_MS, 410100: 10 * MINUTE_MS },
+  // With the first two, a robot that was too fast is shut out for ten minutes. The last is the limit of each minute.
+  waitMs: { 130101: 10 * MINUTE_MS, 410100: 10 * MINUTE_MS, 660026: MINUTE_MS },
   cures: { 310000: 'Check the robot\'s secret and IP list; as a keyword, use "GlassMQ".' },
 };
 

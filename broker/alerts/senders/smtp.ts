@@ -1,8 +1,18 @@
+import { isIP } from "node:net";
+import { hostname } from "node:os";
+import { domainToASCII } from "node:url";
 import { createTransport } from "nodemailer";
 import { plainText } from "./plain-text.ts";
 import { PartlySent, SEND_TIMEOUT_MS, SendError, type Sender } from "./sender.ts";
 
 const PORTS = { tls: 465, starttls: 587, none: 25 } as const;
+
+/** Servers refuse or mark as spam a client that does not greet with a full domain name. A container has none of its own. */
+function greetingName(link: string, from: string): string {
+  const senderDomain = from.slice(from.lastIndexOf("@") + 1);
+  const names = [new URL(link).hostname, hostname(), senderDomain].map(domainToASCII);
+  return names.find((name) => name.includes(".") && !isIP(name)) ?? hostname();
+}
 
 export const smtp: Sender<"smtp"> = {
   gapMs: 2000,
@@ -10,6 +20,7 @@ export const smtp: Sender<"smtp"> = {
   async send({ host, port, security: chosen, user, password, from, to }, wordings): Promise<void> {
     const security = chosen ?? (port === PORTS.tls ? "tls" : "starttls");
     const transport = createTransport({
+      name: greetingName(wordings[0].link, from),
       host,
       port: port ?? PORTS[security],
       secure: security === "tls",

@@ -13,6 +13,11 @@ export function webhookSignature(secret: string, id: string, seconds: string, bo
   return `v1,${createHmac("sha256", key).update(`${id}.${seconds}.${body}`).digest("base64")}`;
 }
 
+/** Verifiers read every secret as base64. This gives the form in which they find the same key, if the secret has another. */
+export function standardSecretOf(secret: string): string | undefined {
+  return secret.startsWith(BASE64_PREFIX) ? undefined : BASE64_PREFIX + Buffer.from(secret).toString("base64");
+}
+
 export const webhook: Sender<"webhook"> = {
   gapMs: 0,
   room: { notices: 1, bytes: Number.POSITIVE_INFINITY },

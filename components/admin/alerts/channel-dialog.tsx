@@ -4,6 +4,7 @@ import { CHANNEL_KINDS, type ChannelKind, type NoticeLanguage } from "@/contract
 import type { Channel } from "@/contract/alerts.ts";
 import { useWrite } from "../../data/use-write.tsx";
 import { LOCALES } from "../../text/locales.ts";
+import { CodeBlock } from "../../ui/code.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
 import { Checkbox, Field, Input, Select } from "../../ui/field.tsx";
 import { textOf } from "../form-values.ts";
@@ -23,7 +24,14 @@ export function ChannelDialog({ channel, all, onClose }: ChannelDialogProps): Re
   const [kind, setKind] = useState(channel?.kind ?? "webhook");
   const [withTarget, setWithTarget] = useState(!channel);
   const [taken, setTaken] = useState(false);
-  const put = useWrite("putChannel", { inlineError: true, onSuccess: onClose });
+  const put = useWrite("putChannel", { inlineError: true, onSuccess: (saved) => saved.standardSecret || onClose() });
+  if (put.data?.standardSecret) {
+    return (
+      <Dialog key="secret" title={t("channels.saved")} description={t("channels.standardSecret")} onClose={onClose}>
+        <CodeBlock text={put.data.standardSecret} />
+      </Dialog>
+    );
+  }
   const run = (form: FormData): void => {
     const name = channel?.name ?? textOf(form, "name").trim();
     const wouldReplace = !channel && all.some((other) => other.name === name);

@@ -42,6 +42,9 @@ export const admin = area(
       confirmDelete: "Delete the channel {name}?",
       deleteEffect: "Its notices go with it, also those that still wait.",
       taken: "There is already a channel with this name.",
+      saved: "Channel saved",
+      standardSecret:
+        "A Standard Webhooks verifier needs your secret in this form. It gives the same signatures, and is shown only now.",
       language: "Language of notices",
       enabled: "Send notices to this channel",
       replace: "Change the address or secret",
@@ -135,6 +138,8 @@ export const admin = area(
       newPasswordHint: "Leave it empty to keep the password. A new one signs the user out.",
       confirmDelete: "Delete the user {name}?",
       deleteEffect: "They are signed out within 5 seconds. Tokens that they made go on working.",
+      deleteSignOnEffect:
+        "They are signed out within 5 seconds, but can sign in again while the provider gives them a role. Tokens that they made go on working.",
       roles: { viewer: "Viewer", operator: "Operator", admin: "Admin" },
       roleHints: {
         viewer: "Looks, searches and exports. Changes nothing.",
@@ -286,6 +291,8 @@ export const admin = area(
       confirmDelete: "删除渠道 {name}？",
       deleteEffect: "它的通知记录会一并删除，包括尚未发出的。",
       taken: "已有同名渠道。",
+      saved: "渠道已保存",
+      standardSecret: "Standard Webhooks 校验库需要这种形式的密钥。它与你的密钥生成相同的签名，且只显示这一次。",
       language: "通知语言",
       enabled: "向此渠道发送通知",
       replace: "更换地址或密钥",
@@ -372,6 +379,8 @@ export const admin = area(
       newPasswordHint: "留空则不修改。设置新密码会使该用户退出登录。",
       confirmDelete: "删除用户 {name}？",
       deleteEffect: "该用户将在 5 秒内退出登录，其创建的令牌仍然有效。",
+      deleteSignOnEffect:
+        "该用户将在 5 秒内退出登录，但只要身份提供方仍授予其角色，就可以再次登录。其创建的令牌仍然有效。",
       roles: { viewer: "查看者", operator: "操作员", admin: "管理员" },
       roleHints: {
         viewer: "可查看、搜索和导出，不能做任何修改。",
