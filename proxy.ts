@@ -1,6 +1,9 @@
 import { type NextRequest, NextResponse } from "next/server";
 import { links } from "./components/links.ts";
 import { SESSION_COOKIE } from "./contract/console-host.ts";
+import { SIGN_ON_CALLBACK_PATH, SIGN_ON_START_PATH } from "./contract/sign-on.ts";
+
+const OPEN_PATHS = [links.signIn(), SIGN_ON_START_PATH, SIGN_ON_CALLBACK_PATH];
 
 function contentSecurityPolicy(): string {
   const development = process.env.NODE_ENV === "development";
@@ -20,7 +23,7 @@ function contentSecurityPolicy(): string {
 /** Gives each page a fresh script nonce. The redirect is a courtesy: pages hold no data, and the API checks the session. */
 export function proxy(request: NextRequest): NextResponse {
   const { pathname, search } = request.nextUrl;
-  if (request.method === "GET" && pathname !== links.signIn() && !request.cookies.has(SESSION_COOKIE)) {
+  if (request.method === "GET" && !OPEN_PATHS.includes(pathname) && !request.cookies.has(SESSION_COOKIE)) {
     return NextResponse.redirect(new URL(links.signIn(pathname + search), request.url));
   }
   const policy = contentSecurityPolicy();

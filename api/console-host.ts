@@ -1,6 +1,7 @@
 import { auditAfterwards } from "../broker/access/audit.ts";
 import { signIn, signOut } from "../broker/access/sessions.ts";
 import type { Broker } from "../broker/broker.ts";
+import { SignOn } from "../broker/sign-on/sign-on.ts";
 import type { ConsoleHost, Outcome } from "../contract/console-host.ts";
 import { Problem } from "../contract/problem.ts";
 import { type RouteName, routes } from "../contract/routes/index.ts";
@@ -41,8 +42,12 @@ export function createConsoleHost(broker: Broker): ConsoleHost {
       (value) => ({ ok: true, value }),
       (error: unknown) => ({ ok: false, problem: toProblem(broker, error, topic).toDocument() }),
     );
+  const signOn = new SignOn(broker);
   return {
     publicUrl: broker.options.publicUrl,
+    singleSignOn: broker.options.oidc !== undefined,
+    startSignOn: () => signOn.start(),
+    finishSignOn: (query, attempt, clientAddress) => signOn.finish(query, attempt, clientAddress),
     signIn: (name, password, clientAddress) => settle(signIn(broker, name, password, clientAddress)),
     signOut: (session) => signOut(broker, session).catch((error: unknown) => Promise.reject(toProblem(broker, error))),
     call: (session, name, input) => settle(callRoute(broker, session, name, input) as Promise<never>, topicOf(input)),

@@ -1,9 +1,10 @@
 import { z } from "zod";
+import { FreeName } from "./amqp.ts";
 import { ignored } from "./groups.ts";
 import { MIN_PASSWORD_LENGTH, RIGHTS, ROLES } from "./rights.ts";
 import { Id, list, Name, Time, TimeInput, text } from "./values.ts";
 
-export const ACCESS_LIMITS = { users: 1000, tokens: 1000, topics: 1000, passwordBytes: 1024 } as const;
+export const ACCESS_LIMITS = { users: 1000, tokens: 1000, topics: 1000, nameLength: 60, passwordBytes: 1024 } as const;
 
 /** People type their own name in any case, and phones add a capital and a space. */
 export function normalUserName(typed: string): string {
@@ -40,10 +41,16 @@ export const Me = z.object({
   rights: z.array(z.enum(RIGHTS)).describe("Every right held, those that another one brings included."),
   topics: Topics,
   seesBodies: z.boolean(),
+  singleSignOn: z.literal(true).optional().describe("Present for a user of the OpenID Connect provider."),
 });
 export type Me = z.output<typeof Me>;
 
-const UserFacts = z.object({ name: z.string(), createdAt: Time, signedInAt: Time.nullable() });
+const UserFacts = z.object({
+  name: z.string(),
+  singleSignOn: z.literal(true).optional().describe("Present if the OpenID Connect provider gives its name and role."),
+  createdAt: Time,
+  signedInAt: Time.nullable(),
+});
 
 export const User = z.object({ ...UserFacts.shape, role: z.enum(ROLES), topics: Topics, seesBodies: z.boolean() });
 export type User = z.output<typeof User>;
@@ -81,7 +88,9 @@ export const NewToken = z.strictObject({
   name: TokenName,
   scopes: list(z.enum(RIGHTS), 1, RIGHTS.length),
   ...limitFields,
-  groups: list(Name, 1, ACCESS_LIMITS.topics).nullish().describe("The groups that it may consume from. Left out, all."),
+  groups: list(FreeName, 1, ACCESS_LIMITS.topics)
+    .nullish()
+    .describe("The groups that it may consume from. Left out, all."),
   expiresAt: TimeInput.nullish(),
 });
 export type NewToken = z.output<typeof NewToken>;

@@ -1,6 +1,7 @@
 import type { ProblemDocument } from "./problem.ts";
 import type { RouteInput, RouteOutput } from "./route.ts";
 import type { RouteName, RouteOf } from "./routes/index.ts";
+import type { SignOnAttempt, SignOnOutcome } from "./sign-on.ts";
 
 export const SESSION_COOKIE = "glassmq_session";
 
@@ -15,11 +16,17 @@ export type Outcome<Value> = { ok: true; value: Value } | { ok: false; problem: 
 /** What the console's server side may ask of the broker. It runs in another thread, so only plain data passes. */
 export interface ConsoleHost {
   publicUrl: string;
-  signIn(
-    name: string,
-    password: string,
+  /** Whether an OpenID Connect provider is set. */
+  singleSignOn: boolean;
+  signIn(name: string, password: string, clientAddress: string): Promise<Outcome<{ session: string; lifeMs: number }>>;
+  /** Gives the provider's page to send the browser to. */
+  startSignOn(): Promise<SignOnOutcome<{ url: string; attempt: SignOnAttempt }>>;
+  /** Takes the query with which the provider sent the browser back. */
+  finishSignOn(
+    query: string,
+    attempt: SignOnAttempt,
     clientAddress: string,
-  ): Promise<Outcome<{ session: string; expiresAt: string }>>;
+  ): Promise<SignOnOutcome<{ session: string; lifeMs: number }>>;
   signOut(session: string): Promise<void>;
   /** Runs an API route as the signed-in user, with the same validation, checks and audit as over HTTP. */
   call<N extends RouteName>(

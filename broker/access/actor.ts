@@ -17,7 +17,7 @@ export interface Actor {
   /** Present for a token that is stored. */
   tokenId?: number;
   /** Present for a person signed in to the console. */
-  session?: { digest: string; role: Role };
+  session?: { digest: string; role: Role; singleSignOn?: true };
 }
 
 export function coversTopic(actor: Actor, topic: string): boolean {

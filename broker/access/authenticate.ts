@@ -44,9 +44,15 @@ async function actorsOfSessions(ground: Ground, digests: string[]): Promise<Map<
   return new Map(
     rows
       .filter(({ session }) => session.expiresAt > ground.clock.now())
-      .map(({ session: { digest }, user: { name, role, topics, seesBodies } }) => [
+      .map(({ session: { digest }, user: { name, role, topics, seesBodies, identity } }) => [
         digest,
-        { name, rights: RIGHTS_OF_ROLE[role], topics, seesBodies, session: { digest, role } },
+        {
+          name,
+          rights: RIGHTS_OF_ROLE[role],
+          topics,
+          seesBodies,
+          session: { digest, role, singleSignOn: identity ? true : undefined },
+        },
       ]),
   );
 }

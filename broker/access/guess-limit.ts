@@ -57,7 +57,8 @@ export async function tryPassword(
   const guesser = { nameDigest: digestOf(name), address };
   await countGuess(ground, guesser);
   const user = await findUser(ground.db, name);
-  if (!(await matchesHash(password, user?.passwordHash))) {
+  // A user of single sign-on has an empty hash, which no password matches.
+  if (!(await matchesHash(password, user?.passwordHash || undefined))) {
     ground.log.warn({ user: user?.name, address }, "a wrong name or password was tried");
     return undefined;
   }

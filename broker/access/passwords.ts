@@ -11,6 +11,11 @@ import { tryPassword } from "./guess-limit.ts";
 import { hashPassword } from "./password-hash.ts";
 import { digestOf } from "./secrets.ts";
 
+export function belongsToProvider(name: string): Problem {
+  const detail = `"${name}" signs in by single sign-on, so has no password here, and the provider gives the role.`;
+  return new Problem("conflict", detail);
+}
+
 /** Also ends the user's sessions, but for the one that asks, and lifts a sign-in limit. */
 export async function replacePassword(
   access: AccessContext,
@@ -35,6 +40,7 @@ export async function changePassword(
   if (!actor.session) {
     throw new Problem("forbidden", "A token has no password. An admin sets a user's with PUT /users/{name}.");
   }
+  if (actor.session.singleSignOn) throw belongsToProvider(actor.name);
   const user = await tryPassword(access, actor.name, change.currentPassword, `user:${actor.name}`);
   if (!user) throw new Problem("invalid_request", "The current password is wrong.", { field: "currentPassword" });
   const passwordHash = await hashPassword(change.newPassword);
@@ -48,10 +54,11 @@ export async function resetPassword(access: AccessContext, name: string, passwor
   const all = await readUsers(access.db);
   const user = all.find((row) => row.name === normalUserName(name));
   if (!user) {
-    const admins = all.filter(({ role }) => role === "admin").map((admin) => admin.name);
+    const admins = all.filter(({ role, identity }) => role === "admin" && !identity).map((admin) => admin.name);
     const cure = admins.length > 0 ? `The admins are: ${admins.join(", ")}.` : "Start the broker once to make one.";
     throw new Problem("not_found", `There is no user "${name}". ${cure}`);
   }
+  if (user.identity) throw belongsToProvider(user.name);
   const passwordHash = await hashPassword(password);
   await access.db.transaction((tx) => replacePassword(access, tx, { name: "glassmq:cli" }, user, passwordHash));
 }

@@ -2,11 +2,14 @@ import { DAY_MS, MINUTE_MS } from "../../contract/limits.ts";
 import { deleteAuditRowsBefore } from "../../db/access/audit-log.ts";
 import { deleteGuessesBefore } from "../../db/access/guesses.ts";
 import { deleteSessionsExpiredBy } from "../../db/access/sessions.ts";
+import { deleteProviderUsersIdleSince } from "../../db/access/users.ts";
 import type { Ground } from "../ground/ground.ts";
 import type { UpkeepTask } from "../ground/upkeep.ts";
 import { GUESS_WINDOW_MS } from "./guess-limit.ts";
 
 const AUDIT_KEPT_MS = 400 * DAY_MS;
+/** Nobody tells GlassMQ when a person leaves the provider. The next sign-in makes the user again. */
+const PROVIDER_USER_KEPT_MS = 90 * DAY_MS;
 const STEP_ROWS = 1000;
 
 export function accessTasks({ db, clock }: Ground): UpkeepTask[] {
@@ -16,6 +19,7 @@ export function accessTasks({ db, clock }: Ground): UpkeepTask[] {
       everyMs: 10 * MINUTE_MS,
       async step(): Promise<boolean> {
         const now = clock.now();
+        await deleteProviderUsersIdleSince(db, now - PROVIDER_USER_KEPT_MS);
         const deleted = [
           await deleteAuditRowsBefore(db, now - AUDIT_KEPT_MS, STEP_ROWS),
           await deleteSessionsExpiredBy(db, now, STEP_ROWS),

@@ -6,6 +6,7 @@ import { deleteSessionsOf } from "../../db/access/sessions.ts";
 import { lockAccess } from "../../db/access/state.ts";
 import { deleteUserRow, insertUser, readUsers, type UserRow, updateUser } from "../../db/access/users.ts";
 import type { Transaction } from "../../db/session.ts";
+import type { Ground } from "../ground/ground.ts";
 import { type Actor, authorize } from "./actor.ts";
 import { audit } from "./audit.ts";
 import type { AccessContext } from "./authenticate.ts";
@@ -13,14 +14,15 @@ import { START_TOKEN_ACTOR } from "./authenticate.ts";
 import { checkGrant, isWithin } from "./grants.ts";
 import { type IdPage, pageOfAll } from "./page.ts";
 import { hashPassword } from "./password-hash.ts";
-import { replacePassword } from "./passwords.ts";
+import { belongsToProvider, replacePassword } from "./passwords.ts";
 
 type UserSettings = Pick<UserRow, "role" | "topics" | "seesBodies">;
 
 const DEFAULTS: UserSettings = { role: "viewer", topics: null, seesBodies: true };
 
-function present({ name, role, topics, seesBodies, createdAt, signedInAt }: UserRow): User {
-  return { name, role, topics, seesBodies, createdAt: isoTime(createdAt), signedInAt: isoTimeOrNull(signedInAt) };
+function present({ name, role, topics, seesBodies, createdAt, signedInAt, identity }: UserRow): User {
+  const times = { createdAt: isoTime(createdAt), signedInAt: isoTimeOrNull(signedInAt) };
+  return { name, role, topics, seesBodies, ...times, ...(identity && { singleSignOn: true }) };
 }
 
 function grantedSettings(actor: Actor, before: UserSettings, change: UserChange): UserSettings {
@@ -38,13 +40,16 @@ function isFullAdmin({ role, topics }: UserSettings): boolean {
   return role === "admin" && topics === null;
 }
 
+/** Admins of single sign-on do not count, as the provider may be down or take their role away. */
 function keepAnAdmin(all: UserRow[], leaving: UserRow): void {
-  if (!isFullAdmin(leaving) || all.some((user) => user !== leaving && isFullAdmin(user))) return;
-  throw new Problem("conflict", `"${leaving.name}" is the last admin of all topics. Make another user one first.`);
+  const admins = all.filter((user) => isFullAdmin(user) && !user.identity);
+  if (admins.length !== 1 || admins[0] !== leaving) return;
+  const detail = `"${leaving.name}" is the last admin of all topics who has a password. Make another user one first.`;
+  throw new Problem("conflict", detail);
 }
 
 /** Runs a change with every user at hand, while no other such change runs. */
-async function changeUsers<Result>(
+export async function changeUsers<Result>(
   access: AccessContext,
   work: (tx: Transaction, all: UserRow[]) => Promise<Result>,
 ): Promise<Result> {
@@ -66,6 +71,18 @@ export async function addUser(
   return insertUser(tx, { name, passwordHash, ...settings, createdAt: access.clock.now(), signedInAt: null });
 }
 
+/** Also ends the user's sessions. */
+export async function removeUser(
+  ground: Ground,
+  tx: Transaction,
+  by: Pick<Actor, "name">,
+  user: UserRow,
+): Promise<void> {
+  await deleteUserRow(tx, user.id);
+  await deleteSessionsOf(tx, user.id);
+  audit(ground, tx, by, { action: "user.delete", target: user.name });
+}
+
 async function saveUser(
   access: AccessContext,
   actor: Actor,
@@ -80,6 +97,7 @@ async function saveUser(
     if (user ? !mayExist || !isWithin(actor, user) : name === START_TOKEN_ACTOR.name) {
       throw new Problem("conflict", `The name "${name}" is taken. Choose another.`);
     }
+    if (user?.identity) throw belongsToProvider(name);
     const settings = grantedSettings(actor, user ?? DEFAULTS, change);
     if (!user) {
       if (!passwordHash) throw new Problem("invalid_request", `"password" is required, as "${name}" is a new user.`);
@@ -110,9 +128,7 @@ export async function deleteUser(access: AccessContext, actor: Actor, name: stri
     const user = all.find((row) => row.name === name && isWithin(actor, row));
     if (!user) throw new Problem("not_found", `There is no user "${name}".`);
     keepAnAdmin(all, user);
-    await deleteUserRow(tx, user.id);
-    await deleteSessionsOf(tx, user.id);
-    audit(access, tx, actor, { action: "user.delete", target: name });
+    await removeUser(access, tx, actor, user);
     return { deleted: true };
   });
 }
@@ -129,5 +145,6 @@ export async function listUsers(
 }
 
 export function describeActor({ name, rights, topics, seesBodies, session }: Actor): Me {
-  return { name, role: session?.role ?? null, rights: [...rights], topics: topics && [...topics], seesBodies };
+  const me = { name, role: session?.role ?? null, rights: [...rights], topics: topics && [...topics], seesBodies };
+  return session?.singleSignOn ? { ...me, singleSignOn: true } : me;
 }

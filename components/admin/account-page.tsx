@@ -12,6 +12,7 @@ import { Fact, Facts } from "../ui/facts.tsx";
 import { FailureNotice } from "../ui/failure.tsx";
 import { Field, Input } from "../ui/field.tsx";
 import { Loaded } from "../ui/loaded.tsx";
+import { Notice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
 import { Panel } from "../ui/panel.tsx";
 import { GrantSummary } from "./access/grant.tsx";
@@ -64,6 +65,7 @@ function PasswordForm({ name }: { name: string }): ReactNode {
 export function AccountPage(): ReactNode {
   const t = useTranslations("admin");
   const common = useTranslations("common");
+  const signOn = useTranslations("shell.signOn");
   return (
     <Page title={t("account.title")}>
       <Loaded query={useRead("getMe", {}, { refreshMs: false })}>
@@ -78,9 +80,13 @@ export function AccountPage(): ReactNode {
                 </Fact>
               </Facts>
             </Panel>
-            <Panel title={t("account.change")} description={t("account.changeEffect")} padded>
-              <PasswordForm name={me.name} />
-            </Panel>
+            {me.singleSignOn ? (
+              <Notice>{signOn("noPassword")}</Notice>
+            ) : (
+              <Panel title={t("account.change")} description={t("account.changeEffect")} padded>
+                <PasswordForm name={me.name} />
+              </Panel>
+            )}
           </div>
         )}
       </Loaded>

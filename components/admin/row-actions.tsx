@@ -15,7 +15,7 @@ export function ActionsTh(): ReactNode {
 
 interface RowActionsProps {
   name: string;
-  onEdit(): void;
+  onEdit?(): void;
   deletion: { title: string; description: string; run(): Promise<unknown> };
   children?: ReactNode;
 }
@@ -27,7 +27,9 @@ export function RowActions({ name, onEdit, deletion, children }: RowActionsProps
     <Td className="w-0">
       <div className="flex justify-end gap-1">
         {children}
-        <Button variant="ghost" size="sm" icon={Pencil} aria-label={t("editNamed", { name })} onClick={onEdit} />
+        {onEdit && (
+          <Button variant="ghost" size="sm" icon={Pencil} aria-label={t("editNamed", { name })} onClick={onEdit} />
+        )}
         <ConfirmButton
           variant="ghost"
           size="sm"

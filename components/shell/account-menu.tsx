@@ -39,9 +39,11 @@ export function AccountMenu(): ReactNode {
         options={LOCALES}
         onChange={(next) => change({ locale: next })}
       />
-      <MenuItem icon={KeyRound} onSelect={() => router.push(links.account())}>
-        {t("changePassword")}
-      </MenuItem>
+      {!me?.singleSignOn && (
+        <MenuItem icon={KeyRound} onSelect={() => router.push(links.account())}>
+          {t("changePassword")}
+        </MenuItem>
+      )}
       <MenuItem icon={LogOut} onSelect={leave}>
         {t("signOut")}
       </MenuItem>

@@ -10,6 +10,8 @@ import { Failure } from "../ui/failure.tsx";
 import { Field, Input } from "../ui/field.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Doorway } from "./doorway.tsx";
+import { SignOn } from "./sign-on.tsx";
+import type { SignOnOffer } from "./sign-on-routes.ts";
 
 /** Where the user was going, as long as that is in this console. */
 function destination(): string {
@@ -18,7 +20,7 @@ function destination(): string {
   return url?.origin === location.origin ? url.href : "/";
 }
 
-export function SignIn(): ReactNode {
+export function SignIn({ signOn }: { signOn?: SignOnOffer }): ReactNode {
   const t = useTranslations();
   const [last, submit, busy] = useActionState<{ name: string; error?: ReactNode }, FormData>(
     async (_, form) => {
@@ -41,11 +43,12 @@ export function SignIn(): ReactNode {
   return (
     <Doorway title={t("shell.signInTitle")}>
       <form action={submit} className="flex w-full flex-col gap-4 rounded-xl border bg-surface p-6 shadow-xs">
+        {signOn && <SignOn {...signOn} />}
         <Field label={t("shell.userName")}>
           <Input
             name="name"
             required
-            autoFocus
+            autoFocus={!signOn}
             autoCapitalize="none"
             autoComplete="username"
             defaultValue={last.name}
@@ -55,11 +58,15 @@ export function SignIn(): ReactNode {
           <Input name="password" type="password" required autoComplete="current-password" />
         </Field>
         {last.error && <Notice tone="bad">{last.error}</Notice>}
-        <Button type="submit" variant="primary" busy={busy}>
+        <Button type="submit" variant={signOn ? "secondary" : "primary"} busy={busy}>
           {t("shell.signIn")}
         </Button>
       </form>
-      <p className="text-balance text-center text-muted text-xs leading-5">{t.rich("shell.firstPassword", { code })}</p>
+      {!signOn && (
+        <p className="text-balance text-center text-muted text-xs leading-5">
+          {t.rich("shell.firstPassword", { code })}
+        </p>
+      )}
     </Doorway>
   );
 }

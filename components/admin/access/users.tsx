@@ -18,6 +18,7 @@ import { UserDialog } from "./user-dialog.tsx";
 export function Users({ me }: { me: Me }): ReactNode {
   const t = useTranslations("admin");
   const common = useTranslations("common");
+  const signOn = useTranslations("shell.signOn");
   const [editing, setEditing] = useState<{ user?: User }>();
   const remove = useWrite("deleteUser", { inlineError: true });
   const add = (
@@ -42,7 +43,8 @@ export function Users({ me }: { me: Me }): ReactNode {
             {users.map((user) => (
               <Row key={user.name}>
                 <Td className="font-medium">
-                  {user.name} {user.name === me.name && <Badge>{t("users.you")}</Badge>}
+                  {user.name} {user.name === me.name && <Badge>{t("users.you")}</Badge>}{" "}
+                  {user.singleSignOn && <Badge>{signOn("name")}</Badge>}
                 </Td>
                 <Td>{t(`users.roles.${user.role}`)}</Td>
                 <Td grow>
@@ -53,10 +55,10 @@ export function Users({ me }: { me: Me }): ReactNode {
                 </Td>
                 <RowActions
                   name={user.name}
-                  onEdit={() => setEditing({ user })}
+                  onEdit={user.singleSignOn ? undefined : () => setEditing({ user })}
                   deletion={{
                     title: t("users.confirmDelete", { name: user.name }),
-                    description: t("users.deleteEffect"),
+                    description: t(user.singleSignOn ? "users.deleteSignOnEffect" : "users.deleteEffect"),
                     run: () => remove.mutateAsync({ params: { name: user.name } }),
                   }}
                 />

@@ -1,0 +1,1 @@
+export { finishSignOn as GET } from "@/components/shell/sign-on-routes.ts";

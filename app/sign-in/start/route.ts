@@ -1,0 +1,1 @@
+export { startSignOn as GET } from "@/components/shell/sign-on-routes.ts";
