@@ -1,4 +1,5 @@
 import { admin } from "./areas/admin.ts";
+import { amqp } from "./areas/amqp.ts";
 import { common } from "./areas/common.ts";
 import { configure } from "./areas/configure.ts";
 import { deadLetters } from "./areas/dead-letters.ts";
@@ -17,6 +18,7 @@ import type { Locale } from "./locales.ts";
 
 const AREAS = {
   admin,
+  amqp,
   common,
   configure,
   deadLetters,

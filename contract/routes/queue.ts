@@ -136,7 +136,10 @@ export const queueRoutes = {
         z.object({
           group: z.string(),
           reached: z.boolean(),
-          missedBy: z.enum(["routingKey", "headers"]).nullable(),
+          missedBy: z
+            .enum(["routingKey", "headers"])
+            .nullable()
+            .describe("`routingKey` also if no binding leads to it."),
         }),
       ),
       streams: z.array(z.string()).optional().describe("The stream queues that it reaches."),
