@@ -9,8 +9,10 @@ export interface DeathRecord {
   originId: number;
   topic: string;
   group: string;
-  reason: DeadReason;
-  first: { group: string; exchange: string; routingKey: string };
+  /** `forwarded` on a copy that a redrive has sent back. */
+  reason: DeadReason | "forwarded";
+  /** An expiry counts only until it dies in another way, since it may have been a delay. */
+  first: { group: string; exchange: string; routingKey: string; expired?: true };
 }
 
 /** The optional fields of a message, kept as one JSON column that is NULL when there are none. */

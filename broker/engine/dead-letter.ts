@@ -1,63 +1,24 @@
 import { LIMITS } from "../../contract/limits.ts";
-import { ORIGIN_HEADERS } from "../../contract/links.ts";
+import { Problem } from "../../contract/problem.ts";
+import { moveOpenItems } from "../../db/operations/items.ts";
 import { readMessages } from "../../db/queue/messages.ts";
-import type { StoredGroup } from "../../domain/catalog.ts";
+import type { Delivery } from "../../domain/delivery.ts";
 import type { StoredMessage } from "../../domain/message.ts";
 import type { CachedTopic } from "./catalog/cache.ts";
 import type { Catalog } from "./catalog/catalog.ts";
 import { blame } from "./deliveries/death.ts";
-import type { Death, Transition } from "./deliveries/transition.ts";
-import { routeDeadLetter } from "./messages/dead-letter-copy.ts";
-import type { Draft } from "./messages/draft.ts";
+import type { Forward } from "./deliveries/forwarded.ts";
+import type { Transition } from "./deliveries/transition.ts";
+import { routeDeadLetter, routeReturn } from "./messages/dead-letter-copy.ts";
+import { budgetOf, copyOf, hopsOf } from "./messages/forwarded-copy.ts";
 import { countFitting } from "./messages/response-size.ts";
-import { isUnroutable, type Routed, reachedGroups, route } from "./messages/routing.ts";
+import { isUnroutable, type Routed, route } from "./messages/routing.ts";
 import type { MessageStore } from "./store.ts";
 
 /** How many deliveries the later copies of one copy may create between them. */
 const COPY_BUDGET = 256;
 /** How many of its own copies one transaction forwards again. */
 const MOST_FORWARDED_AGAIN = 1000;
-
-function hopsOf({ fields }: StoredMessage): number {
-  const hops = fields?.headers?.[ORIGIN_HEADERS.hops] ?? "";
-  return /^\d+$/.test(hops) ? Number(hops) : 0;
-}
-
-function copyOf(message: StoredMessage, group: StoredGroup, reason: string): Draft {
-  const { binary, contentType, headers, routingKey, orderKey, priority, fairKey } = message.fields ?? {};
-  const origin = {
-    [ORIGIN_HEADERS.id]: String(message.id),
-    [ORIGIN_HEADERS.topic]: group.topicName,
-    [ORIGIN_HEADERS.group]: group.name,
-    [ORIGIN_HEADERS.reason]: reason,
-    [ORIGIN_HEADERS.hops]: String(hopsOf(message) + 1),
-  };
-  return {
-    body: binary ? message.body : message.body.toString(),
-    size: message.size,
-    key: message.key,
-    fields: {
-      binary,
-      contentType,
-      orderKey,
-      priority,
-      fairKey,
-      headers: { ...headers, ...origin },
-      routingKey: group.settings.deadLetter?.routingKey ?? routingKey,
-    },
-  };
-}
-
-/**
- * How many deliveries may descend from one death of this message. Its budget is shared among those of its groups that
- * forward, so the work that one publish causes is bounded however groups and topics are joined.
- */
-function budgetOf(message: StoredMessage, source: CachedTopic | undefined, now: number): number {
-  const forwarding = source
-    ? reachedGroups(source, message.fields, now).filter(({ settings }) => settings.deadLetter)
-    : [];
-  return Math.floor((message.fields?.forwardBudget ?? LIMITS.deliveriesPerPublish) / Math.max(forwarding.length, 1));
-}
 
 /** The forwarding of one transaction. */
 class Forwarding {
@@ -76,20 +37,62 @@ class Forwarding {
   }
 
   /** Publishes each dead delivery to its group's dead-letter topic, and archives it. */
-  async forward(deaths: Death[]): Promise<void> {
+  async forward(deaths: Forward[]): Promise<void> {
     while (deaths.length > 0) {
       const fitting = countFitting(deaths.slice(0, LIMITS.batch).map(({ delivery }) => delivery));
       await this.forwardSome(deaths.splice(0, fitting));
     }
   }
 
-  private async forwardSome(deaths: Death[]): Promise<void> {
+  /** Publishes a copy of each to the queue of its first death. */
+  async sendBack(returns: Forward[]): Promise<void> {
+    const { t } = this;
+    while (returns.length > 0) {
+      const some = returns.splice(0, countFitting(returns.slice(0, LIMITS.batch).map(({ delivery }) => delivery)));
+      const messages = await readMessages(
+        t.tx,
+        some.map(({ delivery }) => delivery.messageId),
+      );
+      const copies: Routed[] = [];
+      for (const { delivery } of some) {
+        const group = t.group(delivery.groupId);
+        const topic = await this.hold(group.topicName);
+        const message = messages.get(delivery.messageId);
+        const copy = topic && message && routeReturn(topic, message, group, t.now);
+        if (!copy?.groups.length)
+          throw new Problem("not_applicable", "The queue that it died in has just been deleted.");
+        copies.push(copy);
+      }
+      const from = t.moves.length;
+      await this.store.store(t, copies);
+      const added = t.moves.slice(from).map(({ after }) => after as Delivery);
+      for (const [index, { delivery, event }] of some.entries()) {
+        const copy = added[index] as Delivery;
+        event.copyId = copy.messageId;
+        copy.watched = delivery.watched;
+        t.record(copy, { event: "redriven", at: event.at, actor: event.actor });
+      }
+      moveOpenItems(
+        t.tx,
+        some.flatMap(({ delivery }, index) =>
+          delivery.watched ? { from: delivery, to: added[index] as Delivery } : [],
+        ),
+      );
+    }
+  }
+
+  private async hold(topicName: string): Promise<CachedTopic | undefined> {
+    if (!this.targets.has(topicName)) this.targets.set(topicName, await this.catalog.hold(this.t.tx, topicName));
+    return this.targets.get(topicName);
+  }
+
+  private async forwardSome(deaths: Forward[]): Promise<void> {
     const { t } = this;
     const messages = await readMessages(
       t.tx,
       deaths.map(({ delivery }) => delivery.messageId),
     );
-    const copies = new Map<Death, Routed>();
+    const copies = new Map<Forward, Routed>();
     for (const death of deaths) {
       const message = messages.get(death.delivery.messageId);
       const { delivery } = death;
@@ -109,12 +112,11 @@ class Forwarding {
   }
 
   /** With no queue to go to, or only queues in a cycle, a delivery just stays dead. */
-  private async routeToExchange(message: StoredMessage, { delivery }: Death): Promise<Routed | undefined> {
-    const { t, catalog, targets } = this;
+  private async routeToExchange(message: StoredMessage, { delivery }: Forward): Promise<Routed | undefined> {
+    const { t } = this;
     const group = t.group(delivery.groupId);
     const { topicName } = group;
-    if (!targets.has(topicName)) targets.set(topicName, await catalog.hold(t.tx, topicName));
-    const topic = targets.get(topicName);
+    const topic = await this.hold(topicName);
     const copy = topic && routeDeadLetter(topic, message, group, delivery.deadReason ?? "rejected", t.now);
     if (!copy || isUnroutable(copy)) return undefined;
     // Each round that a consumer's rejection drives has a budget of its own, so it may go on for ever.
@@ -129,13 +131,11 @@ class Forwarding {
   }
 
   /** With its target deleted, or caught in a loop, a delivery just stays dead. */
-  private async routeCopy(message: StoredMessage, { delivery }: Death): Promise<Routed | undefined> {
-    const { t, catalog, sources, targets } = this;
+  private async routeCopy(message: StoredMessage, { delivery }: Forward): Promise<Routed | undefined> {
+    const { t, catalog, sources } = this;
     const group = t.group(delivery.groupId);
-    const name = group.settings.deadLetter?.topic ?? "";
-    if (!targets.has(name)) targets.set(name, await catalog.hold(t.tx, name));
+    const target = await this.hold(group.settings.deadLetter?.topic ?? "");
     if (!sources.has(group.topicName)) sources.set(group.topicName, await catalog.topicWithin(t.tx, group.topicName));
-    const target = targets.get(name);
     if (!target) return undefined;
     const draft = copyOf(message, group, delivery.deadReason ?? "");
     const copy = route(target, draft, t.now);

@@ -58,6 +58,7 @@ export class Transactor {
       const forwarding = deadLetters.within(t);
       while (t.moves.length > 0) {
         if (t.deaths.length > 0) await forwarding.forward(t.deaths.splice(0));
+        if (t.returns.length > 0) await forwarding.sendBack(t.returns.splice(0));
         await t.writeMoves();
         // It reads rows, so it must wait until no move is unwritten.
         if (t.moves.length === 0 && t.overflowing.size > 0) await trimOverflow(t);

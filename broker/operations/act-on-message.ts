@@ -1,5 +1,5 @@
 import { Problem } from "../../contract/problem.ts";
-import { type Action, actionApplies, type State } from "../../contract/states.ts";
+import type { Action, State } from "../../contract/states.ts";
 import { readGroups, readTopicsById } from "../../db/queue/catalog.ts";
 import { lockDeliveries, readDeliveries } from "../../db/queue/find-deliveries.ts";
 import { readMessageHeads } from "../../db/queue/messages.ts";
@@ -10,10 +10,12 @@ import { audit } from "../access/audit.ts";
 import { groupNotFound } from "../engine/catalog/lookup.ts";
 import { applyAction } from "../engine/deliveries/actions.ts";
 import type { QueueContext } from "../engine/engine.ts";
+import { appliesTest } from "./applies.ts";
 
 const APPLIES_TO: Record<Action, string> = {
   retry: "scheduled and retrying deliveries",
-  redrive: 'dead deliveries, and to succeeded or cancelled ones when "state" names that state',
+  redrive:
+    'dead deliveries, to those that wait in a dead-letter queue, and to succeeded or cancelled ones when "state" names that state',
   cancel: "scheduled, pending and retrying deliveries",
   archive: "finished deliveries that are not archived",
   restore: "archived deliveries",
@@ -60,9 +62,9 @@ export async function actOnMessage(
 
   const applied = await queue.engine.transact(async (t) => {
     for (const row of groups) t.useGroup(row);
-    const targets = (await lockDeliveries(t.tx, refs)).filter((delivery) =>
-      actionApplies(action, { state: delivery.state, archived: delivery.archivedAt !== null }, state),
-    );
+    const found = await lockDeliveries(t.tx, refs);
+    const applies = await appliesTest(t.tx, action, found);
+    const targets = found.filter((delivery) => applies(delivery, state));
     if (targets.length === 0) return 0;
     await applyAction(t, action, targets, { by: actor.name });
     const detail = { groups: targets.map(({ groupId }) => t.group(groupId).name) };

@@ -1,12 +1,12 @@
 import { SECOND_MS } from "../../contract/limits.ts";
-import type { Action } from "../../contract/states.ts";
 import { type Item, markItems, readItemsAfter } from "../../db/operations/items.ts";
 import { type OperationRow, saveOperation, tryLockOperation } from "../../db/operations/operations.ts";
 import { lockDeliveries } from "../../db/queue/find-deliveries.ts";
 import { type Delivery, refKey } from "../../domain/delivery.ts";
 import { applyAction } from "../engine/deliveries/actions.ts";
 import type { QueueContext } from "../engine/engine.ts";
-import { appliesTo, ended, hasOutcomes, settled } from "./lifecycle.ts";
+import { appliesTest } from "./applies.ts";
+import { ended, hasOutcomes, settled } from "./lifecycle.ts";
 
 /** Few enough that a pull or an ack which meets the step's locks waits for milliseconds. */
 const STEP = 250;
@@ -19,13 +19,8 @@ function allowance({ ratePerSecond, pauseAt, applied }: OperationRow, elapsedMs:
   return Math.min(STEP, byRate, pauseAt === null ? STEP : pauseAt - applied);
 }
 
-function stillApplies(action: Action, item: Item, delivery: Delivery): boolean {
-  const untouched =
-    delivery.leaseCount === item.leaseCount &&
-    delivery.events === item.events &&
-    delivery.archivedBy === item.archivedBy;
-  // Whether a finished state had to be named was settled when the set was frozen.
-  return untouched && appliesTo(action, delivery, delivery.state);
+function isUntouched(item: Item, { leaseCount, events, archivedBy }: Delivery): boolean {
+  return leaseCount === item.leaseCount && events === item.events && archivedBy === item.archivedBy;
 }
 
 /**
@@ -48,11 +43,13 @@ export function applyMore(queue: QueueContext, id: number): Promise<boolean> {
     await t.loadGroupsOf(found);
     const locked = new Map(found.filter(({ groupId }) => t.group(groupId).live).map((one) => [refKey(one), one]));
 
+    const applies = await appliesTest(t.tx, action, found);
     const chosen: Delivery[] = [];
     const skipped: Item[] = [];
     for (const item of items) {
       const delivery = locked.get(refKey(item));
-      if (!delivery || !stillApplies(action, item, delivery)) skipped.push(item);
+      // Whether a finished state had to be named was settled when the set was frozen.
+      if (!delivery || !isUntouched(item, delivery) || !applies(delivery, delivery.state)) skipped.push(item);
       else if (chosen.length < allowed) chosen.push(delivery);
       else break;
     }

@@ -7,8 +7,9 @@ import { type Actor, authorize } from "../access/actor.ts";
 import { audit } from "../access/audit.ts";
 import type { QueueContext } from "../engine/engine.ts";
 import { catchUp } from "../insight/fold.ts";
-import { freezeFilter, freezeList, narrowFilter } from "./freeze.ts";
+import { freezeFilter, freezeList } from "./freeze.ts";
 import { DRAFT_KEPT_MS, ended, paused, STEPS_TASK, started, stateOf } from "./lifecycle.ts";
+import { narrowFilter } from "./narrow-filter.ts";
 import { getOperation, presentFilter, requireVisible } from "./receipts.ts";
 
 type Verb = "start" | "pause" | "cancel" | "change";
@@ -38,7 +39,7 @@ export async function createOperation(
 ): Promise<OperationReceipt> {
   authorize(actor, "operate");
   const { action, ratePerSecond = null, tryFirst = null } = request;
-  const filter = request.filter ? narrowFilter(action, request.filter) : null;
+  const filter = request.filter ? await narrowFilter(queue, actor, action, request.filter) : null;
   const { topics, items, skipped, ignored, scan } = filter
     ? await freezeFilter(queue, actor, action, filter)
     : await freezeList(queue, actor, action, request.deliveries ?? []);

@@ -15,7 +15,8 @@ import { type Actor, authorize, coversTopic } from "../access/actor.ts";
 import type { QueueContext } from "../engine/engine.ts";
 import { ignoredTest } from "../search/scan/by-delivery.ts";
 import { scanPage, scopeOfFilter } from "../search/scan/scan.ts";
-import { appliesTo, settled } from "./lifecycle.ts";
+import { appliesTest } from "./applies.ts";
+import { settled } from "./lifecycle.ts";
 
 const PAGE = 1000;
 
@@ -30,12 +31,6 @@ export interface FrozenSet {
   skipped: number;
   ignored: number;
   scan: Scan | null;
-}
-
-/** Fills in what the action implies. */
-export function narrowFilter(action: Action, filter: DeliveryFilter): DeliveryFilter {
-  if (action === "redrive") return { ...filter, state: filter.state ?? "dead" };
-  return action === "restore" ? { ...filter, archived: filter.archived ?? true } : filter;
 }
 
 interface FrozenPage {
@@ -54,7 +49,8 @@ async function freezePage(
   const scope = await scopeOfFilter(queue, actor, filter);
   return queue.db.snapshot(async (view) => {
     const page = await scanPage(view, scope, filter, { limit: PAGE, cursor: cursor ?? undefined });
-    const items = page.deliveries.filter((one) => appliesTo(action, one, filter.state) && one.changedAt <= frozenAt);
+    const applies = await appliesTest(view, action, page.deliveries);
+    const items = page.deliveries.filter((one) => applies(one, filter.state) && one.changedAt <= frozenAt);
     return { items, ignored: items.filter(await ignoredTest(view, scope)).length, cursor: page.nextCursor };
   });
 }
@@ -148,12 +144,13 @@ export async function freezeList(
   );
   const found = await queue.db.snapshot((view) => readDeliveries(view, refs.flat()));
   const deliveries = new Map(found.map((delivery) => [refKey(delivery), delivery]));
+  const applies = await appliesTest(queue.db, action, found);
   const items = new Map<string, Delivery>();
   const skipped = new Set<string>();
   for (const [index, { id, group, state }] of named.entries()) {
     const fitting = (refs[index] ?? [])
       .flatMap((ref) => deliveries.get(refKey(ref)) ?? [])
-      .filter((delivery) => appliesTo(action, delivery, state));
+      .filter((delivery) => applies(delivery, state));
     for (const delivery of fitting) items.set(refKey(delivery), delivery);
     if (fitting.length === 0) skipped.add(`${id} ${group ?? ""}`);
   }

@@ -1,17 +1,12 @@
 import { DAY_MS } from "../../contract/limits.ts";
 import type { OperationState, Pace } from "../../contract/operations.ts";
-import { type Action, actionApplies, type State } from "../../contract/states.ts";
+import type { Action } from "../../contract/states.ts";
 import type { OperationRow } from "../../db/operations/operations.ts";
-import type { Delivery } from "../../domain/delivery.ts";
 
 export const STEPS_TASK = "operations";
 
 export const DRAFT_KEPT_MS = DAY_MS;
 export const RECEIPT_KEPT_MS = 30 * DAY_MS;
-
-export function appliesTo(action: Action, { state, archivedAt }: Delivery, namedState?: State | null): boolean {
-  return actionApplies(action, { state, archived: archivedAt !== null }, namedState);
-}
 
 export function hasOutcomes(action: Action): boolean {
   return action === "retry" || action === "redrive";

@@ -49,6 +49,7 @@ export async function previewsOf(
       routingKey: fields?.routingKey ?? null,
       size,
       binary,
+      diedIn: fields?.death?.first.group,
       // The decoder holds back a character that the cut went through.
       preview: actor.seesBodies && !binary ? new StringDecoder("utf8").write(start.subarray(0, PREVIEW_BYTES)) : null,
     });

@@ -8,6 +8,7 @@ import type { Queryable } from "../../db/session.ts";
 import { refKey } from "../../domain/delivery.ts";
 import type { MessageHead } from "../../domain/message.ts";
 import { type Actor, authorize, holds } from "../access/actor.ts";
+import { findReturns } from "../engine/deliveries/returns.ts";
 import { omittedAttempts, timelineOf } from "../engine/deliveries/timeline.ts";
 import type { QueueContext } from "../engine/engine.ts";
 import { presentMessage } from "../engine/messages/present.ts";
@@ -67,10 +68,12 @@ async function traceDeliveries(
     withOutputs ? readOutputs(view, head.id) : [],
   ]);
   const reasons = await whyWaiting(view, scope, deliveries, now);
+  const returns = await findReturns(view, deliveries, new Map([[head.id, head]]));
   return deliveries.map((delivery) => ({
     ...factsOf(scope, delivery),
     expiresAt: isoTimeOrNull(delivery.expiresAt),
     leaseExpiresAt: isoTimeOrNull(delivery.leaseExpiresAt),
+    returnsTo: returns.get(delivery)?.name,
     waiting: reasons.get(refKey(delivery))?.[0] ?? null,
     waitingReasons: reasons.get(refKey(delivery)) ?? [],
     ...outputsOf(delivery, outputs),
@@ -118,7 +121,7 @@ export async function getMessage(
       bodyOmitted,
       deliveries: deliveries.sort((a, b) => a.group.localeCompare(b.group)),
       notReached: groups
-        .filter(({ name }) => !reached.has(name))
+        .filter(({ name, queue }) => !reached.has(name) && !queue && head.fields?.exchange === undefined)
         .map((group) => ({ group: group.name, reason: whyNotReached(group, head) })),
       ...relatives,
     };

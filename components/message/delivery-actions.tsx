@@ -28,20 +28,25 @@ export function DeliveryActions({
   const t = useTranslations();
   const can = useCan();
   const { id, topic } = message;
-  const { group, state } = delivery;
+  const { group, state, returnsTo } = delivery;
   const [question, setQuestion] = useState<Question | null>(null);
   const [editing, setEditing] = useState(false);
   const act = useWrite("actOnMessage", {
     inlineError: question !== null,
-    onSuccess: (_, { params }) => toast.success(t(`message.done.${params.action}`, { id, group })),
+    onSuccess: (_, { params: { action } }) =>
+      toast.success(t(`message.done.${action}`, { id, group: (action === "redrive" && returnsTo) || group })),
   });
   const choose = (action: Action): void => {
     if (action === "cancel" || action === "delete" || (action === "redrive" && state === "succeeded"))
       setQuestion({ action, state });
     else act.mutate({ params: { id, action }, body: { group, state } });
   };
+  const label = (action: Action): string =>
+    action === "redrive" && returnsTo ? t("message.redriveTo", { queue: returnsTo }) : t(`common.verbs.${action}`);
 
-  const offered = can("operate", topic) ? ACTIONS.filter((action) => applies(action, delivery)) : [];
+  const offered = can("operate", topic)
+    ? ACTIONS.filter((action) => applies(action, delivery, returnsTo !== undefined))
+    : [];
   const inMenu = offered.filter((action) => action === "delete" || (state === "succeeded" && action !== "restore"));
   const mayCopy = can("publish", topic) && message.bodyOmitted !== "forbidden";
   return (
@@ -52,12 +57,14 @@ export function DeliveryActions({
           <Button
             key={action}
             size="sm"
-            variant={action === "redrive" && state === "dead" ? "primary" : "secondary"}
+            variant={
+              action === "redrive" && (state === "dead" || (returnsTo && state === "pending")) ? "primary" : "secondary"
+            }
             icon={ACTION_ICONS[action]}
             disabled={act.isPending}
             onClick={() => choose(action)}
           >
-            {t(`common.verbs.${action}`)}
+            {label(action)}
           </Button>
         ))}
       {(mayCopy || inMenu.length > 0) && (
@@ -76,7 +83,7 @@ export function DeliveryActions({
               danger={action === "delete"}
               onSelect={() => choose(action)}
             >
-              {t(`common.verbs.${action}`)}
+              {label(action)}
             </MenuItem>
           ))}
         </Menu>

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import type { TracedMessage } from "@/contract/look/deliveries.ts";
+import { useExchangeName } from "../amqp/exchange-name.ts";
 import { links } from "../links.ts";
 import { useFormat } from "../text/format.ts";
 import { Code } from "../ui/code.tsx";
@@ -13,8 +14,10 @@ import { OthersLikeThis } from "./others-like-this.tsx";
 export function DetailsPanel({ message }: { message: TracedMessage }): ReactNode {
   const t = useTranslations();
   const format = useFormat();
-  const { topic, key, deliverAt, ttlMs, partition, offset } = message;
+  const exchangeName = useExchangeName();
+  const { topic, key, exchange, deliverAt, ttlMs, partition, offset } = message;
   const headers = Object.entries(message.headers ?? {});
+  const { headersBase64: _, ...properties } = message.properties ?? {};
   const searchable = (field: string, value: string | undefined, shown: ReactNode = value): ReactNode =>
     value === undefined ? null : (
       <OthersLikeThis topic={topic} field={field} value={value}>
@@ -44,6 +47,7 @@ export function DetailsPanel({ message }: { message: TracedMessage }): ReactNode
               </Link>
             ) : null}
           </Fact>
+          <Fact label={t("message.fields.exchange")}>{exchange === undefined ? null : exchangeName(exchange)}</Fact>
           {(["routingKey", "orderKey", "fairKey", "dedupKey"] as const).map((field) => (
             <Fact key={field} label={t(`message.fields.${field}`)}>
               {searchable(field, message[field], <Code>{message[field]}</Code>)}
@@ -67,6 +71,19 @@ export function DetailsPanel({ message }: { message: TracedMessage }): ReactNode
               {headers.map(([name, value]) => (
                 <Fact key={name} label={name}>
                   {searchable(`headers.${name}`, value)}
+                </Fact>
+              ))}
+            </Facts>
+          </div>
+        </Panel>
+      )}
+      {Object.keys(properties).length > 0 && (
+        <Panel title={t("message.properties")} padded>
+          <div className="font-mono text-xs">
+            <Facts>
+              {Object.entries(properties).map(([name, value]) => (
+                <Fact key={name} label={name}>
+                  {value}
                 </Fact>
               ))}
             </Facts>

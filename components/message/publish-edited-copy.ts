@@ -20,7 +20,8 @@ export async function publishEditedCopy({ id, group, body }: EditedCopy): Promis
     query: { maxBodyBytes: 0, outputs: false },
   });
   if (!original.ok) return original;
-  const { topic, binary, contentType, key, routingKey, orderKey, priority, fairKey } = original.value;
+  const { topic, binary, contentType, key, exchange, routingKey, orderKey, priority, fairKey } = original.value;
+  const properties = original.value.properties && { ...original.value.properties, expiration: undefined };
   const { [ORIGIN_HEADERS.hops]: _hops, ...kept } = original.value.headers ?? {};
   const headers = {
     ...kept,
@@ -32,6 +33,18 @@ export async function publishEditedCopy({ id, group, body }: EditedCopy): Promis
   const data = binary ? { dataBase64: body } : { data: body };
   return host.call(session, "publish", {
     params: { topic },
-    body: { ...data, contentType, key, routingKey, orderKey, priority, fairKey, headers, onlyGroups: [group] },
+    body: {
+      ...data,
+      contentType,
+      key,
+      exchange,
+      properties,
+      routingKey,
+      orderKey,
+      priority,
+      fairKey,
+      headers,
+      onlyGroups: [group],
+    },
   });
 }

@@ -45,7 +45,7 @@ export function SelectionBar({ selection, filter, onSelectAll, onClear }: Select
         </Button>
       )}
       {!filter.topic && <span className="text-muted text-xs max-xl:hidden">{t("messages.needsTopic")}</span>}
-      {(all ? proposalsForFilter(selectedFilter(filter, selection)) : proposalsForRows(rows)).map((each) => (
+      {(all ? proposalsForFilter(selectedFilter(filter, selection), rows) : proposalsForRows(rows)).map((each) => (
         <Button key={each.action} size="sm" icon={ACTION_ICONS[each.action]} onClick={() => setProposal(each)}>
           {t(`common.verbs.${each.action}`)}
         </Button>

@@ -83,11 +83,14 @@ export function OperationDialog({
   const run = (tryFirst?: number): void =>
     start.mutate({ params: { id: draft.id }, body: { ratePerSecond, tryFirst } });
   const repeats = [filter, ...(proposed.deliveries ?? [])].some((target) => target?.state === "succeeded");
+  const returns =
+    action === "redrive" &&
+    [draft.filter, ...(proposed.deliveries ?? [])].some((target) => target?.state === "pending");
   return (
     <Dialog
       wide
       title={t("ask", words)}
-      description={t(`effects.${action}`)}
+      description={t(`effects.${returns ? "return" : action}`)}
       error={start.error ?? error}
       onClose={onClose}
       dismissLabel={action === "cancel" ? t("goBack") : undefined}

@@ -28,6 +28,7 @@ export const MessagePreview = z.object({
   routingKey: z.string().nullable(),
   size: z.number().describe("Bytes of the body."),
   binary: z.boolean(),
+  diedIn: z.string().optional().describe("On a copy that a dead-letter exchange made: the queue of its first death."),
   preview: z.string().nullable().describe("The start of the body; null if it is binary or you may not see bodies."),
 });
 export type MessagePreview = z.output<typeof MessagePreview>;
@@ -65,7 +66,7 @@ export const HistoryEvent = z.object({
   fingerprint: z.string().nullish(),
   by: z.string().nullish(),
   reason: z.enum(DEAD_REASONS).nullish(),
-  copyId: Id.nullish().describe("The message that dead-lettering made of this one."),
+  copyId: Id.nullish().describe("The message that dead-lettering, or a redrive to another queue, made of this one."),
 });
 export type HistoryEvent = z.output<typeof HistoryEvent>;
 
@@ -100,6 +101,7 @@ export type Waiting = z.output<typeof Waiting>;
 export const TracedDelivery = DeliveryFacts.extend({
   expiresAt: Time.nullable(),
   leaseExpiresAt: Time.nullable(),
+  returnsTo: z.string().optional().describe("The queue that a redrive sends it back to, if that is not its own group."),
   waiting: Waiting.nullable().describe("Why it has not been handed out; null unless it waits."),
   waitingReasons: z.array(Waiting).describe("All the reasons that hold, `waiting` first."),
   result: z.unknown().describe("From its ack; null if it has none, or you may not see bodies."),
@@ -134,7 +136,7 @@ export const TracedMessage = Message.extend({
   binary: z.boolean(),
   bodyOmitted: z.enum(["too_large", "forbidden"]).nullable().describe("Why `data` or `dataBase64` is absent."),
   deliveries: z.array(TracedDelivery),
-  notReached: z.array(NotReached),
+  notReached: z.array(NotReached).describe("Of the groups that filters fill. Queues are left out."),
   origin: Relative.nullable(),
   copies: z.array(Relative),
 });

@@ -32,7 +32,8 @@ export function insertItems(tx: Transaction, operationId: number, items: readonl
 export function readItemsAfter(db: Queryable, operationId: number, after: DeliveryRef, limit: number): Promise<Item[]> {
   return db.query<Item>(sql`SELECT message_id AS messageId, group_id AS groupId, turns AS leaseCount, events, archived_by AS archivedBy
     FROM operation_items FORCE INDEX (PRIMARY) WHERE operation_id = ${operationId} AND message_id >= ${after.messageId}
-    AND (message_id > ${after.messageId} OR group_id > ${after.groupId}) ORDER BY message_id, group_id LIMIT ${limit}`);
+    AND (message_id > ${after.messageId} OR group_id > ${after.groupId}) AND outcome = 'waiting'
+    ORDER BY message_id, group_id LIMIT ${limit}`);
 }
 
 export function markItems(
@@ -46,6 +47,16 @@ export function markItems(
   tx.defer(sql`UPDATE ${wanted(["message_id", "group_id"], pairs)} STRAIGHT_JOIN operation_items i FORCE INDEX (PRIMARY)
     ON i.operation_id = ${operationId} AND i.message_id = wanted.message_id AND i.group_id = wanted.group_id
     SET i.outcome = ${outcome}`);
+}
+
+/** Lets the operations that wait on deliveries wait on the copies that took their place. */
+export function moveOpenItems(tx: Transaction, moves: readonly { from: DeliveryRef; to: DeliveryRef }[]): void {
+  if (moves.length === 0) return;
+  const rows = moves.map(({ from, to }) => [from.messageId, from.groupId, to.messageId, to.groupId]);
+  tx.defer(sql`UPDATE ${wanted(["message_id", "group_id", "to_message_id", "to_group_id"], rows)}
+    STRAIGHT_JOIN operation_items i FORCE INDEX (by_delivery)
+    ON i.message_id = wanted.message_id AND i.group_id = wanted.group_id AND i.outcome = 'open'
+    SET i.message_id = wanted.to_message_id, i.group_id = wanted.to_group_id`);
 }
 
 /** Returns how many went. */

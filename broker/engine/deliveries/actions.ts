@@ -1,9 +1,10 @@
-import type { Action } from "../../../contract/states.ts";
+import { type Action, isWaiting } from "../../../contract/states.ts";
 import { readMessageHeads } from "../../../db/queue/messages.ts";
 import { deleteOutputs } from "../../../db/queue/outputs.ts";
 import type { Delivery } from "../../../domain/delivery.ts";
 import type { MessageHead } from "../../../domain/message.ts";
 import { expiryOf, fitToQueue } from "./first-delivery.ts";
+import { findReturns } from "./returns.ts";
 import { implicitEvents } from "./timeline.ts";
 import type { Transition } from "./transition.ts";
 
@@ -55,8 +56,13 @@ export async function applyAction(
     ),
     t.loadGroupsOf(redriven),
   ]);
+  const returns = await findReturns(t.tx, redriven, messages);
   // What it reported last time would pass for the result of its next run.
-  deleteOutputs(t.tx, redriven);
+  deleteOutputs(
+    t.tx,
+    redriven.filter((delivery) => !returns.has(delivery)),
+  );
+  const returned = new Set<number>();
   const { now } = t;
   for (const before of deliveries) {
     if (action === "delete") {
@@ -69,7 +75,20 @@ export async function applyAction(
       continue;
     }
     for (const event of implicitEvents(before)) t.record(after, event);
-    t.record(after, { event: EVENT_OF[action], at: now, actor: by });
+    const event = t.record(after, { event: EVENT_OF[action], at: now, actor: by });
+    if (returns.has(before)) {
+      if (isWaiting(before.state)) after.state = "cancelled";
+      after.watched ||= watched;
+      // A copy that is in several dead-letter queues goes back once.
+      if (!returned.has(before.messageId)) {
+        const { responseBytes } = messages.get(before.messageId) as MessageHead;
+        t.returns.push({ delivery: { ...after, responseBytes }, event });
+        returned.add(before.messageId);
+        after.watched = false;
+      }
+      t.move(before, { ...after, archivedAt: now, archivedBy: by });
+      continue;
+    }
     after.archivedAt = after.archivedBy = null;
     if (action === "cancel") after.state = "cancelled";
     if (action === "retry") retry(after, now);

@@ -16,37 +16,19 @@ import type { Lease } from "../../../domain/lease.ts";
 import type { Clock } from "../../ground/clock.ts";
 import { ActivityCounter } from "./activity.ts";
 import { type Committed, nothingCommitted } from "./committed.ts";
+import type { Demand } from "./demand.ts";
 import { FlowStates } from "./flow-states.ts";
+import { type Forward, withoutDelayAsDeath } from "./forwarded.ts";
 import { followQueueLengths, isBounded } from "./length-limits.ts";
 import { OrderKeys } from "./order.ts";
 import { SubqueueChanges } from "./subqueue-changes.ts";
 
 export type NewEvent = Omit<HistoryEntry, keyof DeliveryRef | "leaseNumber" | "seq">;
 
-/** What AMQP consumers would take at once. RabbitMQ hands that over before a queue's length or TTL counts. */
-export interface Demand {
-  /** How many deliveries of a group this node's subscriptions have room for. */
-  of(groupId: number): number;
-  /** Whether there are other nodes, whose consumers this one does not know. */
-  mayBeElsewhere(): boolean;
-}
-
 export interface TransitionParts {
   clock: Clock;
   describeFailure: DescribeFailure;
   demand: Demand;
-}
-
-export interface Death {
-  delivery: Delivery;
-  event: HistoryEntry;
-}
-
-/** An expiry that was forwarded and has no cause was a delay, which the charts must not show as a death. */
-function withoutDelayAsDeath(move: Move): Move {
-  const { before, after } = move;
-  const isDelay = after?.deadReason === "expired" && after.fingerprint === null && after.archivedAt !== null;
-  return isDelay ? { before, after: null } : move;
 }
 
 /**
@@ -67,7 +49,9 @@ export class Transition {
   /** Not yet written. */
   readonly moves: Move[] = [];
   /** Deaths that have yet to be forwarded. */
-  readonly deaths: Death[] = [];
+  readonly deaths: Forward[] = [];
+  /** Dead letters that a redrive has yet to send back to their queue. */
+  readonly returns: Forward[] = [];
   /** Groups that may be over their `maxLength`. */
   readonly overflowing = new Map<number, StoredGroup>();
   /** The groups that it has claimed from. */

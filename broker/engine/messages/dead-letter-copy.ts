@@ -4,6 +4,7 @@ import { hasCycle, recordDeath } from "../../../domain/amqp/deaths.ts";
 import { changeProperties } from "../../../domain/amqp/properties.ts";
 import type { StoredGroup } from "../../../domain/catalog.ts";
 import {
+  type DeathRecord,
   type MessageFields,
   propertiesOf,
   type StoredMessage,
@@ -17,7 +18,7 @@ import { type Routed, route } from "./routing.ts";
 const RABBITMQ_REASONS = { rejected: "rejected", expired: "expired", overflow: "maxlen", exhausted: "delivery_limit" };
 
 /** A message again, with other fields. It keeps no delay, TTL or retries of its own. */
-export function draftOfCopy({ body, size, key, fields }: StoredMessage, own: MessageFields): Draft {
+function draftOfCopy({ body, size, key, fields }: StoredMessage, own: MessageFields): Draft {
   const { binary, orderKey, priority, fairKey } = fields ?? {};
   const all = unpackFields({ binary, orderKey, priority, fairKey, ...own });
   return { body: binary ? body : body.toString(), size, key, fields: all };
@@ -41,6 +42,7 @@ export function routeDeadLetter(
     routingKeys: [routingKey, ...(cc ?? [])],
   };
   const headers = recordDeath(before, { ...death, at: now, expiration }, earlier !== undefined);
+  const expired = reason === "expired" || undefined;
   const draft = draftOfCopy(message, {
     exchange: exchange === TOPIC_EXCHANGE ? undefined : exchange,
     ...(newKey === null ? { routingKey, cc, bcc } : { routingKey: newKey }),
@@ -50,10 +52,27 @@ export function routeDeadLetter(
       topic: topic.name,
       group: group.name,
       reason,
-      first: earlier?.first ?? { group: group.name, exchange: from, routingKey },
+      first:
+        earlier && (expired || !earlier.first.expired)
+          ? earlier.first
+          : { group: group.name, exchange: from, routingKey, expired },
     },
   });
   const copy = route(topic, draft, now);
   if (reason !== "rejected") copy.groups = copy.groups.filter(({ name }) => !hasCycle(headers, name));
   return copy;
+}
+
+/** Sends a dead letter back from `group` to the queue of its first death, under the exchange and key that it had there. */
+export function routeReturn(topic: CachedTopic, message: StoredMessage, group: StoredGroup, now: number): Routed {
+  const { death, amqp } = message.fields ?? {};
+  const { first } = death as DeathRecord;
+  const draft = draftOfCopy(message, {
+    exchange: first.exchange === TOPIC_EXCHANGE ? undefined : first.exchange,
+    routingKey: first.routingKey,
+    onlyGroups: [first.group],
+    amqp,
+    death: { originId: message.id, topic: topic.name, group: group.name, reason: "forwarded", first },
+  });
+  return route(topic, draft, now);
 }

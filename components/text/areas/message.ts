@@ -20,7 +20,10 @@ export const message = area(
     progress: "Progress",
     details: "Details",
     headers: "Headers",
+    properties: "AMQP properties",
+    redriveTo: "Redrive to {queue}",
     fields: {
+      exchange: "Exchange",
       contentType: "Content type",
       routingKey: "Routing key",
       orderKey: "Order key",
@@ -36,12 +39,12 @@ export const message = area(
     },
     origin: {
       edited: "An edited copy of message <link>{id}</link>.",
-      forwarded: "Forwarded here by a consumer of message <link>{id}</link> in {topic}.",
+      forwarded: "Forwarded here from message <link>{id}</link> in {topic}.",
       died: "Forwarded here when message <link>{id}</link> died in {topic}.",
     },
     copies: {
       edited: "An edited copy was published as message <link>{id}</link>.",
-      forwarded: "A consumer forwarded it to {topic} as message <link>{id}</link>.",
+      forwarded: "Forwarded to {topic} as message <link>{id}</link>.",
       died: "Forwarded to {topic} as message <link>{id}</link>.",
     },
     othersLikeThis: "Others like this: {field} = {value}",
@@ -154,7 +157,10 @@ export const message = area(
     progress: "进度",
     details: "详情",
     headers: "消息头",
+    properties: "AMQP 属性",
+    redriveTo: "重投到 {queue}",
     fields: {
+      exchange: "交换机",
       contentType: "内容类型",
       routingKey: "路由键",
       orderKey: "顺序键",
@@ -170,12 +176,12 @@ export const message = area(
     },
     origin: {
       edited: "这是消息 <link>{id}</link> 修改后的副本。",
-      forwarded: "由 {topic} 中消息 <link>{id}</link> 的消费者转发到这里。",
+      forwarded: "由 {topic} 中的消息 <link>{id}</link> 转发而来。",
       died: "消息 <link>{id}</link> 在 {topic} 中成为死信后被转发到这里。",
     },
     copies: {
       edited: "修改后的副本已发布为消息 <link>{id}</link>。",
-      forwarded: "消费者已将它转发到 {topic}，即消息 <link>{id}</link>。",
+      forwarded: "已转发到 {topic}，即消息 <link>{id}</link>。",
       died: "已转发到 {topic}，即消息 <link>{id}</link>。",
     },
     othersLikeThis: "查找同类消息：{field} = {value}",

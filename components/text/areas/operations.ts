@@ -39,6 +39,7 @@ export const operations = area(
       retry: "They become due now, without waiting for their delay.",
       redrive:
         "They become pending again in their own group only, with fresh retries. What fails from now on is not included.",
+      return: "They leave the dead-letter queue, and each goes back to the queue that it died in.",
       cancel: "No consumer will get them. A cancelled delivery can be redriven later.",
       archive: "They leave counts and lists, and can still be found by id or key, restored or redriven.",
       restore: "They come back from the archive, in the state that they had.",
@@ -125,6 +126,7 @@ export const operations = area(
     effects: {
       retry: "它们会立即到期，不再等待延迟。",
       redrive: "它们只在各自的消费组中重新变为待消费，重试次数重新计算。此后新失败的消息不包含在内。",
+      return: "它们将离开死信队列，各自回到最初成为死信的队列。",
       cancel: "消费者将不会收到它们。已取消的消息之后仍可重投。",
       archive: "它们不再计入数量和列表，但仍可按 ID 或业务键找到，也可恢复或重投。",
       restore: "它们会以原来的状态从归档中恢复。",

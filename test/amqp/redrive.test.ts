@@ -1,0 +1,85 @@
+import type { GetMessage } from "amqplib";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { eventually } from "../support/broker.ts";
+import { type AmqpBroker, amqpBroker, openTopic } from "./support.ts";
+
+let mq: AmqpBroker;
+beforeAll(async () => {
+  mq = await amqpBroker();
+});
+afterAll(() => mq.stop());
+
+/** `work` dead-letters to each of the parking queues, under another routing key. */
+async function open(...parking: string[]) {
+  const client = await openTopic(mq, parking);
+  const { topic, channel } = client;
+  await channel.assertQueue("work", { deadLetterExchange: "amq.fanout", deadLetterRoutingKey: "dead" });
+  await channel.bindQueue("work", "amq.topic", "order.*");
+  for (const queue of parking) await channel.bindQueue(queue, "amq.fanout", "");
+  const next = (queue: string) => eventually(() => channel.get(queue)) as Promise<GetMessage>;
+  const pendingIn = async (group: string, count = 1) =>
+    await eventually(async () => {
+      const { deliveries } = await mq.get(`/deliveries?topic=${topic}&group=${group}&state=pending`);
+      return deliveries.length === count && deliveries;
+    });
+  const reject = async (body: string) => {
+    channel.publish("amq.topic", "order.paid", Buffer.from(body), { headers: { n: 1 } });
+    channel.reject(await next("work"), false);
+  };
+  return { ...client, next, pendingIn, reject };
+}
+
+test("a redrive sends a copy back once, to the queue that it died in and as it first came", async () => {
+  const { channel, next, pendingIn, reject } = await open("parked", "audit");
+  await reject("a");
+  const [{ id, diedIn }] = await pendingIn("parked");
+  expect(diedIn).toBe("work");
+  expect((await mq.get(`/messages/${id}`)).deliveries[0].returnsTo).toBe("work");
+
+  await mq.post(`/messages/${id}/redrive`, {});
+  expect(await next("work")).toMatchObject({
+    content: Buffer.from("a"),
+    fields: { exchange: "amq.topic", routingKey: "order.paid", messageCount: 0 },
+    properties: { headers: { n: 1, "x-death": [{ count: 1, queue: "work" }] } },
+  });
+  expect((await channel.checkQueue("parked")).messageCount).toBe(0);
+  expect((await mq.request("POST", `/messages/${id}/redrive`, {})).status).toBe(409);
+  const { copies } = await mq.get(`/messages/${id}`);
+  expect((await mq.get(`/messages/${copies[0].id}`)).deliveries).toMatchObject([
+    { group: "work", history: [{ event: "published" }, { event: "redriven" }, { event: "leased" }] },
+  ]);
+});
+
+test("an operation empties a dead-letter queue of its dead letters, and follows how they end", async () => {
+  const { topic, channel, next, pendingIn, reject } = await open("parked");
+  channel.sendToQueue("parked", Buffer.from("never died"));
+  for (const body of ["a", "b", "c"]) await reject(body);
+  await pendingIn("parked", 4);
+  const filter = { topic, group: "parked" };
+  const { id } = await mq.post("/operations", { action: "redrive", filter, start: true, ratePerSecond: 50 });
+  channel.ack(await next("work"));
+  channel.ack(await next("work"));
+  channel.reject(await next("work"), false);
+  await expect
+    .poll(() => mq.get(`/operations/${id}`), { timeout: 10_000 })
+    .toMatchObject({ state: "done", total: 3, applied: 3, skipped: 0, outcomes: { succeeded: 2, dead: 1 } });
+  await pendingIn("parked", 2);
+});
+
+test("the queue that only delayed a message is not where it died", async () => {
+  const { topic, channel, next, pendingIn } = await open("parked");
+  await channel.assertQueue("plain");
+  await channel.assertQueue("delay", { messageTtl: 1, deadLetterExchange: "" });
+  await channel.assertExchange("later", "fanout");
+  await channel.bindQueue("delay", "later", "");
+  for (const queue of ["work", "plain"]) {
+    channel.publish("later", queue, Buffer.from(queue));
+    channel.reject(await next(queue), false);
+  }
+  expect(await pendingIn("parked")).toMatchObject([{ diedIn: "work" }]);
+  const dead = await eventually(
+    async () => (await mq.get(`/deliveries?topic=${topic}&group=plain&state=dead`)).deliveries[0],
+  );
+  await mq.post(`/messages/${dead.id}/redrive`, {});
+  expect(await pendingIn("plain")).toMatchObject([{ id: dead.id }]);
+});
