@@ -12,6 +12,7 @@ import { planAmqp, startAmqp } from "./amqp.ts";
 import { checkDatabase } from "./checks/check-database.ts";
 import { loadConsole, NO_CONSOLE, trackWebSockets } from "./console.ts";
 import { startPrivateDatabase } from "./database/private-database.ts";
+import { oidcOptions } from "./oidc.ts";
 import type { Settings } from "./settings.ts";
 import { StartupError } from "./startup-error.ts";
 
@@ -54,6 +55,7 @@ export async function startServer(settings: Settings, output: Output): Promise<R
 
 async function assemble(settings: Settings, output: Output, started: Undo[]): Promise<Omit<RunningServer, "stop">> {
   const { log, announce } = output;
+  const oidc = oidcOptions(settings);
   const port = await checkAddress(settings.host, settings.port);
   const amqpPlan = await planAmqp(settings);
   const url = localUrl(settings.host, port);
@@ -61,7 +63,7 @@ async function assemble(settings: Settings, output: Output, started: Undo[]): Pr
   const token = settings.token ?? randomBytes(32).toString("base64url");
 
   const databaseUrl = await provideDatabase(settings, output, started);
-  const broker = await startBroker({ ...settings, databaseUrl, publicUrl, token, log });
+  const broker = await startBroker({ ...settings, databaseUrl, publicUrl, token, oidc, log });
   started.push(() => broker.stop());
   await repairView((statement) => broker.db.query(trusted(statement))).catch((err: unknown) => {
     log.warn({ err }, "the view deliveries is wrong or missing; drop it as an administrator, and start a node");

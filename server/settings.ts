@@ -1,31 +1,17 @@
 import { type Command, Option } from "commander";
 import { z } from "zod";
 import { LIMITS } from "../contract/limits.ts";
+import { OIDC_SETTINGS } from "./oidc-settings.ts";
+import { onOrOff, type Setting, text, wholeNumber } from "./setting.ts";
 import { StartupError } from "./startup-error.ts";
-
-interface Setting {
-  /** The flag without its dashes. The variable is GLASSMQ_ and the same words in capitals. */
-  name: string;
-  /** How the value is shown in the help. A switch has none. */
-  value?: string;
-  help: string;
-  default?: string;
-  schema: z.ZodType;
-}
-
-const text = z.string();
-const onOrOff = z.stringbool({ error: "must be true or false" });
-
-function wholeNumber(min: number, max: number): z.ZodType<number> {
-  const error = `must be a whole number from ${min} to ${max}`;
-  return z.string().regex(/^\d+$/, error).transform(Number).pipe(z.number().min(min, error).max(max, error));
-}
 
 const publicUrl = z
   .url({ protocol: /^https?$/, error: "must be an address such as https://queue.example.com", abort: true })
   .transform((address) => new URL(address))
   .refine((url) => url.href === `${url.origin}/`, "must be a host name of its own, with no path, query or password")
   .transform((url) => url.origin);
+
+const secretKey = text.trim().min(32, "must have at least 32 characters; make one with: openssl rand -base64 32");
 
 const SETTINGS = {
   databaseUrl: {
@@ -79,6 +65,18 @@ const SETTINGS = {
     value: "password",
     help: "the first password of the console user admin; generated if left out",
     schema: text.optional(),
+  },
+  secretKey: {
+    name: "secret-key",
+    value: "key",
+    help: "encrypts the secrets of alert channels in the database",
+    schema: secretKey.optional(),
+  },
+  oldSecretKey: {
+    name: "old-secret-key",
+    value: "key",
+    help: "the former secret key, which still decrypts",
+    schema: secretKey.optional(),
   },
   publicUrl: {
     name: "public-url",
@@ -135,6 +133,7 @@ const SETTINGS = {
     default: "false",
     schema: onOrOff,
   },
+  ...OIDC_SETTINGS,
 } as const satisfies Record<string, Setting>;
 
 type SettingKey = keyof typeof SETTINGS;

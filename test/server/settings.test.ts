@@ -19,6 +19,8 @@ test("with nothing set, the broker is local, has a private database and has no t
   });
 });
 
+const KEY = "k".repeat(32);
+
 const EXAMPLES = [
   ["databaseUrl", "--database-url", "GLASSMQ_DATABASE_URL", "mysql://db/q", "mysql://db/q"],
   ["dataDir", "--data-dir", "GLASSMQ_DATA_DIR", "/srv/队列 data", "/srv/队列 data"],
@@ -30,6 +32,8 @@ const EXAMPLES = [
   ["amqpTlsKey", "--amqp-tls-key", "GLASSMQ_AMQP_TLS_KEY", "/etc/key.pem", "/etc/key.pem"],
   ["token", "--token", "GLASSMQ_TOKEN", "s3cret", "s3cret"],
   ["adminPassword", "--admin-password", "GLASSMQ_ADMIN_PASSWORD", " two words ", " two words "],
+  ["secretKey", "--secret-key", "GLASSMQ_SECRET_KEY", ` ${KEY}`, KEY],
+  ["oldSecretKey", "--old-secret-key", "GLASSMQ_OLD_SECRET_KEY", KEY, KEY],
   ["publicUrl", "--public-url", "GLASSMQ_PUBLIC_URL", "https://Queue.example.com:443/", "https://queue.example.com"],
   ["trustProxy", "--trust-proxy", "GLASSMQ_TRUST_PROXY", "true", 1],
   ["autoCreate", "--auto-create", "GLASSMQ_AUTO_CREATE", "False", false],
@@ -39,14 +43,24 @@ const EXAMPLES = [
   ["console", "--console", "GLASSMQ_CONSOLE", "0", false],
   ["requireDurability", "--require-durability", "GLASSMQ_REQUIRE_DURABILITY", "no", false],
   ["dev", "--dev", "GLASSMQ_DEV", "true", true],
+  ["oidcIssuer", "--oidc-issuer", "GLASSMQ_OIDC_ISSUER", "https://id.example.com/", "https://id.example.com/"],
+  ["oidcClientId", "--oidc-client-id", "GLASSMQ_OIDC_CLIENT_ID", "mq", "mq"],
+  ["oidcClientSecret", "--oidc-client-secret", "GLASSMQ_OIDC_CLIENT_SECRET", "s3cret", "s3cret"],
+  ["oidcScopes", "--oidc-scopes", "GLASSMQ_OIDC_SCOPES", "openid groups", "openid groups"],
+  ["oidcNameClaim", "--oidc-name-claim", "GLASSMQ_OIDC_NAME_CLAIM", "email", "email"],
+  ["oidcRoleClaim", "--oidc-role-claim", "GLASSMQ_OIDC_ROLE_CLAIM", "roles", "roles"],
+  ["oidcAdmins", "--oidc-admins", "GLASSMQ_OIDC_ADMINS", "a, b", ["a", "b"]],
+  ["oidcOperators", "--oidc-operators", "GLASSMQ_OIDC_OPERATORS", "a", ["a"]],
+  ["oidcViewers", "--oidc-viewers", "GLASSMQ_OIDC_VIEWERS", "*", ["*"]],
+  ["oidcSessionMinutes", "--oidc-session-minutes", "GLASSMQ_OIDC_SESSION_MINUTES", "480", 480],
 ] as const;
 
 test("every setting has a flag, a variable and a line in the help", () => {
   expect(EXAMPLES.map(([key]) => key)).toEqual(Object.keys(read([])));
   const help = addSettings(new Command()).helpInformation();
   for (const [key, flag, variable, text, value] of EXAMPLES) {
-    expect(read([flag, text])[key], flag).toBe(value);
-    expect(read([], { [variable]: text })[key], variable).toBe(value);
+    expect(read([flag, text])[key], flag).toEqual(value);
+    expect(read([], { [variable]: text })[key], variable).toEqual(value);
     expect(help).toContain(flag);
     expect(help).toContain(variable);
   }
