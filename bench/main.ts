@@ -5,6 +5,7 @@ import { Command, InvalidArgumentError } from "commander";
 import { ROOT } from "../test/support/process.ts";
 import { Bench, type Settings } from "./bench.ts";
 import { features, nodes, unused } from "./scenarios/features.ts";
+import { finding } from "./scenarios/finding.ts";
 import { flood } from "./scenarios/flood.ts";
 import { held } from "./scenarios/held.ts";
 import { groups, idle } from "./scenarios/many.ts";
@@ -26,6 +27,7 @@ const ALONE: Record<string, (bench: Bench) => Promise<void>> = {
   stuck,
   dead,
   stored,
+  finding,
   held,
   soak,
 };

@@ -22,7 +22,7 @@ describe.each([
   ["large", 3000],
 ])("on %s tables", (_, size) => {
   const mq = sharedBroker({ manualUpkeep: true });
-  const at = { topicId: 0, groupId: 0, ids: [] as number[], now: 0, packedId: 0, fairId: 0, inRun: 0 };
+  const at = { topicId: 0, groupId: 0, ids: [] as number[], now: 0, packedId: 0, fairId: 0, inRun: 0, doneId: 0 };
   const refs = (count: number) => at.ids.slice(0, count).map((messageId) => ({ groupId: at.groupId, messageId }));
 
   beforeAll(async () => {
@@ -54,6 +54,12 @@ describe.each([
       await mq.publish(fair, ...texts(Math.min(left, 1000)).map(({ data }) => ({ data, fairKey: `${left}-${data}` })));
     }
     at.fairId = (await readGroup(mq.broker.db, (await readTopic(mq.broker.db, fair))!.id, "g"))!.id;
+    const done = await mq.topicWith();
+    for (let left = size; left > 0; left -= 1000) {
+      const ids = await mq.publish(done, ...texts(Math.min(left, 1000)));
+      at.doneId ||= Number(ids[20]);
+      await mq.ack(await mq.pull(done, "g", { max: 1000 }));
+    }
     at.now = mq.broker.clock.now();
   });
 
@@ -130,6 +136,7 @@ describe.each([
         ),
     ],
     ["finding messages by key", 5, (tx) => readMessageIdsByKey(tx, at.topicId, "7", 0, 100)],
+    ["the view, by id", 500, (tx) => tx.query(sql`SELECT state FROM deliveries WHERE id = ${at.doneId}`)],
     ["deleting messages", 41, (tx) => releaseMessages(tx, at.ids.slice(0, 2))],
   ])("%s reads at most %i rows", async (_name, most, work) => {
     // The first use of a table also reads its statistics.
