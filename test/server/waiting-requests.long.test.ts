@@ -1,6 +1,6 @@
 import http from "node:http";
 import { expect, onTestFinished, test } from "vitest";
-import { eventually, testDatabase } from "../support/broker.ts";
+import { testDatabase } from "../support/broker.ts";
 import { startBrokerProcess } from "../support/process.ts";
 
 const LIMIT = 12_000;
@@ -34,7 +34,7 @@ test("with as many pulls waiting as a node takes, publishes, extends and acks st
       .end('{"waitMs":30000}');
   for (let opened = 0; opened < LIMIT + 100; opened += 100)
     await Promise.all(Array.from({ length: 100 }, () => new Promise((sent) => wait().once("finish", sent))));
-  await eventually(() => refused + errors.length > 0);
+  await expect.poll(() => refused + errors.length, { timeout: 120_000 }).toBeGreaterThan(0);
   expect(errors).toEqual([]);
 
   expect((await post("busy/messages", { data: "y" })).status).toBe(201);

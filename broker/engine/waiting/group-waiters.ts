@@ -33,6 +33,8 @@ export class GroupWaiters {
 
   private readonly clock: Clock;
   private readonly onChange: (waiters: GroupWaiters) => void;
+  /** The pulls that have stopped waiting, and are answered as soon as the tables have been looked at. */
+  private readonly overdue = new Set<Waiter>();
   /** The pulls of the claim in flight. */
   private claiming: Waiter[] | undefined;
   /** False once a claim has come up short, until something wakes it. */
@@ -57,10 +59,10 @@ export class GroupWaiters {
   }
 
   add(terms: PullTerms, waitMs: number): WaitingPull {
-    const pull = new WaitingPull(terms, waitMs, ({ done }) => (done ? this.pulls.delete(pull) : this.onChange(this)));
+    const pull = new WaitingPull(terms, waitMs, (changed) => this.follow(changed));
     this.pulls.add(pull);
     this.pulledAt = performance.now();
-    this.onChange(this);
+    this.follow(pull);
     return pull;
   }
 
@@ -82,11 +84,7 @@ export class GroupWaiters {
     if (this.claiming || this.pulls.size === 0) return undefined;
     if (this.mayHaveWork && this.canClaim()) return "claim";
     if (this.retryTimer) return undefined;
-    return this.needsCheck || this.overduePulls().length > 0 ? "check" : undefined;
-  }
-
-  overduePulls(): Waiter[] {
-    return [...this.pulls].filter(({ isOverdue }) => isOverdue);
+    return this.needsCheck || this.overdue.size > 0 ? "check" : undefined;
   }
 
   /** Takes a newer copy of the group. */
@@ -132,7 +130,7 @@ export class GroupWaiters {
 
   beginCheck(): Waiter[] {
     this.needsCheck = false;
-    return this.overduePulls();
+    return [...this.overdue];
   }
 
   /** `readyAt` is when the group's next delivery can be pulled. `overdue` are the pulls that `beginCheck` gave. */
@@ -211,6 +209,16 @@ export class GroupWaiters {
     clearTimeout(this.alarm?.timer);
     clearTimeout(this.retryTimer);
     this.retryTimer = undefined;
+  }
+
+  private follow(pull: WaitingPull): void {
+    if (pull.done) {
+      this.pulls.delete(pull);
+      this.overdue.delete(pull);
+      return;
+    }
+    if (pull.timeIsUp) this.overdue.add(pull);
+    this.onChange(this);
   }
 
   /** Forgets what earlier claims have passed over. */

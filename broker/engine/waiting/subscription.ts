@@ -23,7 +23,6 @@ export type JoinWaiters = (subscription: Subscription) => (() => void) | undefin
 /** Waits for deliveries whenever its subscriber has room, until it is stopped. */
 export class Subscription implements Waiter {
   readonly terms: PullTerms;
-  readonly isOverdue = false;
   sawGroup = true;
   private readonly subscriber: Subscriber;
   private readonly join: JoinWaiters;

@@ -7,8 +7,6 @@ export interface Waiter {
   sawGroup: boolean;
   /** While a claim serves it, it cannot be answered otherwise. */
   readonly inClaim: boolean;
-  /** It has stopped waiting, and is answered as soon as the tables have been looked at. */
-  readonly isOverdue: boolean;
   /** Returns what it asks of the claim, or nothing if it wants nothing after all. */
   beginClaim(): PullTerms | undefined;
   /** Takes its share of a claim. `isAll` says that the group has no more to give now. */

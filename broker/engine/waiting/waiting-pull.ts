@@ -11,9 +11,9 @@ export class WaitingPull implements Waiter {
   readonly answer: Promise<Granted[] | null>;
   sawGroup = false;
   inClaim = false;
+  timeIsUp: boolean;
   done = false;
 
-  private timeIsUp: boolean;
   /** Whether it may be answered with nothing only after a look has shown that there is nothing. */
   private needsLook: boolean;
   private readonly timer: NodeJS.Timeout | undefined;
@@ -33,10 +33,6 @@ export class WaitingPull implements Waiter {
     if (!this.timeIsUp) this.timer = setTimeout(() => this.stopWaiting(), waitMs);
   }
 
-  get isOverdue(): boolean {
-    return this.timeIsUp && !this.done;
-  }
-
   beginClaim(): PullTerms {
     this.inClaim = true;
     return this.terms;
@@ -49,8 +45,7 @@ export class WaitingPull implements Waiter {
 
   stopWaiting(): void {
     this.timeIsUp = true;
-    if (this.inClaim) return;
-    if (this.needsLook) this.onChange(this);
+    if (this.inClaim || this.needsLook) this.onChange(this);
     else this.finish([]);
   }
 
