@@ -60,7 +60,7 @@ test("five releases in real time each get their verdict, in words", async ({ pag
       "gone" | "restarted" | "slower" | "silent" | "buggy",
       Service
     >;
-    [gone.away, restarted.away, slower.handlerMs, silent.silent] = [true, true, 600, true];
+    [gone.away, restarted.away, slower.handlerMs, silent.silent] = [true, true, 6000, true];
     Object.assign(buggy, { version: "1.1", fail: (data: any) => !data.address.zip && "TypeError: zip is undefined" });
     setTimeout(() => Object.assign(restarted, { away: false }), 50_000);
 

@@ -57,7 +57,8 @@ function endedFailing({ now, history, buckets, baseline }: Observation, rise: Ri
 }
 
 function isBeyondChance({ since, before, after }: Rise, all: Point[]): boolean {
-  const isOneTest = after.trials >= 0.8 * pooled(all).trials && (all.at(-1)?.at ?? 0) - since < RECENT_MS;
+  const isOneTest =
+    after.trials >= 0.8 * pooled(all).trials && (before.hits === 0 || (all.at(-1)?.at ?? 0) - since < RECENT_MS);
   const chance = isOneTest ? CHANCE_FROM_RELEASE : CHANCE_FROM_ANY_MOMENT;
   return after.hits >= LEAST_HITS && chanceOfRise(before, after) < chance;
 }
@@ -121,5 +122,7 @@ export function checkRise(
   const whole = pooled(all);
   const suspicious =
     isMaterial(measure, rateOf(usual.all), rateOf(whole)) && chanceOfRise(usual.all, whole) < CHANCE_OF_DOUBT;
-  return overall && suspicious && goesOn(overall) ? judged(overall, "doubtful") : undefined;
+  if (!overall || !suspicious || !goesOn(overall)) return undefined;
+  // With so little evidence the best moment is chance, so the doubt starts at the first hit.
+  return judged({ ...overall, since: all.find((point) => point.hits > 0)?.at ?? overall.since }, "doubtful");
 }

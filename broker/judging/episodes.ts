@@ -93,7 +93,7 @@ function begin(
     endedAt: null,
     recovered: false,
     watched,
-    usualRate: rise ? rateOf(rise.before) : HIGH_RATE / 4,
+    usualRate: rise ? rateOf(rise.before) : HIGH_RATE / 2,
     sudden,
     before: causeSharesOf(rise ? before : []),
     rateBefore: rise ? rateOf(shownShare(before)) : null,

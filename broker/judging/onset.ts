@@ -1,10 +1,10 @@
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
 import type { Bucket } from "../../db/insight/series.ts";
 import { sumOf } from "../../db/insight/totals.ts";
-import { attemptsOf } from "../insight/rates.ts";
+import { attemptsOf, sumBy } from "../insight/rates.ts";
 import { between } from "./history.ts";
 import { worstLosses } from "./losses.ts";
-import { causesIn, FAILURES, failuresOf, type Measure, pointsOf } from "./measures.ts";
+import { causesIn, FAILURES, failuresOf, type Measure, pointsOf, shownShare } from "./measures.ts";
 import { findRise, isMaterial, type Rise } from "./rise.ts";
 import { chanceOfRise, evidenceOfChange, pooled, rateOf, type Share, without } from "./statistics.ts";
 import { ENOUGH_ATTEMPTS, LEAST_FAILURES } from "./symptom.ts";
@@ -17,7 +17,9 @@ export const LEAST_RATE = 0.01;
 
 /** Every group is tested all day, so chance must be ruled out firmly. */
 const CHANCE = 1e-6;
-const CHANCE_AT_A_HIGH_RATE = 1e-3;
+const CHANCE_AT_A_HIGH_RATE = 0.01;
+const CHANCE_IN_A_MINUTE = 1e-4;
+const CHANCE_FOR_A_VERSION = 1e-3;
 const LEAST_RISEN_FAILURES = 10;
 const MOST_CAUSES_TESTED = 8;
 const NEW_VERSION_MS = 2 * MINUTE_MS;
@@ -45,8 +47,15 @@ function keepsLosingLeases(present: readonly Bucket[], now: number): boolean {
   return (worstLosses(present, { ...losses, versions }, PRESENT_MS)?.excess ?? 0) >= 1;
 }
 
-function isHigh(share: Share): boolean {
-  return share.hits >= LEAST_FAILURES && chanceOfRise({ hits: HIGH_RATE * 1e6, trials: 1e6 }, share) < 0.01;
+function isHigh(share: Share, chance = CHANCE_AT_A_HIGH_RATE): boolean {
+  return share.hits >= LEAST_FAILURES && chanceOfRise({ hits: HIGH_RATE * 1e6, trials: 1e6 }, share) < chance;
+}
+
+/** By the share of all attempts, which is what people see, as long as several different messages failed. */
+function failsOften(buckets: readonly Bucket[], total: Watched, chance: number): boolean {
+  if (sumBy(buckets, measureOf(total).hits) < LEAST_FAILURES) return false;
+  const lost = total.kind === "all" ? 0 : sumBy(buckets, (bucket) => bucket.lost);
+  return isHigh(without(shownShare(buckets), { hits: lost, trials: lost }), chance);
 }
 
 /** Chance failures just before a release can pull the best fit ahead of it. If the release fits nearly as well, it wins. */
@@ -69,7 +78,9 @@ export function findOnset(
 ): Onset | undefined {
   const present = between(buckets, now - PRESENT_MS, now);
   const total: Watched = { kind: keepsLosingLeases(present, now) ? "all" : "first" };
-  const high = isHigh(pooled(pointsOf(measureOf(total), present)));
+  const high =
+    failsOften(present, total, CHANCE_AT_A_HIGH_RATE) ||
+    failsOften(between(present, now - MINUTE_MS, now), total, CHANCE_IN_A_MINUTE);
   const causes = causesIn(present).slice(0, MOST_CAUSES_TESTED);
   for (const watched of [total, ...causes.map(([fingerprint]): Watched => ({ kind: "cause", fingerprint }))]) {
     const measure = measureOf(watched);
@@ -80,7 +91,10 @@ export function findOnset(
     if (clear || (high && watched === total && chance < CHANCE_AT_A_HIGH_RATE && !isHigh(rise.before)))
       return { at: startOf(rise, releaseTimes), watched, rise };
   }
-  const first = high ? pointsOf(measureOf(total), buckets).find(({ hits }) => hits > 0) : undefined;
+  const points = high ? pointsOf(measureOf(total), buckets) : [];
+  // It goes back to the first failure only if the rate has been about this high all along.
+  const allAlong = rateOf(pooled(points)) >= rateOf(pooled(between(points, now - PRESENT_MS, now))) / 2;
+  const first = points.find(({ at, hits }) => hits > 0 && (allAlong || at >= now - PRESENT_MS));
   return first && { at: first.at, watched: total, rise: null };
 }
 
@@ -93,7 +107,7 @@ export function blamedVersion(before: readonly Bucket[], during: readonly Bucket
   const own = { hits: failed, trials: attempts };
   const beside = without({ hits: later.failed, trials: attemptsOf(later) }, own);
   const failsMore = (others: Share): boolean =>
-    isMaterial(FAILURES, rateOf(others), rateOf(own)) && chanceOfRise(others, own) < CHANCE_AT_A_HIGH_RATE;
+    isMaterial(FAILURES, rateOf(others), rateOf(own)) && chanceOfRise(others, own) < CHANCE_FOR_A_VERSION;
   if (failsMore(beside)) return version;
   const ran = earlier.versions.get(version);
   const isNew = (ran?.firstAt ?? startedAt) >= startedAt - NEW_VERSION_MS;

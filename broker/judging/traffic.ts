@@ -29,15 +29,20 @@ export function trafficOf(history: History, from: number, to: number): Traffic |
   const lastEnd = last.at + widthOf(last);
   const [start, end] = [ceilTo(from, width), floorTo(to - lastEnd <= DEPLOY_MS ? Math.min(lastEnd, to) : to, width)];
   if (end - start < LEAST_TRAFFIC_MS) return null;
-  const stepMs = Math.max(floorTo(Math.min((end - start) / 3, LONGEST_TRAFFIC_STEP_MS), width), width);
-  const perSecond = (at: number, ms: number): number =>
-    (sumBetween(history, at, at + ms, ({ published }) => published) * SECOND_MS) / ms;
-  const rates: number[] = [];
-  for (let at = start; at + stepMs <= end; at += width) rates.push(perSecond(at, stepMs));
   const gaps = active
     .slice(1)
     .map(({ at }, index) => at - (active[index] as Bucket).at - widthOf(active[index] as Bucket));
   const silenceMs = Math.max(0, ...gaps) + LIVE_STEP_MS;
+  // A step must be long enough to hold a batch of a publisher that sends one every few seconds.
+  const leastMs = active.length >= 3 ? Math.min(silenceMs + width, end - start) : 0;
+  const stepMs = Math.max(
+    floorTo(Math.min(Math.max((end - start) / 3, leastMs), LONGEST_TRAFFIC_STEP_MS), width),
+    width,
+  );
+  const perSecond = (at: number, ms: number): number =>
+    (sumBetween(history, at, at + ms, ({ published }) => published) * SECOND_MS) / ms;
+  const rates: number[] = [];
+  for (let at = start; at + stepMs <= end; at += width) rates.push(perSecond(at, stepMs));
   return { low: Math.min(...rates), high: Math.max(...rates), mean: perSecond(start, end - start), silenceMs };
 }
 

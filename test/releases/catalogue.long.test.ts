@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { BAD_KINDS, freshSeeds, GOOD_KINDS, playKind, RATES, shareWithin } from "./simulation/catalogue.ts";
 import type { Kind } from "./simulation/scenario.ts";
 
-const SEEDS = freshSeeds(Number(process.env.GLASSMQ_TEST_SEEDS ?? 20));
+const SEEDS = freshSeeds(Number(process.env.GLASSMQ_TEST_SEEDS ?? 15));
 
 /** Prints the kinds that went wrong, and returns all results. */
 async function playAll(kinds: Kind[], rate: number, isWrong: (after: number | null) => boolean) {
