@@ -61,7 +61,11 @@ test("the checker names a confirmed message that is deleted behind a real broker
   const traffic = new Traffic([node.url], 1);
   onTestFinished(() => traffic.abandon().then(node.stop));
   await traffic.startProducers();
-  const { id } = await eventually(() => traffic.ledger.confirmed.find((each) => !each.orderKey && !each.delayMs));
+  // Messages that shared a transaction share a row, so take one that has its own.
+  const { id } = await eventually(async () => {
+    const rows = await node.broker.db.query<{ id: number }>(sql`SELECT message_id AS id FROM fresh`);
+    return traffic.ledger.confirmed.find((each) => !each.orderKey && rows.some(({ id }) => id === Number(each.id)));
+  });
   await node.broker.db.run(sql`DELETE FROM fresh WHERE message_id = ${Number(id)}`);
   traffic.startConsumers();
 

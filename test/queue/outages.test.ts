@@ -32,7 +32,7 @@ async function work(
 
 describe("the breaker", () => {
   test("rides out an outage with probes alone, resumes gently, and still lets bad messages die", async () => {
-    const topic = await mq.topicWith({ breaker: {} });
+    const topic = await mq.topicWith({ breaker: {}, jitter: 0 });
     await mq.publish(topic, ...texts(2, { data: "poison" }));
     const during = await work(
       topic,
@@ -45,7 +45,8 @@ describe("the breaker", () => {
     expect(Math.max(...during.slice(3))).toBe(1);
 
     const after = await work(topic, 16, 20_000, (data) => data === "poison");
-    expect(after.filter((count) => count > 1).slice(0, 3)).toEqual([2, 4, 8]);
+    // Each success allows one more in flight. A bad message is among each of the first two pulls.
+    expect(after.filter((count) => count > 1).slice(0, 3)).toEqual([2, 3, 5]);
     expect(await groupOf(topic)).toMatchObject({ breakerOpenedAt: null, counts: only({ succeeded: 200, dead: 2 }) });
   });
 
