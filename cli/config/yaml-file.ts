@@ -8,6 +8,12 @@ export interface Fault {
 
 const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[-+]?\d+)?$/i;
 const NEEDS_QUOTES = "A value that starts with * must be in quotes, as a cron pattern or a routing key may.";
+/** What is likely to be wrong with a line that the parser refuses. */
+const HINTS: [RegExp, string][] = [
+  [/[:-] +\*/, NEEDS_QUOTES],
+  [/[\u00a0\u3000：]/, "It has a no-break or full-width space or colon. Type a plain one."],
+  [/^```/, "Remove the lines with ```."],
+];
 /** Enough for one anchor to serve every group, and too few for anchors that repeat each other to fill the memory. */
 const MOST_ALIASES = 100_000;
 
@@ -43,11 +49,17 @@ export class YamlFile {
     const [error] = [...document.errors, ...document.warnings];
     if (error?.code === "MULTIPLE_DOCS") this.refuse(error.pos[0], "A second document begins here. Make the two one.");
     else if (error) {
-      const hint = /[:-] +\*/.test(text.split("\n")[this.lineAt(error.pos[0]) - 1] ?? "") ? ` ${NEEDS_QUOTES}` : "";
-      this.refuse(error.pos[0], `${error.message}.${hint}`);
+      const line = text.split("\n")[this.lineAt(error.pos[0]) - 1] ?? "";
+      const hints = HINTS.filter(([pattern]) => pattern.test(line)).map(([, hint]) => hint);
+      this.refuse(error.pos[0], [`${error.message}.`, ...hints].join(" "));
     } else this.checkNodes();
     if (this.faults.length > 0) return;
-    this.content = document.toJS({ maxAliasCount: MOST_ALIASES });
+    try {
+      this.content = document.toJS({ maxAliasCount: MOST_ALIASES });
+    } catch (thrown) {
+      this.refuse(0, `Its anchors cannot be filled in: ${(thrown as Error).message}.`);
+      return;
+    }
     visit(document, {
       Scalar(_, node) {
         if (typeof node.value === "number" || typeof node.value === "boolean") node.value = node.source;
