@@ -4,6 +4,7 @@ evaluation_interval: 1m
 
 tests:
   - name: one node down is a warning, and all down is one critical alert
+    interval: 1m
     input_series:
       - { series: 'up{job="glassmq", instance="a"}', values: 1x4 0x20 }
       - { series: 'up{job="glassmq", instance="b"}', values: 1x14 0x10 }
@@ -17,12 +18,14 @@ tests:
         exp_samples: [{ labels: '{alertname="GlassMQDown"}', value: 1 }]
 
   - name: with no target at all, it is down
+    interval: 1m
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 5m
         exp_samples: [{ labels: '{alertname="GlassMQDown"}', value: 1 }]
 
   - name: a node's lasting troubles fire, and a short one or a shutdown does not
+    interval: 1m
     input_series:
       - { series: 'up{job="glassmq", instance="a"}', values: 1x20 }
       - { series: 'glassmq_refusals_total{job="glassmq", instance="a", reason="overloaded"}', values: 0+5x20 }
@@ -47,6 +50,7 @@ tests:
           - { labels: '{alertname="GlassMQSlowPublishes"}', value: 1 }
 
   - name: a backlog that two nodes report is counted once
+    interval: 1m
     input_series:
       - { series: 'glassmq_backlog{job="glassmq", instance="a", topic="orders", group="small"}', values: 6000x10 }
       - { series: 'glassmq_backlog{job="glassmq", instance="b", topic="orders", group="small"}', values: 6000x10 }
@@ -60,6 +64,7 @@ tests:
             exp_annotations: { summary: orders / large has a backlog of 12k. }
 
   - name: the failure rate adds nodes up, outlasts a restart, and needs enough attempts
+    interval: 1m
     input_series:
       - series: glassmq_attempts_total{job="glassmq", instance="a", topic="orders", group="stock", outcome="succeeded"}
         values: 100+30x7 30+30x2
@@ -75,6 +80,7 @@ tests:
             exp_annotations: { summary: 25% of the attempts of orders / stock fail. }
 
   - name: waiting work fires unless the group is paused, and deaths and drops fire at once
+    interval: 1m
     input_series:
       - { series: 'up{job="glassmq", instance="a"}', values: 1x10 }
       - { series: 'glassmq_paused{job="glassmq", topic="orders", group="left"}', values: 0x10 }

@@ -1,5 +1,6 @@
-import { afterAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { createApi } from "../../api/api.ts";
+import { unavailable } from "../../db/errors.ts";
 import { groupPath, testBroker, unique } from "../support/broker.ts";
 import { DONE, xxlCalls } from "./support.ts";
 
@@ -149,6 +150,14 @@ test("the good messages of a mixed call are stored once, however often and where
   for (const name of [topic, second]) {
     expect((await broker.pull(name, "check")).map(({ data }) => data)).toEqual(bad.map(([, cause]) => cause));
   }
+});
+
+test("a produce is held until the database is back, and only the topic that failed is written again", async () => {
+  const [topic, second] = [unique(), unique()];
+  const publish = vi.spyOn(broker.broker.engine.publisher, "publish").mockRejectedValueOnce(unavailable("read-only"));
+  onTestFinished(() => publish.mockRestore());
+  expect(await call("produce", { messageList: [{ topic }, { topic: second }] })).toEqual(DONE);
+  expect([await broker.pull(topic, "check"), await broker.pull(second, "check")]).toMatchObject([[{}], [{}]]);
 });
 
 test("equal calls that succeed are all stored", async () => {
