@@ -119,8 +119,10 @@ export class Sending {
     const { consumers } = this.parts;
     const mustWait = this.deferred.size > 0 || deliveries[0]?.verdict !== "ack";
     for (const delivery of deliveries) {
-      this.writes.settle(delivery);
-      if (mustWait) this.deferred.add(delivery);
+      if (mustWait) {
+        this.deferred.add(delivery);
+        this.writes.settle(delivery);
+      } else this.writes.settleSoon(delivery);
     }
     if (mustWait) return;
     consumers.free(deliveries);

@@ -44,6 +44,9 @@ export class Writes {
   /** The batch that takes more. */
   private open: Batch | undefined;
   private hasFailed = false;
+  private hasPublished = false;
+  /** Acks that wait for the node's next round of them. */
+  private readonly gathered: Settlement[] = [];
 
   constructor(link: ConnectionLink, listener: WriteListener) {
     this.link = link;
@@ -51,6 +54,12 @@ export class Writes {
   }
 
   publish(message: Outbound): void {
+    if (!this.hasPublished) {
+      this.hasPublished = true;
+      // A publish that fails undoes the acks of its batch, and these came before it.
+      this.addGathered();
+      this.open = undefined;
+    }
     const batch = this.openBatch();
     const bytes = bytesOf(message.draft);
     batch.messages.push(message);
@@ -63,6 +72,12 @@ export class Writes {
     if (this.openBatch().settlements.push(settlement) >= LIMITS.batch) this.open = undefined;
   }
 
+  /** Nobody waits for an ack, so on a channel that only consumes it may wait some milliseconds for others. */
+  settleSoon(ack: Settlement): void {
+    if (this.hasPublished || ack.held?.holdsBack) this.settle(ack);
+    else if (this.gathered.push(ack) === 1) void this.link.queues.nextAckRound().then(() => this.addGathered());
+  }
+
   /** It has more than the batch in flight and the next. */
   get isBehind(): boolean {
     return this.batches.length > 2;
@@ -70,7 +85,12 @@ export class Writes {
 
   /** Resolves when all that it has been given so far is committed or has failed. */
   done(): Promise<void> {
+    this.addGathered();
     return this.batches.at(-1)?.done ?? Promise.resolve();
+  }
+
+  private addGathered(): void {
+    for (const ack of this.gathered.splice(0)) this.settle(ack);
   }
 
   private openBatch(): Batch {

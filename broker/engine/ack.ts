@@ -2,7 +2,7 @@ import type { ReceiptResult } from "../../contract/consume.ts";
 import { isoTime } from "../../contract/values.ts";
 import { pauseGroupUntil } from "../../db/queue/catalog.ts";
 import { readDeliveries } from "../../db/queue/find-deliveries.ts";
-import { lockLease } from "../../db/queue/leases.ts";
+import { lockLeases } from "../../db/queue/leases.ts";
 import type { StoredGroup } from "../../domain/catalog.ts";
 import { type Delivery, refKey } from "../../domain/delivery.ts";
 import type { Lease } from "../../domain/lease.ts";
@@ -34,10 +34,11 @@ interface GroupAnswers {
 }
 
 /** Locks them in one order, so that transactions wait for each other and do not deadlock. */
-async function lockLeases(t: Transition, { group, items }: GroupAnswers): Promise<Map<string, Lease>> {
+async function lockAnswered(t: Transition, { group, items }: GroupAnswers): Promise<Map<string, Lease>> {
   const ids = [...new Set(items.map(({ answer }) => answer.leaseId))].sort();
-  const leases = (await Promise.all(ids.map((id) => lockLease(t.tx, { groupId: group.id, id })))).flatMap(
-    (lease) => lease ?? [],
+  const leases = await lockLeases(
+    t.tx,
+    ids.map((id) => ({ groupId: group.id, id })),
   );
   for (const lease of leases) t.useLease(lease);
   return new Map(leases.map((lease) => [lease.id, lease]));
@@ -63,7 +64,7 @@ async function pause(t: Transition, group: StoredGroup, until: number): Promise<
 
 async function applyInGroup(t: Transition, answers: GroupAnswers): Promise<void> {
   const { group, items } = answers;
-  const leases = await lockLeases(t, answers);
+  const leases = await lockAnswered(t, answers);
   const { now } = t;
   const answered = new Set<Delivery>();
   const ended: EndedAttempt[] = [];

@@ -2,18 +2,15 @@ import { LIMITS } from "../../contract/limits.ts";
 import { lockFresh, lockReadyDetours } from "../../db/queue/claim.ts";
 import { readMessages } from "../../db/queue/messages.ts";
 import { readTopPriority } from "../../db/queue/subqueues.ts";
-import type { StoredGroup } from "../../domain/catalog.ts";
 import { type Delivery, isPrioritized, isReady } from "../../domain/delivery.ts";
-import { DELIVERIES_PER_LEASE, LOST_WITH } from "../../domain/lease.ts";
 import type { StoredMessage } from "../../domain/message.ts";
 import { type Allowance, isHeld, lockAllowance } from "./claims/allowance.ts";
 import { asCandidate, type Candidate, type Choice, chooseByPriority } from "./claims/by-priority.ts";
 import { deal } from "./claims/deal.ts";
-import type { Claim, ClaimResult, PullTerms } from "./claims/terms.ts";
-import { type LeaseTerms, leased, succeeded } from "./deliveries/attempts.ts";
+import { handOut } from "./claims/hand-out.ts";
+import type { Claim, ClaimResult } from "./claims/terms.ts";
 import { dieWaiting, hasExpired } from "./deliveries/death.ts";
 import { oldestFirst } from "./deliveries/oldest-first.ts";
-import { newLeaseId } from "./deliveries/receipt.ts";
 import type { Transition } from "./deliveries/transition.ts";
 import type { RecentMessages } from "./messages/recent.ts";
 
@@ -95,35 +92,6 @@ async function choose(
   return chooseByPriority(t, claim.group, { plain: oldest, unwritten: prioritized, topPriority }, limit);
 }
 
-function handOut(t: Transition, group: StoredGroup, pull: PullTerms, candidates: readonly Candidate[]): Delivery[] {
-  const { now } = t;
-  const { consumer, version, autoAck } = pull;
-  const terms: LeaseTerms = {
-    id: "",
-    at: now,
-    expiresAt: now + (pull.leaseMs ?? group.settings.leaseMs),
-    consumer,
-    version,
-  };
-  return candidates.map((candidate, index) => {
-    if (index % DELIVERIES_PER_LEASE === 0) {
-      terms.id = newLeaseId(now);
-      t.useLease({
-        groupId: group.id,
-        id: terms.id,
-        deliveries: new Map(),
-        stored: false,
-        lostWith: LOST_WITH.nothing,
-      });
-    }
-    const held = leased(candidate.after, terms);
-    candidate.after = autoAck ? succeeded(t, held, now, null) : held;
-    // An unwritten one is among the transaction's moves already, and now goes straight to its lease.
-    if (candidate.before) t.moves.push(candidate);
-    return held;
-  });
-}
-
 /** Shares a claim's candidates out among its pulls. */
 async function share(t: Transition, found: Found, unwritten: Candidate[], budget: { bytes: number }): Promise<Outcome> {
   const { claim, allowance } = found;
@@ -139,7 +107,7 @@ async function share(t: Transition, found: Found, unwritten: Candidate[], budget
     else alive.push(candidate);
   }
   const waiting = alive.map(({ after }) => after);
-  const shares = deal(claim.pulls, alive, budget);
+  const shares = deal(claim, alive, budget);
   const held = claim.pulls.map((pull, index) => handOut(t, group, pull, shares[index] ?? []));
   const taken = shares.reduce((sum, { length }) => sum + length, 0);
   const served = waiting.slice(0, taken);

@@ -100,7 +100,7 @@ export class Waiters {
     for (const waiters of this.groups.values()) {
       if (waiters.pulls.size === 0 && now - waiters.pulledAt > MINUTE_MS) this.drop(waiters);
       else if (waiters.pulls.size > 0 && !waiters.asking)
-        (now - waiters.servedAt < 2 * SECOND_MS ? busy : idle).push(waiters);
+        (now - waiters.served.lastAt < 2 * SECOND_MS ? busy : idle).push(waiters);
     }
     if (this.pollFrom >= idle.length) this.pollFrom = 0;
     const polled = busy.concat(idle.slice(this.pollFrom, this.pollFrom + IDLE_GROUPS_PER_POLL));

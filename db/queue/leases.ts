@@ -67,6 +67,28 @@ export async function lockLease(tx: Transaction, { groupId, id }: LeaseRef): Pro
   return (await selectLeases(tx, sql`leases l WHERE group_id = ${groupId} AND id = ${id} ${tx.forUpdate}`))[0];
 }
 
+/** The rows of these leases as `l`, in the order given. */
+function rowsAt(refs: readonly LeaseRef[]): Sql {
+  return sql`${wanted(
+    ["group_id", "id"],
+    refs.map(({ groupId, id }) => [groupId, id]),
+  )}
+    STRAIGHT_JOIN leases l FORCE INDEX (PRIMARY) ON l.group_id = wanted.group_id AND l.id = UNHEX(wanted.id)`;
+}
+
+/** Locks those that exist, in the order given. */
+export async function lockLeases(tx: Transaction, refs: readonly LeaseRef[]): Promise<Lease[]> {
+  if (refs.length > 1) return selectLeases(tx, sql`${rowsAt(refs)} ${tx.forUpdate}`);
+  const lease = refs[0] && (await lockLease(tx, refs[0]));
+  return lease ? [lease] : [];
+}
+
+function deleteLeases(tx: Transaction, refs: readonly LeaseRef[]): void {
+  const [only] = refs;
+  if (refs.length > 1) tx.defer(sql`DELETE l FROM ${rowsAt(refs)}`);
+  else if (only) tx.defer(sql`DELETE FROM leases WHERE group_id = ${only.groupId} AND id = ${only.id}`);
+}
+
 export function readGroupLeases(db: Queryable, groupId: number): Promise<Lease[]> {
   return selectLeases(db, sql`leases l WHERE group_id = ${groupId}`);
 }
@@ -92,11 +114,12 @@ export async function markLostWith(tx: Transaction, { groupId, id }: LeaseRef, l
 
 export function writeLeases(tx: Transaction, leases: Iterable<Lease>): void {
   const added: SqlValue[][] = [];
+  const emptied: LeaseRef[] = [];
   for (const { groupId, id, deliveries, stored } of leases) {
     const held = [...deliveries.values()];
     const [first] = held;
     if (!first) {
-      if (stored) tx.defer(sql`DELETE FROM leases WHERE group_id = ${groupId} AND id = ${id}`);
+      if (stored) emptied.push({ groupId, id });
       continue;
     }
     const expiresAt = Math.min(...held.map((delivery) => delivery.leaseExpiresAt ?? 0));
@@ -109,6 +132,7 @@ export function writeLeases(tx: Transaction, leases: Iterable<Lease>): void {
       added.push([groupId, id, first.leasedAt, expiresAt, first.consumer, first.version, held.length, ...range, items]);
     }
   }
+  deleteLeases(tx, emptied);
   tx.deferInsert(
     sql`INSERT INTO leases (group_id,id,leased_at,expires_at,consumer,version,held,first_id,last_id,items)`,
     added,
@@ -139,11 +163,7 @@ export async function endLeasesOf(db: Queryable, consumers: readonly string[], n
     sql`SELECT group_id AS groupId, id FROM leases WHERE consumer IN (${consumers})`,
   );
   for (let start = 0; start < found.length; start += 1000) {
-    await db.run(sql`UPDATE ${wanted(
-      ["group_id", "id"],
-      found.slice(start, start + 1000).map(({ groupId, id }) => [groupId, id]),
-    )}
-      STRAIGHT_JOIN leases l FORCE INDEX (PRIMARY) ON l.group_id = wanted.group_id AND l.id = UNHEX(wanted.id)
+    await db.run(sql`UPDATE ${rowsAt(found.slice(start, start + 1000))}
       SET l.expires_at = LEAST(l.expires_at, ${now})`);
   }
 }

@@ -1,8 +1,11 @@
 import { LIMITS } from "../../../contract/limits.ts";
 import type { Candidate } from "./by-priority.ts";
-import type { PullTerms } from "./terms.ts";
+import type { Claim, PullTerms } from "./terms.ts";
 
-/** Up to this many are dealt one by one, as RabbitMQ does. More go in blocks of consecutive ids, which share rows. */
+/**
+ * Up to this many are dealt one by one, as RabbitMQ does. More, and those of a busy group, go in blocks of consecutive
+ * ids, which share rows.
+ */
 const MOST_DEALT_SINGLY = 64;
 
 interface Share {
@@ -16,7 +19,7 @@ interface Share {
  * Subscriptions of the highest priority take turns until they are full, and then those of the next.
  */
 export function deal(
-  pulls: readonly PullTerms[],
+  { pulls, isBusy }: Pick<Claim, "pulls" | "isBusy">,
   candidates: readonly Candidate[],
   budget: { bytes: number },
 ): Candidate[][] {
@@ -35,7 +38,8 @@ export function deal(
     let wanting = shares.filter((share) => priorityOf(share) === priority);
     while (wanting.length > 0) {
       const left = candidates.length - taken;
-      const block = left > MOST_DEALT_SINGLY ? Math.ceil(left / wanting.length) : 1;
+      const even = left > MOST_DEALT_SINGLY ? Math.ceil(left / wanting.length) : 1;
+      const block = isBusy ? Math.max(even, MOST_DEALT_SINGLY) : even;
       for (const share of wanting) {
         for (let count = share.pull.push ? block : share.pull.max; count > 0 && wantsMore(share); count--) {
           const candidate = candidates[taken++] as Candidate;

@@ -17,6 +17,8 @@ export interface Claim extends CachedGroup {
   pulls: readonly PullTerms[];
   /** No fresh delivery is expected below this id. */
   fromId: number;
+  /** The group has been handing out hundreds of deliveries a second. */
+  isBusy: boolean;
 }
 
 export interface Granted {

@@ -1,11 +1,13 @@
-import { LIMITS, MINUTE_MS } from "../../../contract/limits.ts";
+import { LIMITS } from "../../../contract/limits.ts";
 import { NEVER_READY, placeOf } from "../../../db/queue/delivery-rows.ts";
 import type { StoredGroup } from "../../../domain/catalog.ts";
 import type { Clock } from "../../ground/clock.ts";
 import type { CachedGroup, CachedTopic } from "../catalog/cache.ts";
 import { isHeld, limitsInFlight } from "../claims/allowance.ts";
 import type { Claim, ClaimResult, Granted, PullTerms } from "../claims/terms.ts";
+import { Alarm } from "./alarm.ts";
 import type { Subscription } from "./subscription.ts";
+import { Throughput } from "./throughput.ts";
 import type { Waiter } from "./waiter.ts";
 import { WaitingPull } from "./waiting-pull.ts";
 
@@ -27,9 +29,9 @@ export class GroupWaiters {
   readonly pulls = new Set<Waiter>();
   /** Whether a claim or check that it asked for has yet to end. */
   asking = false;
-  /** When a pull last arrived, and when one last got a delivery. */
+  /** When a pull last arrived. */
   pulledAt = performance.now();
-  servedAt = Number.NEGATIVE_INFINITY;
+  readonly served = new Throughput();
 
   private readonly clock: Clock;
   private readonly onChange: (waiters: GroupWaiters) => void;
@@ -49,7 +51,12 @@ export class GroupWaiters {
   private lowestNewId = NONE;
   private misses = 0;
   private retryTimer: NodeJS.Timeout | undefined;
-  private alarm: { at: number; timer: NodeJS.Timeout } | undefined;
+  private readonly alarm = new Alarm((at) => {
+    // Only the earliest time is remembered, so the next one must be read.
+    this.needsCheck ||= at <= this.clock.now();
+    this.expectAt(at);
+    this.onChange(this);
+  });
 
   constructor({ topic, group }: CachedGroup, clock: Clock, onChange: (waiters: GroupWaiters) => void) {
     this.topic = topic;
@@ -115,17 +122,7 @@ export class GroupWaiters {
   expectAt(at: number): void {
     const inMs = at - this.clock.now();
     if (inMs <= 0) this.mayHaveWork = true;
-    else if (at < (this.alarm?.at ?? NONE)) {
-      clearTimeout(this.alarm?.timer);
-      const ring = (): void => {
-        this.alarm = undefined;
-        // Only the earliest time is remembered, so the next one must be read.
-        this.needsCheck ||= at <= this.clock.now();
-        this.expectAt(at);
-        this.onChange(this);
-      };
-      this.alarm = { at, timer: setTimeout(ring, Math.min(inMs, MINUTE_MS)).unref() };
-    }
+    else this.alarm.set(at, inMs);
   }
 
   beginCheck(): Waiter[] {
@@ -174,7 +171,7 @@ export class GroupWaiters {
     if (this.fromId === 0) this.fromStartAt = performance.now();
     this.mayHaveWork &&= pulls.length === 0;
     this.lowestNewId = NONE;
-    return { topic: this.topic, group: this.group, pulls, fromId: this.fromId };
+    return { topic: this.topic, group: this.group, pulls, fromId: this.fromId, isBusy: this.served.isBusy };
   }
 
   finishClaim({ granted, served, more, limited, contended, allowedAt }: ClaimResult): void {
@@ -185,7 +182,7 @@ export class GroupWaiters {
     this.mayHaveWork ||= more;
     this.needsCheck = (this.needsCheck && !limited) || contended;
     this.limited = limited;
-    if (served.length > 0) this.servedAt = performance.now();
+    if (served.length > 0) this.served.count(served.length);
     if (served.length > 0 || limited) this.misses = 0;
     if (allowedAt !== null) this.expectAt(allowedAt);
     const shares = pulls.map((pull, index) => ({ pull, share: granted[index] ?? [] }));
@@ -206,7 +203,7 @@ export class GroupWaiters {
   }
 
   dispose(): void {
-    clearTimeout(this.alarm?.timer);
+    this.alarm.stop();
     clearTimeout(this.retryTimer);
     this.retryTimer = undefined;
   }

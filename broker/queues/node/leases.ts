@@ -2,6 +2,7 @@ import { MINUTE_MS, SECOND_MS } from "../../../contract/limits.ts";
 import { renewLeases } from "../../../db/queue/leases.ts";
 import type { StoredGroup } from "../../../domain/catalog.ts";
 import type { Delivery } from "../../../domain/delivery.ts";
+import { limitsInFlight } from "../../engine/claims/allowance.ts";
 import type { Ground } from "../../ground/ground.ts";
 
 export const LEASE_MS = 30 * SECOND_MS;
@@ -22,6 +23,8 @@ interface HeldLease {
 export interface Held {
   lease: HeldLease;
   messageId: number;
+  /** Another delivery may be waiting for its ack. */
+  holdsBack: boolean;
 }
 
 /** The leases of this node's AMQP clients, which it renews until they are answered. */
@@ -33,7 +36,7 @@ export class HeldLeases {
     this.ground = ground;
   }
 
-  hold(group: StoredGroup, { leaseId, changedAt, messageId }: Delivery): Held {
+  hold(group: StoredGroup, { leaseId, changedAt, messageId, orderKey }: Delivery): Held {
     const id = leaseId ?? "";
     let lease = this.leases.get(id);
     if (!lease) {
@@ -41,7 +44,7 @@ export class HeldLeases {
       this.leases.set(id, lease);
     }
     lease.count++;
-    return { lease, messageId };
+    return { lease, messageId, holdsBack: orderKey !== null || limitsInFlight(group) };
   }
 
   forget({ lease }: Held): void {

@@ -14,6 +14,7 @@ import { HeldLeases } from "./leases.ts";
 import { Registration } from "./registration.ts";
 
 const RETRY_MS = 250;
+const ACK_ROUND_MS = 20;
 
 /** What the verbs of AMQP queues are handed: the engine, and what this node keeps for its clients. */
 export class Queues implements QueueContext {
@@ -32,6 +33,7 @@ export class Queues implements QueueContext {
   readonly connections: Connections;
   readonly drops: DropCounter;
   private isStopping = false;
+  private ackRound: Promise<void> | undefined;
 
   constructor(queue: QueueContext & { troubles: Troubles }) {
     this.options = queue.options;
@@ -65,6 +67,14 @@ export class Queues implements QueueContext {
       }
       await sleep(RETRY_MS);
     }
+  }
+
+  /** Resolves for all channels at once, so that their acks share a transaction. */
+  nextAckRound(): Promise<void> {
+    this.ackRound ??= sleep(ACK_ROUND_MS).then(() => {
+      this.ackRound = undefined;
+    });
+    return this.ackRound;
   }
 
   /** Deletes a connection's exclusive queues. Its channels must be closed. */

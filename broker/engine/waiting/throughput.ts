@@ -1,0 +1,26 @@
+const WINDOW_MS = 500;
+const BUSY_PER_WINDOW = 250;
+
+/** How fast a group hands out deliveries on this node. */
+export class Throughput {
+  /** When it last handed one out. */
+  lastAt = Number.NEGATIVE_INFINITY;
+  private windowStart = 0;
+  private inWindow = 0;
+  private busyUntil = 0;
+
+  count(deliveries: number): void {
+    const now = performance.now();
+    this.lastAt = now;
+    if (now - this.windowStart > WINDOW_MS) {
+      if (this.inWindow >= BUSY_PER_WINDOW) this.busyUntil = this.windowStart + 2.5 * WINDOW_MS;
+      this.windowStart = now;
+      this.inWindow = 0;
+    }
+    this.inWindow += deliveries;
+  }
+
+  get isBusy(): boolean {
+    return performance.now() < this.busyUntil;
+  }
+}
