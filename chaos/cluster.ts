@@ -16,13 +16,15 @@ export class Cluster<Database extends ClusterDatabase> {
   readonly database: Database;
   readonly proxies: FaultyProxy[];
   readonly nodes: BrokerProcess[] = [];
+  readonly amqpPorts: number[];
   private readonly ports: number[];
   private readonly everStarted: BrokerProcess[] = [];
 
-  private constructor(database: Database, proxies: FaultyProxy[], ports: number[]) {
+  private constructor(database: Database, proxies: FaultyProxy[], ports: number[], amqpPorts: number[]) {
     this.database = database;
     this.proxies = proxies;
     this.ports = ports;
+    this.amqpPorts = amqpPorts;
   }
 
   /** The nodes are told of the first `addresses` servers. */
@@ -31,7 +33,12 @@ export class Cluster<Database extends ClusterDatabase> {
     addresses = database.servers.length,
   ): Promise<Cluster<Database>> {
     const proxies = await Promise.all(database.servers.slice(0, addresses).map(({ port }) => startProxy(port)));
-    const cluster = new Cluster(database, proxies, [await freePort(), await freePort()]);
+    const cluster = new Cluster(
+      database,
+      proxies,
+      [await freePort(), await freePort()],
+      [await freePort(), await freePort()],
+    );
     // At the same moment, and on a server that does not have the database yet.
     await Promise.all([cluster.startNode(0), cluster.startNode(1)]);
     return cluster;
@@ -42,7 +49,7 @@ export class Cluster<Database extends ClusterDatabase> {
     const node = await startBrokerProcess({
       databaseUrl: `mysql://${ACCOUNT}@${hosts}/glassmq`,
       port: this.ports[index],
-      env: { CLOCK_SKEW_MS: String(clockSkewMs) },
+      env: { CLOCK_SKEW_MS: String(clockSkewMs), GLASSMQ_AMQP_PORT: String(this.amqpPorts[index]) },
       nodeArgs: clockSkewMs === 0 ? [] : ["--import", SKEWED_CLOCK],
     });
     this.nodes[index] = node;

@@ -41,6 +41,9 @@ async function faultsPart<Database extends ClusterDatabase>(setup: Setup<Databas
   console.log(`Two nodes, ${setup.title}, seed ${plan.seed}`);
   const report = await runFaults(setup, plan);
   console.log(`  ${report.confirmed} messages confirmed, ${report.delivered} deliveries to two groups`);
+  console.log(
+    `  over AMQP, ${report.overAmqp.confirmed} confirmed and ${report.overAmqp.delivered} deliveries to two queues`,
+  );
   return [
     ...report.violations.map(({ kind, detail }) => `${kind}: ${detail}`),
     ...report.errors,

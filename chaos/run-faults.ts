@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { AmqpTraffic } from "./amqp-traffic.ts";
 import type { Violation } from "./checker.ts";
 import type { ClusterDatabase } from "./cluster.ts";
 import type { Scene } from "./faults.ts";
@@ -30,6 +31,7 @@ export interface FaultReport {
   outcomes: FaultOutcome[];
   confirmed: number;
   delivered: number;
+  overAmqp: { confirmed: number; delivered: number };
   violations: Violation[];
   /** Answers and log lines that no fault excuses. */
   errors: string[];
@@ -48,10 +50,12 @@ export async function runFaults<Database extends ClusterDatabase>(
     cluster.nodes.map(({ url }) => url),
     plan.seed,
   );
+  const amqp = new AmqpTraffic(cluster.amqpPorts, cluster.node(0).url, plan.seed);
   const outcomes: FaultOutcome[] = [];
   try {
     await traffic.startProducers();
     traffic.startConsumers();
+    amqp.start();
     await longestGap(traffic, [0, 1], plan.watchMs);
     for (const fault of schedule(plan, setup.last, random)) {
       const outcome: FaultOutcome = { fault, longestGapMs: 0 };
@@ -71,12 +75,13 @@ export async function runFaults<Database extends ClusterDatabase>(
       outcomes.push(outcome);
       plan.onFault?.(outcome);
     }
-    const violations = await traffic.finish();
+    const violations = (await Promise.all([traffic.finish(), amqp.finish()])).flat();
     const { confirmed, delivered } = traffic.ledger;
-    const errors = [...traffic.unexpected, ...cluster.loggedErrors()];
-    return { outcomes, confirmed: confirmed.length, delivered: delivered.length, violations, errors };
+    const errors = [...traffic.unexpected, ...amqp.unexpected, ...cluster.loggedErrors()];
+    const overAmqp = { confirmed: amqp.ledger.confirmed.size, delivered: amqp.ledger.delivered.length };
+    return { outcomes, confirmed: confirmed.length, delivered: delivered.length, overAmqp, violations, errors };
   } finally {
-    await Promise.all([traffic.abandon(), cluster.stop()]);
+    await Promise.all([traffic.abandon(), amqp.abandon(), cluster.stop()]);
   }
 }
 

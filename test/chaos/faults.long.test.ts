@@ -11,6 +11,7 @@ test.for<Setup<any>>([PAIR, ONE_ADDRESS, GROUP])(
     const report = await runFaults(setup, { seed: 1, faults, rounds: 1, watchMs: 200 });
     expect(report.outcomes.map(({ fault }) => fault).sort()).toEqual(faults.sort());
     expect(report.confirmed).toBeGreaterThan(0);
+    expect(report.overAmqp.confirmed).toBeGreaterThan(0);
     expect(report.violations).toEqual([]);
     expect(report.errors).toEqual([]);
   },
