@@ -28,6 +28,10 @@ interface Batch {
   finish(): void;
 }
 
+/** How long after a confirm the next batch waits for the publishes that follow from it, if they are this few. */
+const ANSWER_MS = 4;
+const FEW = { least: 8, most: 128 };
+
 export function bytesOf({ size, fields }: Draft): number {
   // The properties are held twice: packed, and as text.
   return size + 2 * (fields?.amqp?.length ?? 0) + AMQP_LIMITS.overheadBytes;
@@ -45,6 +49,10 @@ export class Writes {
   private open: Batch | undefined;
   private hasFailed = false;
   private hasPublished = false;
+  /** Publishers that each wait for a confirm send again at once. This many would then share the next batch. */
+  private expected = 0;
+  private confirmedAt = 0;
+  private onExpected: (() => void) | undefined;
   /** Acks that wait for the node's next round of them. */
   private readonly gathered: Settlement[] = [];
 
@@ -65,6 +73,7 @@ export class Writes {
     batch.messages.push(message);
     batch.bytes += bytes;
     this.link.memory.addBacklog(bytes);
+    if (batch.messages.length === this.expected) this.onExpected?.();
     if (batch.messages.length >= LIMITS.batch || batch.bytes >= AMQP_LIMITS.batchBytes) this.open = undefined;
   }
 
@@ -109,13 +118,27 @@ export class Writes {
     const { memory, pendingWrites } = this.link;
     pendingWrites.add(this);
     for (let batch = this.batches[0]; batch; batch = this.batches[0]) {
-      if (this.open === batch) this.open = undefined;
+      if (this.open === batch) {
+        const waitMs = this.confirmedAt + ANSWER_MS - performance.now();
+        if (waitMs > 0 && batch.messages.length < this.expected) await this.awaitExpected(waitMs);
+        if (this.open === batch) this.open = undefined;
+      }
       await this.write(batch);
+      const count = batch.messages.length + (this.batches[1]?.messages.length ?? 0);
+      this.expected = batch.messages[0]?.sequence && count >= FEW.least && count <= FEW.most ? count : 0;
+      this.confirmedAt = performance.now();
       this.batches.shift();
       memory.addBacklog(-batch.bytes);
       batch.finish();
     }
     pendingWrites.delete(this);
+  }
+
+  private awaitExpected(waitMs: number): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, waitMs);
+      this.onExpected = () => resolve(clearTimeout(timer));
+    });
   }
 
   /** Publishes go first: a consumer that publishes a result and then acks must not lose both the input and the result. */
