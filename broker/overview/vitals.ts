@@ -56,7 +56,7 @@ async function readCountsAndConsumers(db: Queryable, groups: readonly WatchedGro
   return groups.map((group) => ({
     group,
     counts: counts.get(group.id) ?? zeroCounts(),
-    oldestPendingMs: Math.max(0, now - (oldestDue?.get(group.id) ?? now)),
+    oldestPendingMs: group.delays ? 0 : Math.max(0, now - (oldestDue?.get(group.id) ?? now)),
     consumers: consumers.get(group.id)?.length ?? 0,
     minutes: [],
     latest: [],

@@ -1,5 +1,5 @@
 import type { Queryable } from "../session.ts";
-import { type Sql, sql } from "../sql.ts";
+import { type Sql, sql, trusted } from "../sql.ts";
 
 /** What figures and verdicts need of a live group. Thousands are read at a time, so its settings are not parsed. */
 export interface WatchedGroup {
@@ -9,9 +9,11 @@ export interface WatchedGroup {
   createdAt: number;
   paused: boolean;
   backfilling: boolean;
-  /** It has `expiresAfterMs`. */
+  /** It is not expected to keep a consumer: it has `expiresAfterMs`, or it `delays`. */
   temporary: boolean;
-  /** It has `deadLetter`. */
+  /** A queue that nobody consumes from, where messages wait to expire into a dead-letter exchange. */
+  delays: boolean;
+  /** It has `deadLetter`, or a dead-letter exchange. */
   forwards: boolean;
   pausedUntil: number | null;
   breakerOpenedAt: number | null;
@@ -45,16 +47,26 @@ function among(column: Sql, names: readonly string[] | null | undefined): Sql {
   return names ? sql`AND ${column} IN (${names})` : sql``;
 }
 
+const HAS_EXCHANGE = sql`JSON_EXTRACT(queue, '$.rules.deadLetter.exchange') IS NOT NULL`;
+const noneIn = (table: string): Sql =>
+  sql`(SELECT 1 FROM ${trusted(table)} WHERE group_id = topic_groups.id LIMIT 1) IS NULL`;
+/** A delivery with an expiry is never among the fresh ones. */
+const DELAYS = sql`${HAS_EXCHANGE} AND ${noneIn("consumers")} AND ${noneIn("fresh")} AND ${noneIn("fresh_runs")}`;
+
 async function readWhere(db: Queryable, condition: Sql): Promise<WatchedGroup[]> {
   const rows = await readPages<WatchedGroup>(
     db,
     sql`SELECT id, topic_name AS topicName, name, created_at AS createdAt, catch_up IS NOT NULL AS backfilling,
       JSON_UNQUOTE(JSON_EXTRACT(settings, '$.paused')) = 'true' AS paused, expires_after_ms IS NOT NULL AS temporary,
-      JSON_EXTRACT(settings, '$.deadLetter.topic') IS NOT NULL AS forwards, paused_until AS pausedUntil, breaker_opened_at AS breakerOpenedAt
+      JSON_EXTRACT(settings, '$.deadLetter.topic') IS NOT NULL OR ${HAS_EXCHANGE} AS forwards, ${DELAYS} AS delays,
+      paused_until AS pausedUntil, breaker_opened_at AS breakerOpenedAt
     FROM topic_groups WHERE live = 1 ${condition}`,
   );
-  for (const row of rows)
-    for (const flag of ["paused", "backfilling", "temporary", "forwards"] as const) row[flag] = Boolean(row[flag]);
+  for (const row of rows) {
+    row.temporary ||= row.delays;
+    for (const flag of ["paused", "backfilling", "temporary", "forwards", "delays"] as const)
+      row[flag] = Boolean(row[flag]);
+  }
   return rows;
 }
 

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { groupPath, unique } from "../support/broker.ts";
+import { eventually, groupPath, unique } from "../support/broker.ts";
 import { type AmqpBroker, amqpBroker, bodiesOf, openTopic } from "./support.ts";
 
 let mq: AmqpBroker;
@@ -9,8 +9,6 @@ beforeAll(async () => {
 afterAll(() => mq.stop());
 
 const open = (...queues: string[]) => openTopic(mq, queues);
-
-const _eventsOf = async (id: string) => (await mq.get(`/messages/${id}`)).deliveries[0].history;
 
 test("expiry into a dead-letter exchange is no death, but with nowhere to go it is", async () => {
   const { topic, channel, send } = await open("work");
@@ -123,5 +121,23 @@ test("a later prefetch reaches the consumers that run, as Celery expects", async
       unacked: 3,
       consumers: [{ queue: "q", tag: "t", prefetch: 3, unacked: 3 }],
     },
+  ]);
+});
+
+test("a queue that only delays needs no attention, unlike one that has lost its consumer", async () => {
+  const { topic, channel } = await open();
+  const waits = { messageTtl: 3_600_000, deadLetterExchange: "" };
+  await channel.assertQueue("delay", waits);
+  await channel.assertQueue("abandoned", waits);
+  await channel.assertQueue("never-consumed", { deadLetterExchange: "" });
+  await channel.cancel((await channel.consume("abandoned", () => {})).consumerTag);
+  await eventually(async () => (await mq.get(`${groupPath(topic, "abandoned")}/consumers`)).consumers.length > 0);
+  for (const queue of ["delay", "abandoned", "never-consumed"]) channel.sendToQueue(queue, Buffer.from("a"));
+  await channel.waitForConfirms();
+  mq.broker.clock.advance(600_000);
+  const { attention } = await mq.get(`/overview?topic=${topic}`);
+  expect(attention.map(({ kind, group }: any) => `${kind} ${group}`).sort()).toEqual([
+    "no_consumer abandoned",
+    "no_consumer never-consumed",
   ]);
 });
