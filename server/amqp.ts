@@ -8,6 +8,10 @@ import { StartupError } from "./startup-error.ts";
 
 const PORT_SETTING = "--amqp-port or GLASSMQ_AMQP_PORT";
 
+const USUAL_PORT = 5672;
+/** As `amqpPort`: 5672, or a free port if that is taken. No setting can have this value. */
+export const USUAL_OR_FREE_PORT = -1;
+
 async function readCredentials({ amqpTlsCert, amqpTlsKey }: Settings): Promise<ListenOptions["tls"]> {
   if (amqpTlsCert === undefined && amqpTlsKey === undefined) return undefined;
   if (amqpTlsCert === undefined || amqpTlsKey === undefined) {
@@ -27,17 +31,26 @@ async function readCredentials({ amqpTlsCert, amqpTlsKey }: Settings): Promise<L
 export async function planAmqp(settings: Settings): Promise<ListenOptions | undefined> {
   const { host, amqpPort } = settings;
   if (amqpPort === undefined) return undefined;
-  return { host, tls: await readCredentials(settings), port: await checkAddress(host, amqpPort, PORT_SETTING) };
+  const tls = await readCredentials(settings);
+  return {
+    host,
+    tls,
+    port: amqpPort === USUAL_OR_FREE_PORT ? amqpPort : await checkAddress(host, amqpPort, PORT_SETTING),
+  };
 }
 
 export async function startAmqp(
   broker: Broker,
   options: ListenOptions,
 ): Promise<{ url: string; stop(): Promise<void> }> {
-  const { host, port, tls } = options;
+  const { host, tls } = options;
   const listener = new AmqpListener(broker);
-  await listener.listen(options).catch((error: unknown) => {
-    throw listenError(error, host, port, PORT_SETTING);
-  });
+  const listen = (on: number): Promise<number> =>
+    listener.listen({ ...options, port: on }).catch((error: unknown) => {
+      throw listenError(error, host, on, PORT_SETTING);
+    });
+  const port = await (options.port === USUAL_OR_FREE_PORT
+    ? listen(USUAL_PORT).catch(() => listen(0))
+    : listen(options.port));
   return { url: localUrl(host, port, tls ? "amqps" : "amqp"), stop: () => listener.stop() };
 }

@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { USUAL_OR_FREE_PORT } from "../../server/amqp.ts";
 import { runServer } from "../../server/run.ts";
 import { addSettings, readSettings } from "../../server/settings.ts";
 import { durationMs, positiveNumber } from "../arguments.ts";
@@ -26,6 +27,7 @@ export function demoCommand(): Command {
 async function runDemo(flags: DemoFlags): Promise<void> {
   if (flags.url) return runShop(flags, { url: flags.url, token: flags.token, shared: true }, interruption());
   const settings = readSettings(flags);
+  settings.amqpPort ??= USUAL_OR_FREE_PORT;
   const closing = new AbortController();
   let shop: Promise<void> | undefined;
   const server = await runServer(settings, {

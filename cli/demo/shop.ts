@@ -4,6 +4,7 @@ import { pause } from "../../client/ground/outage.ts";
 import { GlassMQ, type GroupSettings, type Handler } from "../../client/index.ts";
 import { between, chance, newOrder, newTraceparent, type Order } from "./orders.ts";
 import { BAD_VERSION, couponService, orderService, smsService, stockService } from "./services.ts";
+import { announceParcel, declareShipping, SHIPPING, SHIPPING_QUEUES, shippingService } from "./shipping.ts";
 
 export interface ShopOptions {
   url: string | undefined;
@@ -29,6 +30,7 @@ const TOPICS = {
     owner: "warehouse",
     stream: { partitions: 3, maxAgeMs: 3_600_000 },
   },
+  [SHIPPING]: { description: "The demo shop's parcels, routed by AMQP exchanges.", owner: "warehouse" },
 };
 const PAYMENT_WINDOW_MS = 30_000;
 const TICK_MS = 50;
@@ -70,6 +72,7 @@ export class Shop {
     await this.#checkout.putGroup("orders", "coupon-service", paid);
     await this.#checkout.putGroup("orders", "sms-service", { ...retries, filter: { routingKeys: ["order.#"] } });
     await this.#checkout.putGroup("order-timeouts", "order-service", retries);
+    await declareShipping(this.#checkout);
   }
 
   async #refuseRealTopics(): Promise<void> {
@@ -90,6 +93,7 @@ export class Shop {
     await this.#serve("orders", "coupon-service", 1, "2.3.1", () => couponService);
     await this.#serve("orders", "sms-service", 1, "0.9.6", () => smsService);
     await this.#serve("order-timeouts", "order-service", 1, "3.2.0", orderService);
+    for (const queue of SHIPPING_QUEUES) await this.#serve(SHIPPING, queue, 1, "4.0.2", () => shippingService);
     await this.#instance("search-1", "1.1.0").read({ topic: "stock-levels", reader: "search-index" }, () => undefined);
   }
 
@@ -159,8 +163,9 @@ export class Shop {
     const message = { data: order, key: order.orderNo, headers: { traceparent: newTraceparent() } };
     const pay = async (): Promise<void> => {
       const { tooLate } = await this.#checkout.cancel("order-timeouts", order.orderNo);
-      if (tooLate === 0)
-        await this.#checkout.publish("orders", { ...message, routingKey: `order.paid.${order.region}` });
+      if (tooLate > 0) return;
+      await this.#checkout.publish("orders", { ...message, routingKey: `order.paid.${order.region}` });
+      if (chance(0.3)) await announceParcel(this.#checkout, order);
     };
     void this.#call(async () => {
       await this.#checkout.publish("order-timeouts", { ...message, delayMs: this.#scaled(PAYMENT_WINDOW_MS) });

@@ -67,7 +67,10 @@ test("the demo fans orders out, times some out, and ships a bad release that lea
     const groups = ["stock-service", "coupon-service", "sms-service"];
     const [stock, coupon, sms] = await Promise.all(groups.map((group) => broker.counts("orders", group)));
     const timers = await broker.counts("order-timeouts", "order-service");
-    return [stock.dead, coupon.succeeded, sms.succeeded, timers.succeeded, timers.cancelled].every((n) => n > 0);
+    const labels = await broker.counts("shipping", "labels.world");
+    return [labels.succeeded, stock.dead, coupon.succeeded, sms.succeeded, timers.succeeded, timers.cancelled].every(
+      (n) => n > 0,
+    );
   }, 50_000);
   expect(await demo.stop()).toMatchObject({
     code: 0,
