@@ -3,6 +3,8 @@
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import { TroubleNotices } from "../admin/health/troubles.tsx";
+import { ConnectionsPanel } from "../amqp/connections-panel.tsx";
+import { QueueTab } from "../amqp/queue-tab.tsx";
 import { BlockedKeys } from "../configure/blocked-keys.tsx";
 import { GroupSettingsForm } from "../configure/group-settings-form.tsx";
 import { usePathParams } from "../data/use-path-params.ts";
@@ -34,6 +36,7 @@ export function GroupPage(): ReactNode {
       trail={[{ label: topic, href: links.topic(topic) }]}
       badges={
         <>
+          {query.data?.queue && <Badge>{t("amqp.queue")}</Badge>}
           {query.data?.paused && <PausedBadge />}
           {query.data?.backfilling && <Badge tone="accent">{t("group.backfilling")}</Badge>}
         </>
@@ -59,7 +62,17 @@ export function GroupPage(): ReactNode {
               label={t("group.sections")}
               tabs={[
                 { id: "activity", label: t("group.tabs.activity"), content: <Activity {...params} /> },
-                { id: "consumers", label: t("group.tabs.consumers"), content: <Consumers {...params} /> },
+                {
+                  id: "consumers",
+                  label: t("group.tabs.consumers"),
+                  content: (
+                    <>
+                      <ConnectionsPanel topic={topic} queue={group} />
+                      <Consumers {...params} />
+                    </>
+                  ),
+                },
+                settings.queue && { id: "bindings", label: t("amqp.bindings"), content: <QueueTab {...params} /> },
                 { id: "blocked", label: t("group.tabs.blocked"), content: <BlockedKeys {...params} /> },
                 { id: "settings", label: t("group.tabs.settings"), content: <GroupSettingsForm {...params} /> },
               ]}

@@ -3,6 +3,9 @@
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import { TroubleNotices } from "../admin/health/troubles.tsx";
+import { ConnectionsPanel } from "../amqp/connections-panel.tsx";
+import { ExchangesTab } from "../amqp/exchanges-tab.tsx";
+import { useUsesAmqp } from "../amqp/use-amqp.ts";
 import { CreateGroupButton } from "../configure/create-group-button.tsx";
 import { PublishForm } from "../configure/publish-form.tsx";
 import { RoutingTester } from "../configure/routing-tester.tsx";
@@ -33,6 +36,7 @@ export function TopicPage(): ReactNode {
   const { topic } = params;
   const query = useRead("getTopic", { params }, { refreshMs: 15_000 });
   const { data: overview, isLoading } = useRead("getOverview", { query: params });
+  const usesAmqp = useUsesAmqp(topic);
   const figures = overview?.topics[0];
   const owner = query.data?.owner;
   const unrouted = (
@@ -82,6 +86,12 @@ export function TopicPage(): ReactNode {
                   content: isLoading ? <Skeleton /> : activity,
                 },
                 stream && { id: "stream", label: t("group.tabs.stream"), content: <StreamBrowser topic={topic} /> },
+                usesAmqp && { id: "exchanges", label: t("amqp.exchanges"), content: <ExchangesTab topic={topic} /> },
+                usesAmqp && {
+                  id: "connections",
+                  label: t("amqp.connections.title"),
+                  content: <ConnectionsPanel topic={topic} />,
+                },
                 can("publish", topic) && {
                   id: "publish",
                   label: t("group.tabs.publish"),

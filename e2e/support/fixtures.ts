@@ -44,7 +44,11 @@ export const test = base.extend<{ api: Api }, WorkerFixtures>({
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
     async ({}, use) => {
       const database = await testDatabase();
-      const broker = await startBrokerProcess({ console: true, databaseUrl: database.url });
+      const broker = await startBrokerProcess({
+        console: true,
+        databaseUrl: database.url,
+        env: { GLASSMQ_AMQP_PORT: "0" },
+      });
       await use(broker);
       await broker.stop();
       await database.drop();
