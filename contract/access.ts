@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { FreeName } from "./amqp.ts";
+import { expecting } from "./expected.ts";
 import { ignored } from "./groups.ts";
+import { breaks } from "./refusals.ts";
 import { MIN_PASSWORD_LENGTH, RIGHTS, ROLES } from "./rights.ts";
 import { Id, list, Name, Time, TimeInput, text } from "./values.ts";
 
@@ -12,7 +14,10 @@ export function normalUserName(typed: string): string {
 }
 
 const LOGIN_PATTERN = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.@+-]{0,59}$/u;
-const LOGIN_RULE = "must be 1 to 60 letters, digits or _ - . @ + and start with a letter or digit";
+const LOGIN_RULE = breaks(
+  "login_name",
+  "must be 1 to 60 letters, digits or _ - . @ + and start with a letter or digit",
+);
 
 export const UserName = z
   .string()
@@ -26,7 +31,7 @@ const TokenName = z
 
 export const Password = text(ACCESS_LIMITS.passwordBytes).refine(
   (password) => password.length >= MIN_PASSWORD_LENGTH,
-  `must have at least ${MIN_PASSWORD_LENGTH} characters`,
+  breaks("min_length", `must have at least ${MIN_PASSWORD_LENGTH} characters`, { min: MIN_PASSWORD_LENGTH }),
 );
 
 const Topics = z.array(z.string()).nullable().describe("Null for all topics.");
@@ -57,7 +62,12 @@ export type User = z.output<typeof User>;
 
 const userFields = { role: z.enum(ROLES).nullish().describe("viewer unless given."), ...limitFields };
 
-export const UserChange = z.strictObject({ ...ignored(UserFacts.shape), ...userFields, password: Password.optional() });
+export const UserChange = z.strictObject({
+  ...ignored(UserFacts.shape),
+  ...userFields,
+  password: Password.optional(),
+  ...expecting(userFields),
+});
 export type UserChange = z.output<typeof UserChange>;
 
 export const NewUser = z.strictObject({ name: UserName, ...userFields, password: Password });

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { CHANNEL_KINDS, NOTICE_LANGUAGES, RULE_KINDS } from "./alert-kinds.ts";
 import { FreeName } from "./amqp.ts";
+import { expecting } from "./expected.ts";
 import { changeable, ignored } from "./groups.ts";
 import { DAY_MS } from "./limits.ts";
 import { Reason } from "./look/reasons.ts";
@@ -87,6 +88,7 @@ export const ChannelChange = z.strictObject({
   ...ignored({ ...ChannelFacts.shape, ...savedFields }),
   ...changeable(channelSettings),
   target: Target.optional().describe("Required at first. It is replaced whole, secrets too."),
+  ...expecting({ ...channelSettings, ...ChannelFacts.pick({ kind: true, address: true, mail: true }).shape }),
 });
 export type ChannelChange = z.output<typeof ChannelChange>;
 
@@ -107,7 +109,11 @@ const ruleSettings = {
 export const Rule = RuleFacts.extend(ruleSettings);
 export type Rule = z.output<typeof Rule>;
 
-export const RuleChange = z.strictObject({ ...ignored(RuleFacts.shape), ...changeable(ruleSettings) });
+export const RuleChange = z.strictObject({
+  ...ignored(RuleFacts.shape),
+  ...changeable(ruleSettings),
+  ...expecting(ruleSettings),
+});
 export type RuleChange = z.output<typeof RuleChange>;
 
 export const NewRule = z

@@ -11,7 +11,8 @@ export const CLIENT_ADDRESS_HEADER = "x-glassmq-client-address";
 /** Next.js bundles modules again per layer, so the one host lives on `globalThis` under this key. */
 export const CONSOLE_HOST_KEY = Symbol.for("glassmq.consoleHost");
 
-export type Outcome<Value> = { ok: true; value: Value } | { ok: false; problem: ProblemDocument };
+/** `repeated` says that the write had taken effect before, and that this is the answer from then. */
+export type Outcome<Value> = { ok: true; value: Value; repeated?: true } | { ok: false; problem: ProblemDocument };
 
 /** What the console's server side may ask of the broker. It runs in another thread, so only plain data passes. */
 export interface ConsoleHost {
@@ -28,10 +29,14 @@ export interface ConsoleHost {
     clientAddress: string,
   ): Promise<SignOnOutcome<{ session: string; lifeMs: number }>>;
   signOut(session: string): Promise<void>;
-  /** Runs an API route as the signed-in user, with the same validation, checks and audit as over HTTP. */
+  /**
+   * Runs an API route as the signed-in user, with the same validation, checks and audit as over HTTP. Equal writes with
+   * the same random `key` take effect once.
+   */
   call<N extends RouteName>(
     session: string | undefined,
     route: N,
     input: RouteInput<RouteOf<N>>,
+    key?: string,
   ): Promise<Outcome<RouteOutput<RouteOf<N>>>>;
 }

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { breaks } from "./refusals.ts";
 import { Key } from "./values.ts";
 
 /** The fields beside the body and the headers that a search can name. */
@@ -9,7 +10,10 @@ const FIELD_PATH = new RegExp(`^(?:data(?:\\.[^.]+)*|headers\\..+|${PLAIN_FIELDS
 /** A place in a message. */
 export const FieldPath: z.ZodString = Key.refine(
   (path) => FIELD_PATH.test(path),
-  `must be a path such as data.customer.id or headers.tenant, or one of ${PLAIN_FIELDS.join(", ")}`,
+  breaks(
+    "field_path",
+    `must be a path such as data.customer.id or headers.tenant, or one of ${PLAIN_FIELDS.join(", ")}`,
+  ),
 );
 
 export function isBodyField(field: string): boolean {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { expecting } from "./expected.ts";
 import { HOUR_MS, LIMITS } from "./limits.ts";
 import { Headers, integer, Key, list, Name, Time, wordOrTime } from "./values.ts";
 
@@ -114,3 +115,6 @@ export const GroupChange = z.strictObject({
 });
 export type GroupChange = z.output<typeof GroupChange>;
 export type GroupChangeInput = z.input<typeof GroupChange>;
+
+export const GroupUpdate = GroupChange.extend(expecting(GroupSettings.shape));
+export type GroupUpdate = z.output<typeof GroupUpdate>;

@@ -1,3 +1,5 @@
+import type { ProblemExtensions } from "./refusals.ts";
+
 /** Every error code, with its HTTP status. Codes are stable. */
 export const PROBLEM_STATUS = {
   invalid_json: 400,
@@ -29,13 +31,12 @@ export const PROBLEM_STATUS = {
 export type ProblemCode = keyof typeof PROBLEM_STATUS;
 
 /** An RFC 9457 problem document. */
-export interface ProblemDocument {
+export interface ProblemDocument extends ProblemExtensions {
   type: string;
   title: string;
   status: number;
   code: string;
   detail: string;
-  [extension: string]: unknown;
 }
 
 /** A refusal whose message is meant for the caller: it names the cause and the cure. */
@@ -44,9 +45,9 @@ export class Problem extends Error {
   readonly code: ProblemCode;
   readonly status: number;
   /** More members of the document. `retryAfterSeconds` also sets `Retry-After`. */
-  readonly extensions: Record<string, unknown>;
+  readonly extensions: ProblemExtensions;
 
-  constructor(code: ProblemCode, detail: string, extensions: Record<string, unknown> = {}) {
+  constructor(code: ProblemCode, detail: string, extensions: ProblemExtensions = {}) {
     super(detail);
     this.code = code;
     this.status = PROBLEM_STATUS[code];

@@ -1,7 +1,9 @@
 import { z } from "zod";
+import { expecting } from "./expected.ts";
 import { FieldPath, MOST_SEARCH_FIELDS } from "./fields.ts";
 import { Counts, changeable, Group, ignored } from "./groups.ts";
 import { DAY_MS, LIMITS } from "./limits.ts";
+import { breaks } from "./refusals.ts";
 import { integer, Key, list, Time, text } from "./values.ts";
 
 export const StreamSettings = z.strictObject({
@@ -16,7 +18,7 @@ export const TopicSettings = z.object({
   dedupWindowMs: integer(1, LIMITS.delayMs),
   keyPath: Key.refine((path) => /^[^.]+(\.[^.]+)*$/.test(path), "must be a dotted path, such as order.id").nullable(),
   searchFields: list(FieldPath, 0, MOST_SEARCH_FIELDS)
-    .refine((fields) => new Set(fields).size === fields.length, "names a field twice")
+    .refine((fields) => new Set(fields).size === fields.length, breaks("no_repeats", "names a field twice"))
     .describe("Fields to index, such as data.customer.id or headers.tenant."),
   archiveAfterMs: integer(0, LIMITS.delayMs),
   deleteAfterMs: integer(0, LIMITS.delayMs),
@@ -48,6 +50,9 @@ export type Topic = z.output<typeof Topic>;
 export const TopicChange = z.strictObject({ ...ignored(TopicFacts.shape), ...changeable(TopicSettings.shape) });
 export type TopicChange = z.output<typeof TopicChange>;
 export type TopicChangeInput = z.input<typeof TopicChange>;
+
+export const TopicUpdate = TopicChange.extend(expecting(TopicSettings.shape));
+export type TopicUpdate = z.output<typeof TopicUpdate>;
 
 export const SearchFieldProgress = z.object({
   field: z.string(),

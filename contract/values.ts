@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { LIMITS } from "./limits.ts";
 import { isLinkHeader } from "./links.ts";
+import { breaks } from "./refusals.ts";
 
 const encoder = new TextEncoder();
 
@@ -20,7 +21,10 @@ export function text(maxBytes: number): z.ZodString {
   return z
     .string()
     .refine((value) => value.isWellFormed(), "holds half a surrogate pair, which is not text")
-    .refine((value) => fitsIn(maxBytes, value), `is over the limit of ${maxBytes} bytes`);
+    .refine(
+      (value) => fitsIn(maxBytes, value),
+      breaks("max_bytes", `is over the limit of ${maxBytes} bytes`, { max: maxBytes }),
+    );
 }
 
 export function integer(min: number, max: number): z.ZodNumber {
@@ -34,7 +38,7 @@ export const Name = z
   .string()
   .refine(
     (value) => NAME_PATTERN.test(value),
-    `must be 1 to ${LIMITS.nameLength} letters, digits or _ - . : and start with a letter or digit`,
+    breaks("name", `must be 1 to ${LIMITS.nameLength} letters, digits or _ - . : and start with a letter or digit`),
   );
 
 export const Key = text(LIMITS.keyBytes);
@@ -125,7 +129,10 @@ export function list<Item extends z.ZodType>(
 ): z.ZodType<z.output<Item>[], z.input<Item>[]> {
   const checkLength = (value: unknown, context: z.RefinementCtx): unknown => {
     if (Array.isArray(value) && value.length > max) {
-      context.addIssue({ code: "custom", message: `has ${value.length} entries, over the limit of ${max}` });
+      context.addIssue({
+        code: "custom",
+        ...breaks("max_entries", `has ${value.length} entries, over the limit of ${max}`, { max }),
+      });
     }
     return value;
   };

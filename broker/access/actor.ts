@@ -1,6 +1,8 @@
 import { Problem } from "../../contract/problem.ts";
 import type { Right, Role } from "../../contract/rights.ts";
 
+import type { WriteAttempt } from "../../db/access/console-writes.ts";
+
 export type { Right };
 
 /** Who is asking. */
@@ -18,6 +20,8 @@ export interface Actor {
   tokenId?: number;
   /** Present for a person signed in to the console. */
   session?: { digest: string; role: Role; singleSignOn?: true };
+  /** Present during a write from the console, which must take effect once. */
+  write?: WriteAttempt;
 }
 
 export function coversTopic(actor: Actor, topic: string): boolean {
@@ -39,7 +43,10 @@ export function authorize(actor: Actor, rights: Right | readonly Right[], topic?
     throw new Problem("forbidden", `This needs the right to ${anyOf.join(" or ")}. Ask an admin for it.`);
   }
   if (topic !== undefined && !coversTopic(actor, topic)) {
-    throw new Problem("forbidden", `Your access does not cover the topic "${topic}". Ask an admin for it.`);
+    throw new Problem("forbidden", `Your access does not cover the topic "${topic}". Ask an admin for it.`, {
+      reason: "topic_not_covered",
+      topic,
+    });
   }
   if (group !== undefined && !coversGroup(actor, group)) {
     throw new Problem("forbidden", `Your access does not cover the group "${group}". Ask an admin for it.`);

@@ -1,7 +1,9 @@
 import type { AuditRecord } from "../../contract/access.ts";
 import type { AuditQuery } from "../../contract/routes/access.ts";
 import { isoTime } from "../../contract/values.ts";
-import { deferAuditRow, readAuditRows } from "../../db/access/audit-log.ts";
+import { deferAuditRow, readAuditNames, readAuditRows } from "../../db/access/audit-log.ts";
+import { deferWriteApplied } from "../../db/access/console-writes.ts";
+import { DatabaseError, DUPLICATE_KEY } from "../../db/errors.ts";
 import type { Transaction } from "../../db/session.ts";
 import type { Ground } from "../ground/ground.ts";
 import { type Actor, authorize } from "./actor.ts";
@@ -17,8 +19,9 @@ export interface AuditEntry {
   detail?: object;
 }
 
-/** Records a manual change in the transaction that makes it. */
-export function audit(ground: Ground, tx: Transaction, actor: Pick<Actor, "name">, entry: AuditEntry): void {
+/** Records a manual change in the transaction that makes it, which fails if it repeats a write from the console. */
+export function audit(ground: Ground, tx: Transaction, actor: Pick<Actor, "name" | "write">, entry: AuditEntry): void {
+  if (actor.write) deferWriteApplied(tx, actor.write, ground.clock.now());
   deferAuditRow(tx, {
     at: ground.clock.now(),
     actor: actor.name,
@@ -33,7 +36,19 @@ export function audit(ground: Ground, tx: Transaction, actor: Pick<Actor, "name"
 export async function auditAfterwards(ground: Ground, actor: Actor, entry: AuditEntry): Promise<void> {
   await ground.db
     .transaction(async (tx) => audit(ground, tx, actor, entry))
-    .catch((err: unknown) => ground.log.error({ err, actor: actor.name, entry }, "a change is not in the audit log"));
+    .catch((err: unknown) => {
+      const isRecorded = err instanceof DatabaseError && err.errno === DUPLICATE_KEY;
+      if (!isRecorded) ground.log.error({ err, actor: actor.name, entry }, "a change is not in the audit log");
+    });
+}
+
+function sameLetters(a: string, b: string): boolean {
+  return a.normalize("NFC").toLowerCase() === b.normalize("NFC").toLowerCase();
+}
+
+/** The spellings that the log holds of a name in any letter case, so that the search can use an index. */
+async function spellingsOf(ground: Ground, column: "actor" | "topic", name?: string): Promise<string[] | undefined> {
+  return name ? (await readAuditNames(ground.db, column)).filter((known) => sameLetters(known, name)) : undefined;
 }
 
 export async function listAudit(
@@ -41,7 +56,13 @@ export async function listAudit(
   actor: Actor,
   query: AuditQuery,
 ): Promise<{ entries: AuditRecord[]; nextCursor: string | null }> {
-  authorize(actor, "admin", query.topic);
-  const { rows, nextCursor } = cutPage(await readAuditRows(ground.db, query, actor.topics), query.limit);
+  const { topic, cursor, limit } = query;
+  authorize(actor, "admin", topic && (actor.topics?.find((own) => sameLetters(own, topic)) ?? topic));
+  const filter = {
+    actors: await spellingsOf(ground, "actor", query.actor),
+    topics: await spellingsOf(ground, "topic", topic),
+    action: query.action?.toLowerCase(),
+  };
+  const { rows, nextCursor } = cutPage(await readAuditRows(ground.db, actor, filter, { cursor, limit }), limit);
   return { entries: rows.map((row) => ({ ...row, id: String(row.id), at: isoTime(row.at) })), nextCursor };
 }

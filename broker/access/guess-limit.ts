@@ -30,6 +30,7 @@ function refusal(earlier: GuessRow[], guesser: Guesser, now: number): Problem | 
   if (blockingTimes.length === 0) return undefined;
   const waitMs = Math.max(...blockingTimes) + GUESS_WINDOW_MS - now;
   return new Problem("rate_limited", `Too many wrong passwords. Try again in ${Math.ceil(waitMs / MINUTE_MS)} min.`, {
+    reason: "too_many_guesses",
     retryAfterSeconds: Math.ceil(waitMs / SECOND_MS),
   });
 }

@@ -13,7 +13,7 @@ import { digestOf } from "./secrets.ts";
 
 export function belongsToProvider(name: string): Problem {
   const detail = `"${name}" signs in by single sign-on, so has no password here, and the provider gives the role.`;
-  return new Problem("conflict", detail);
+  return new Problem("conflict", detail, { reason: "provider_user", name });
 }
 
 /** Also ends the user's sessions, but for the one that asks, and lifts a sign-in limit. */
@@ -42,7 +42,11 @@ export async function changePassword(
   }
   if (actor.session.singleSignOn) throw belongsToProvider(actor.name);
   const user = await tryPassword(access, actor.name, change.currentPassword, `user:${actor.name}`);
-  if (!user) throw new Problem("invalid_request", "The current password is wrong.", { field: "currentPassword" });
+  if (!user)
+    throw new Problem("invalid_request", "The current password is wrong.", {
+      field: "currentPassword",
+      rule: "right_password",
+    });
   const passwordHash = await hashPassword(change.newPassword);
   await access.db.transaction((tx) => replacePassword(access, tx, actor, user, passwordHash));
   access.authenticator.recheck();

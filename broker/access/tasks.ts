@@ -1,5 +1,6 @@
-import { DAY_MS, MINUTE_MS } from "../../contract/limits.ts";
+import { DAY_MS, LIMITS, MINUTE_MS } from "../../contract/limits.ts";
 import { deleteAuditRowsBefore } from "../../db/access/audit-log.ts";
+import { deleteWritesBefore } from "../../db/access/console-writes.ts";
 import { deleteGuessesBefore } from "../../db/access/guesses.ts";
 import { deleteSessionsExpiredBy } from "../../db/access/sessions.ts";
 import { deleteProviderUsersIdleSince } from "../../db/access/users.ts";
@@ -22,6 +23,7 @@ export function accessTasks({ db, clock }: Ground): UpkeepTask[] {
         await deleteProviderUsersIdleSince(db, now - PROVIDER_USER_KEPT_MS);
         const deleted = [
           await deleteAuditRowsBefore(db, now - AUDIT_KEPT_MS, STEP_ROWS),
+          await deleteWritesBefore(db, now - LIMITS.idempotencyWindowMs, STEP_ROWS),
           await deleteSessionsExpiredBy(db, now, STEP_ROWS),
           await deleteGuessesBefore(db, now - GUESS_WINDOW_MS, STEP_ROWS),
         ];

@@ -65,16 +65,25 @@ export async function createToken(
     throw new Problem("invalid_request", '"groups" can limit only a token whose scopes are consume and publish.');
   }
   if (settings.expiresAt !== null && settings.expiresAt <= access.clock.now()) {
-    throw new Problem("invalid_request", '"expiresAt" is in the past. Give a later time, or leave it out.');
+    throw new Problem("invalid_request", '"expiresAt" is in the past. Give a later time, or leave it out.', {
+      field: "expiresAt",
+      rule: "future",
+    });
   }
   return access.db.transaction(async (tx) => {
     await lockAccess(tx);
     const all = await readTokens(tx);
     if (all.some(({ name }) => name === input.name)) {
-      throw new Problem("conflict", `There is already a token "${input.name}". Choose another name.`);
+      throw new Problem("conflict", `There is already a token "${input.name}". Choose another name.`, {
+        reason: "name_taken",
+        name: input.name,
+      });
     }
     if (all.length >= ACCESS_LIMITS.tokens) {
-      throw new Problem("limit_exceeded", `The limit of ${ACCESS_LIMITS.tokens} tokens is reached. Revoke one first.`);
+      throw new Problem("limit_exceeded", `The limit of ${ACCESS_LIMITS.tokens} tokens is reached. Revoke one first.`, {
+        reason: "too_many",
+        max: ACCESS_LIMITS.tokens,
+      });
     }
     return issueToken(access, tx, actor, settings);
   });

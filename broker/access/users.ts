@@ -1,4 +1,5 @@
 import { ACCESS_LIMITS, type Me, type NewUser, type User, type UserChange } from "../../contract/access.ts";
+import { checkExistence, checkUnchanged, nameTaken } from "../../contract/expected-rules.ts";
 import { Problem } from "../../contract/problem.ts";
 import { RIGHTS_OF_ROLE } from "../../contract/rights.ts";
 import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
@@ -45,7 +46,7 @@ function keepAnAdmin(all: UserRow[], leaving: UserRow): void {
   const admins = all.filter((user) => isFullAdmin(user) && !user.identity);
   if (admins.length !== 1 || admins[0] !== leaving) return;
   const detail = `"${leaving.name}" is the last admin of all topics who has a password. Make another user one first.`;
-  throw new Problem("conflict", detail);
+  throw new Problem("conflict", detail, { reason: "last_admin", name: leaving.name });
 }
 
 /** Runs a change with every user at hand, while no other such change runs. */
@@ -94,15 +95,18 @@ async function saveUser(
   const passwordHash = change.password && (await hashPassword(change.password));
   return changeUsers(access, async (tx, all) => {
     const user = all.find((row) => row.name === name);
-    if (user ? !mayExist || !isWithin(actor, user) : name === START_TOKEN_ACTOR.name) {
-      throw new Problem("conflict", `The name "${name}" is taken. Choose another.`);
-    }
+    if (user ? !mayExist || !isWithin(actor, user) : name === START_TOKEN_ACTOR.name) throw nameTaken(name);
+    checkExistence(change.expected, name, user !== undefined);
     if (user?.identity) throw belongsToProvider(name);
+    if (user) checkUnchanged(present(user), change);
     const settings = grantedSettings(actor, user ?? DEFAULTS, change);
     if (!user) {
       if (!passwordHash) throw new Problem("invalid_request", `"password" is required, as "${name}" is a new user.`);
       if (all.length >= ACCESS_LIMITS.users) {
-        throw new Problem("limit_exceeded", `The limit of ${ACCESS_LIMITS.users} users is reached. Delete one first.`);
+        throw new Problem("limit_exceeded", `The limit of ${ACCESS_LIMITS.users} users is reached. Delete one first.`, {
+          reason: "too_many",
+          max: ACCESS_LIMITS.users,
+        });
       }
       return present(await addUser(access, tx, actor, { name, passwordHash, ...settings }));
     }

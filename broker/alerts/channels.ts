@@ -1,4 +1,5 @@
 import { ALERT_LIMITS, type Channel, type ChannelChange, type SavedChannel } from "../../contract/alerts.ts";
+import { checkExistence, checkUnchanged } from "../../contract/expected-rules.ts";
 import { Problem } from "../../contract/problem.ts";
 import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
 import {
@@ -72,10 +73,13 @@ export function putChannel(ground: Ground, actor: Actor, name: string, change: C
   return changeAlerts(ground, actor, async (tx, { defaultsMade }) => {
     const all = await readChannels(tx);
     const before = all.find((row) => row.name === name);
+    checkExistence(change.expected, name, before !== undefined);
+    if (before) checkUnchanged(present(ground.options, before), change);
     if (!before && all.length >= ALERT_LIMITS.channels) {
       throw new Problem(
         "limit_exceeded",
         `The limit of ${ALERT_LIMITS.channels} channels is reached. Delete one first.`,
+        { reason: "too_many", max: ALERT_LIMITS.channels },
       );
     }
     const now = ground.clock.now();
@@ -95,7 +99,12 @@ export function deleteChannel(ground: Ground, actor: Actor, name: string): Promi
   return changeAlerts(ground, actor, async (tx) => {
     const channel = await requireChannel(tx, name);
     const rule = (await readRules(tx)).find(({ channels }) => channels?.includes(name));
-    if (rule) throw new Problem("conflict", `A ${rule.kind} rule (id ${rule.id}) names "${name}". Change it first.`);
+    if (rule)
+      throw new Problem("conflict", `A ${rule.kind} rule (id ${rule.id}) names "${name}". Change it first.`, {
+        reason: "channel_in_use",
+        name,
+        kind: rule.kind,
+      });
     await deleteChannelAndNotices(tx, channel.id);
     audit(ground, tx, actor, { action: "alert-channel.delete", target: name });
     return { deleted: true };
@@ -112,7 +121,10 @@ export async function testChannel(
   const target = fromStored(ground.options, channel.target);
   if (target instanceof Problem) return { sent: false, error: target.message };
   if (!(await holdChannel(ground, channel))) {
-    throw new Problem("rate_limited", `"${name}" is sending, or resting to keep its rate limit. Try again shortly.`);
+    throw new Problem("rate_limited", `"${name}" is sending, or resting to keep its rate limit. Try again shortly.`, {
+      reason: "channel_busy",
+      name,
+    });
   }
   const result = await sendMessage(target, [wordTest(channel, ground.options.publicUrl)], ground.clock.now());
   const { sent, error } = result;

@@ -53,7 +53,9 @@ export async function listNotices(
 export async function resendNotice(ground: Ground, actor: Actor, id: string): Promise<{ waiting: true }> {
   await changeAlerts(ground, actor, async (tx) => {
     if ((await readOutdatedNoticeIds(tx, [Number(id)])).size > 0) {
-      throw new Problem("conflict", "This notice is out of date: its incident has cleared, or a new one has begun.");
+      throw new Problem("conflict", "This notice is out of date: its incident has cleared, or a new one has begun.", {
+        reason: "notice_outdated",
+      });
     }
     if (!(await updateUnsentNotice(tx, Number(id), { state: "waiting", dueAt: ground.clock.now() }))) {
       throw new Problem("not_found", `There is no unsent notice with the id ${id}.`);

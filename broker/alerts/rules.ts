@@ -1,5 +1,6 @@
 import { RULE_DEFAULTS, RULE_KINDS, type RuleKind } from "../../contract/alert-kinds.ts";
 import { ALERT_LIMITS, type NewRule, type Rule, type RuleChange } from "../../contract/alerts.ts";
+import { checkExistence, checkUnchanged } from "../../contract/expected-rules.ts";
 import { Problem } from "../../contract/problem.ts";
 import { readChannels } from "../../db/alerts/channels.ts";
 import { deleteRuleRow, insertRule, type RuleRow, readRules, updateRule } from "../../db/alerts/rules.ts";
@@ -40,7 +41,12 @@ async function checkedSettings(tx: Transaction, kind: RuleKind, given: RuleChang
   }
   const known = (await readChannels(tx)).map(({ name }) => name);
   const unknown = settings.channels?.find((name) => !known.includes(name));
-  if (unknown) throw new Problem("invalid_request", `"channels" names "${unknown}", which is no channel.`);
+  if (unknown)
+    throw new Problem("invalid_request", `"channels" names "${unknown}", which is no channel.`, {
+      field: "channels",
+      rule: "exists",
+      value: unknown,
+    });
   return settings;
 }
 
@@ -83,9 +89,15 @@ export function createRule(ground: Ground, actor: Actor, input: NewRule): Promis
   return changeAlerts(ground, actor, async (tx) => {
     const all = await readRules(tx);
     const twin = all.find((rule) => subjectOf(rule) === subjectOf(input));
-    if (twin) throw new Problem("conflict", `Rule ${twin.id} has the same kind, topic and group. Change that one.`);
+    if (twin)
+      throw new Problem("conflict", `Rule ${twin.id} has the same kind, topic and group. Change that one.`, {
+        reason: "rule_exists",
+      });
     if (all.length >= ALERT_LIMITS.rules) {
-      throw new Problem("limit_exceeded", `The limit of ${ALERT_LIMITS.rules} rules is reached. Delete one first.`);
+      throw new Problem("limit_exceeded", `The limit of ${ALERT_LIMITS.rules} rules is reached. Delete one first.`, {
+        reason: "too_many",
+        max: ALERT_LIMITS.rules,
+      });
     }
     const { kind, topic = null, group = null } = input;
     const rule = await insertRule(tx, { kind, topic, group, ...(await checkedSettings(tx, kind, input)) });
@@ -97,6 +109,8 @@ export function createRule(ground: Ground, actor: Actor, input: NewRule): Promis
 export function putRule(ground: Ground, actor: Actor, id: string, change: RuleChange): Promise<Rule> {
   return changeAlerts(ground, actor, async (tx) => {
     const rule = await requireRule(tx, id);
+    checkExistence(change.expected, id, true);
+    checkUnchanged(present(rule), change);
     const { threshold = rule.threshold, forMs = rule.forMs, channels = rule.channels, enabled = rule.enabled } = change;
     const settings = await checkedSettings(tx, rule.kind, { threshold, forMs, channels, enabled });
     await updateRule(tx, rule.id, settings);

@@ -1,8 +1,9 @@
+import { checkUnchanged } from "../../contract/expected-rules.ts";
 import { DAY_MS } from "../../contract/limits.ts";
 import type { ErrorGroup, ErrorNote, ErrorNoteChange } from "../../contract/look/errors.ts";
 import type { Range } from "../../contract/routes/range.ts";
 import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
-import { type NoteRow, readNotes, writeNote } from "../../db/causes/error-notes.ts";
+import { lockNote, type NoteRow, readNotes, writeNote } from "../../db/causes/error-notes.ts";
 import { type PagedErrorRow, readErrorPage, readErrorTrends } from "../../db/causes/error-pages.ts";
 import type { ErrorRow } from "../../db/insight/errors.ts";
 import type { Queryable } from "../../db/session.ts";
@@ -131,7 +132,7 @@ export async function putErrorNote(
   ground: Ground,
   actor: Actor,
   { topic, fingerprint }: { topic: string; fingerprint: string },
-  change: ErrorNoteChange,
+  { expected, ...change }: ErrorNoteChange,
 ): Promise<ErrorNote> {
   authorize(actor, "operate", topic);
   const { id: topicId } = await requireTopic(ground, topic);
@@ -140,13 +141,9 @@ export async function putErrorNote(
     status: change.status === null ? "open" : change.status,
   } as const;
   return ground.db.transaction(async (tx) => {
-    const row = await writeNote(tx, {
-      topicId,
-      fingerprint,
-      ...fields,
-      notedBy: actor.name,
-      notedAt: ground.clock.now(),
-    });
+    const noted = { topicId, fingerprint, notedBy: actor.name, notedAt: ground.clock.now() };
+    if (expected) checkUnchanged(presentNote(await lockNote(tx, noted)), { ...fields, expected });
+    const row = await writeNote(tx, { ...noted, ...fields });
     audit(ground, tx, actor, { action: "error.note", topic, target: fingerprint, detail: change });
     return presentNote(row);
   });

@@ -1,8 +1,10 @@
 import type { Target } from "../../contract/alerts.ts";
 import { Problem } from "../../contract/problem.ts";
 import type { PublicTarget, StoredTarget } from "../../db/schema/alerts.ts";
+import { decrypt, encrypt, keyIdOf } from "../access/cipher.ts";
 import type { BrokerOptions } from "../ground/ground.ts";
-import { decrypt, encrypt, keyIdOf } from "./cipher.ts";
+
+const PURPOSE = "alert channels";
 
 export type SecretKeys = Pick<BrokerOptions, "secretKey" | "oldSecretKey">;
 
@@ -15,7 +17,9 @@ export function publicPartOf(target: StoredTarget): PublicTarget {
 
 /** With a key, the whole target is encrypted. What the console shows of it is kept beside, so lists need no key. */
 export function toStored({ secretKey }: SecretKeys, target: Target): StoredTarget {
-  return secretKey ? { ...publicPartOf(target), encrypted: encrypt(secretKey, JSON.stringify(target)) } : target;
+  if (!secretKey) return target;
+  const data = encrypt(secretKey, PURPOSE, JSON.stringify(target));
+  return { ...publicPartOf(target), encrypted: { keyId: keyIdOf(secretKey), data } };
 }
 
 /** Whether storing it again would change nothing. */
@@ -28,7 +32,7 @@ export function fromStored({ secretKey, oldSecretKey }: SecretKeys, stored: Stor
   if (!("encrypted" in stored)) return stored;
   const { keyId } = stored.encrypted;
   const key = [secretKey, oldSecretKey].find((known) => known && keyIdOf(known) === keyId);
-  const text = key && decrypt(key, stored.encrypted);
+  const text = key && decrypt(key, PURPOSE, stored.encrypted.data);
   if (text) return JSON.parse(text) as Target;
   if (key) return new Problem("conflict", "Its encrypted secrets are damaged. Enter them again.");
   const cause = secretKey

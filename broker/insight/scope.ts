@@ -92,5 +92,8 @@ export async function readableChoice(
 }
 
 export function requireBodies(actor: Actor): void {
-  if (!actor.seesBodies) throw new Problem("forbidden", "This needs access to message bodies. Ask an admin for it.");
+  if (!actor.seesBodies)
+    throw new Problem("forbidden", "This needs access to message bodies. Ask an admin for it.", {
+      reason: "bodies_hidden",
+    });
 }

@@ -64,7 +64,7 @@ export function rangeOf({ from, to, lastMs }: Range, now: number, defaultMs: num
   if (from !== undefined && lastMs !== undefined)
     throw new Problem("invalid_request", 'Give "from" or "lastMs", not both.');
   if (from !== undefined && to !== undefined && from >= to)
-    throw new Problem("invalid_request", '"from" must be before "to".');
+    throw new Problem("invalid_request", '"from" must be before "to".', { field: "from", rule: "before_end" });
   const end = Math.min(to ?? END_OF_TIME, now + 1);
   const start = from ?? end - (lastMs ?? defaultMs);
   return { from: start, to: Math.max(end, start + 1) };

@@ -79,6 +79,7 @@ async function control(
     if (!after) {
       const where = before.state === "draft" ? "has not been started" : `is already ${before.state}`;
       throw new Problem("conflict", `Operation ${id} ${where}, so there is nothing to ${verb}.`, {
+        reason: "operation_moved_on",
         state: stateOf(before),
       });
     }

@@ -79,6 +79,7 @@ export async function markRelease(
     throw new Problem(
       "invalid_request",
       `"at" is ${isoTime(at)}, which is in the future. Mark a release when it ships, or afterwards.`,
+      { field: "at", rule: "past" },
     );
   }
   const covered = topics?.length ? topics : actor.topics;
@@ -145,6 +146,7 @@ export async function deleteRelease(ground: Ground, actor: Actor, id: string): P
     throw new Problem(
       "forbidden",
       "This release also covers topics that your access does not. Ask an admin to remove it.",
+      { reason: "release_too_wide" },
     );
   }
   await ground.db.transaction(async (tx) => {

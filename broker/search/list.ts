@@ -24,7 +24,10 @@ export function scopeOfList(ground: Ground, actor: Actor, filter: ScanFilter): P
       ([name, value]) => value !== undefined && value !== false && !OF_MESSAGES.includes(name),
     ) ?? [];
   if (filter.unrouted && misfit) {
-    throw new Problem("invalid_request", `"${misfit}" cannot go with "unrouted": those messages have no delivery.`);
+    throw new Problem("invalid_request", `"${misfit}" cannot go with "unrouted": those messages have no delivery.`, {
+      field: misfit,
+      rule: "with_deliveries",
+    });
   }
   return scopeOfFilter(ground, actor, filter);
 }

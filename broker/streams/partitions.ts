@@ -30,6 +30,7 @@ export function refusePastEnd(field: string, offset: number, { nextOffset }: Par
     throw new Problem(
       "invalid_request",
       `"${field}" is past the end of the partition, whose next offset is ${nextOffset}.`,
+      { field, rule: "at_most", max: nextOffset },
     );
   }
 }

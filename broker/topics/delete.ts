@@ -31,7 +31,12 @@ async function refuseIfNeeded(tx: Transaction, groups: readonly StoredGroup[]): 
     const { unfinished, dead } = backlogOf(counts.get(id) ?? zeroCounts());
     if (unfinished + dead === 0 && !backfill) continue;
     const detail = `The group "${name}" has ${unfinished} unfinished and ${dead} dead deliveries${backfill ? ", and is still catching up" : ""}.`;
-    throw new Problem("not_empty", `${detail} Finish or remove them, ${CURE}.`, { unfinished, dead });
+    throw new Problem("not_empty", `${detail} Finish or remove them, ${CURE}.`, {
+      reason: "group_not_empty",
+      group: name,
+      unfinished,
+      dead,
+    });
   }
 }
 
@@ -82,7 +87,9 @@ export async function deleteTopic(queue: QueueContext, actor: Actor, name: strin
     if (!force) {
       await refuseIfNeeded(tx, groups);
       if (!topic.hadGroup && (await hasUnrouted(tx, topic.id))) {
-        throw new Problem("not_empty", `"${name}" holds messages for its first group. Create the group, ${CURE}.`);
+        throw new Problem("not_empty", `"${name}" holds messages for its first group. Create the group, ${CURE}.`, {
+          reason: "topic_not_empty",
+        });
       }
     }
     const now = queue.clock.now();

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { GROUP_DEFAULTS, type Group, type GroupChange } from "../../contract/groups.ts";
+import { checkExistence, checkUnchanged } from "../../contract/expected-rules.ts";
+import { GROUP_DEFAULTS, type Group, type GroupChange, type GroupUpdate } from "../../contract/groups.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { Problem } from "../../contract/problem.ts";
 import { validate } from "../../contract/validate.ts";
@@ -23,7 +24,7 @@ interface GroupRequest {
   queue: QueueContext;
   actor: Actor;
   name: string;
-  change: GroupChange;
+  change: GroupUpdate;
 }
 
 export async function refuseIfFull(tx: Transaction, { id, name }: Pick<StoredTopic, "id" | "name">): Promise<void> {
@@ -31,6 +32,7 @@ export async function refuseIfFull(tx: Transaction, { id, name }: Pick<StoredTop
   throw new Problem(
     "limit_exceeded",
     `"${name}" is at the limit of ${LIMITS.groupsPerTopic} groups. Delete one first.`,
+    { reason: "too_many", max: LIMITS.groupsPerTopic },
   );
 }
 
@@ -42,12 +44,16 @@ async function create(
   // Only a declared queue may have a free name.
   validate(z.object({ group: Name }), { group: name }, "path");
   if (await readEntry(tx, topic.id, "stream", name)) {
-    throw new Problem("conflict", `"${name}" is a stream queue, which is read over AMQP. Choose another name.`);
+    throw new Problem("conflict", `"${name}" is a stream queue, which is read over AMQP. Choose another name.`, {
+      reason: "name_taken",
+      name,
+    });
   }
   await refuseIfFull(tx, topic);
   const settings = withChange(GROUP_DEFAULTS, GROUP_DEFAULTS, change);
   const from = change.from ?? (settings.expiresAfterMs === null && !topic.hadGroup ? "earliest" : "latest");
-  const detail = { from, ...differences(GROUP_DEFAULTS, settings) };
+  const startsFrom = typeof from === "number" ? isoTime(from) : from;
+  const detail = { from: startsFrom, ...differences(GROUP_DEFAULTS, settings) };
   audit(queue, tx, actor, { action: "group.create", topic: topic.name, target: name, detail });
   return insertGroup(tx, {
     topicId: topic.id,
@@ -55,7 +61,7 @@ async function create(
     name,
     live: 1,
     settings,
-    startsFrom: typeof from === "number" ? isoTime(from) : from,
+    startsFrom,
     backfill: await planBackfill(tx, topic.id, from, settings),
     expiresAfterMs: settings.expiresAfterMs,
     createdAt: queue.clock.now(),
@@ -71,11 +77,13 @@ async function update(
   group: StoredGroup,
   { queue, actor, change }: GroupRequest,
 ): Promise<StoredGroup> {
+  checkUnchanged(group.settings, change);
   const settings = withChange(group.settings, GROUP_DEFAULTS, change);
   if (group.queue && settings.filter) {
     throw new Problem(
       "invalid_request",
       `"${group.name}" is a queue, which takes no "filter". Bind it to an exchange instead.`,
+      { reason: "queue_takes_no_filter" },
     );
   }
   // Giving a lasting group an expiry deletes it with its backlog, only later.
@@ -109,6 +117,7 @@ async function save(topicName: string, request: GroupRequest, ifExists: "update"
     async (tx, topic) => {
       const existing = await readGroup(tx, topic.id, name);
       if (existing && ifExists === "keep") return existing;
+      checkExistence(change.expected, name, existing !== undefined);
       const group = existing ? await update(tx, existing, request) : await create(tx, topic, request);
       if (!topic.hadGroup && !group.queue && group.settings.expiresAfterMs === null)
         await updateTopic(tx, topic.id, { hadGroup: true });
@@ -139,11 +148,11 @@ export async function putGroup(
   actor: Actor,
   topic: string,
   name: string,
-  change: GroupChange,
+  change: GroupUpdate,
   create = true,
 ): Promise<Group> {
   authorize(actor, ["operate", "consume"], topic, name);
-  if (!create) await requireGroup(queue, topic, name);
+  if (!create || change.expected) await requireGroup(queue, topic, name);
   const saved = await save(topic, { queue, actor, name, change }, "update");
   if (change.onOrderedDead !== undefined && saved.settings.onOrderedDead === "continue")
     await releaseDeadHeads(queue, saved.id);

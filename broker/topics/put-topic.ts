@@ -1,6 +1,7 @@
+import { checkExistence, checkUnchanged } from "../../contract/expected-rules.ts";
 import { Problem } from "../../contract/problem.ts";
-import { TOPIC_DEFAULTS, type Topic, type TopicChange, type TopicSettings } from "../../contract/topics.ts";
-import { updateTopic } from "../../db/queue/catalog.ts";
+import { TOPIC_DEFAULTS, type Topic, type TopicSettings, type TopicUpdate } from "../../contract/topics.ts";
+import { readTopic, updateTopic } from "../../db/queue/catalog.ts";
 import { createPartitions } from "../../db/queue/streams.ts";
 import { readLastMessageId } from "../../db/queue/topic-messages.ts";
 import { saveSearchFields } from "../../db/search/fields.ts";
@@ -24,6 +25,7 @@ async function settleStream(
     throw new Problem(
       "conflict",
       `"stream.partitions" is ${existing} and never changes. Use a new topic for another number, or for none.`,
+      { reason: "partitions_fixed", partitions: existing },
     );
   }
   if (!stream) return null;
@@ -33,6 +35,7 @@ async function settleStream(
       throw new Problem(
         "not_empty",
         `"stream" can be set only on an empty topic, and "${topic.name}" has messages. Use a new topic.`,
+        { reason: "stream_needs_empty_topic" },
       );
     }
     createPartitions(tx, topic.id, partitions);
@@ -44,19 +47,24 @@ export async function putTopic(
   queue: QueueContext,
   actor: Actor,
   name: string,
-  change: TopicChange,
+  change: TopicUpdate,
   create = true,
 ): Promise<Topic> {
   authorize(actor, "operate", name);
+  const before = create && !change.expected ? await readTopic(queue.db, name) : await requireTopic(queue, name);
   const saved = await queue.engine.catalog.change(
-    await (create ? queue.engine.catalog.ensureTopic(name) : requireTopic(queue, name)),
+    before ?? (await queue.engine.catalog.ensureTopic(name)),
     async (tx, topic) => {
+      // Of two requests that both found no topic, the first to change it has created it.
+      const isNew = !before && topic.version === 1;
+      checkExistence(change.expected, name, !isNew);
+      checkUnchanged(topic.settings, change);
       const settings = withChange(topic.settings, TOPIC_DEFAULTS, change);
       settings.stream = await settleStream(tx, topic, settings.stream);
       await updateTopic(tx, topic.id, { settings });
       saveSearchFields(tx, topic.id, topic.settings.searchFields, settings.searchFields);
       audit(queue, tx, actor, {
-        action: "topic.update",
+        action: isNew ? "topic.create" : "topic.update",
         topic: name,
         target: name,
         detail: differences(topic.settings, settings),

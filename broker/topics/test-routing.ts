@@ -25,7 +25,7 @@ function fieldsOf({ exchange, routingKey, headers = {} }: Query): MessageFields 
   return unpackFields({ exchange: exchange === TOPIC_EXCHANGE ? undefined : exchange, routingKey, amqp });
 }
 
-/** Routes a message as a publish would, and stores nothing. A group that starts in the future counts as started. */
+/** Routes a message as a publish would, and stores nothing. */
 export async function testRouting(
   queue: QueueContext,
   actor: Actor,
@@ -40,19 +40,17 @@ export async function testRouting(
   const fault = fields.exchange === undefined ? undefined : exchangeFault(topic, fields.exchange);
   if (fault?.reply === "NOT_FOUND") throw fault;
   const trace: RouteTrace = { bindings: new Set(), unmatched: new Set() };
-  const routed = route(topic, { body: "", size: 0, key: null, fields }, Number.POSITIVE_INFINITY, trace);
+  const draft = { body: "", size: 0, key: null, fields };
+  const routed = route(topic, draft, queue.clock.now(), trace);
   const reached = new Set(routed.groups);
+  const reachedLater = new Set(route(topic, draft, Number.POSITIVE_INFINITY).groups);
   const groups = [...topic.groups.values()]
     .sort((a, b) => Buffer.compare(Buffer.from(a.name), Buffer.from(b.name)))
     .map((group) => {
       const byFilter =
         fields.exchange === undefined ? missedBy(group.settings.filter, fields.routingKey, fields.headers) : null;
-      const isReached = reached.has(group);
-      return {
-        group: group.name,
-        reached: isReached,
-        missedBy: isReached ? null : (byFilter ?? ("routingKey" as const)),
-      };
+      const reason = reachedLater.has(group) ? ("notStarted" as const) : (byFilter ?? ("routingKey" as const));
+      return { group: group.name, reached: reached.has(group), missedBy: reached.has(group) ? null : reason };
     });
   if (topic.topology === NO_TOPOLOGY) return { groups };
   const streams = (routed.streams ?? []).map((stream) => stream.name);

@@ -116,7 +116,7 @@ export type TracedDelivery = z.output<typeof TracedDelivery>;
 export const NotReached = z.object({
   group: z.string(),
   reason: z
-    .enum(["onlyGroups", "routingKey", "headers", "createdLater", "backfilling", "removed"])
+    .enum(["onlyGroups", "routingKey", "headers", "createdLater", "notStarted", "backfilling", "removed"])
     .describe("By the group's present filter. `removed`: its delivery was deleted, or the filter has changed since."),
 });
 export type NotReached = z.output<typeof NotReached>;

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { expecting } from "../expected.ts";
 import { Id, Time, text } from "../values.ts";
 
 export const ERROR_STATUSES = ["open", "investigating", "fixed", "ignored"] as const;
@@ -11,7 +12,9 @@ export const ErrorNote = z.object({
 });
 export type ErrorNote = z.output<typeof ErrorNote>;
 
-export const ErrorNoteChange = z.strictObject({ note: text(4096).nullish(), status: z.enum(ERROR_STATUSES).nullish() });
+const noteFields = { note: text(4096).nullish(), status: z.enum(ERROR_STATUSES).nullish() };
+
+export const ErrorNoteChange = z.strictObject({ ...noteFields, ...expecting(noteFields) });
 export type ErrorNoteChange = z.output<typeof ErrorNoteChange>;
 
 export const Cause = z.object({

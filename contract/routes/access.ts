@@ -81,7 +81,7 @@ export const accessRoutes = {
   listAudit: {
     method: "GET",
     path: "/audit",
-    summary: "List manual changes, newest first.",
+    summary: "List manual changes, newest first. The filters ignore letter case.",
     query: AuditQuery,
     response: z.object({ entries: z.array(AuditRecord), nextCursor: NextCursor }),
   },

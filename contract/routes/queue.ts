@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { Arguments, Binding, FreeName } from "../amqp.ts";
 import { Acks, Extend, Pull, Pulled, ReceiptResult } from "../consume.ts";
-import { Group, GroupChange } from "../groups.ts";
+import { Group, GroupUpdate } from "../groups.ts";
 import { Cancel, NewMessage, NewMessages, Published, Reschedule } from "../messages.ts";
 import type { Routes } from "../route.ts";
 import { ACTIONS, STATES } from "../states.ts";
-import { Topic, TopicChange } from "../topics.ts";
+import { Topic, TopicUpdate } from "../topics.ts";
 import { Id, Key, Name, NextCursor, pageFields, QueryBoolean, text } from "../values.ts";
 
 export const TopicParams = z.object({ topic: Name });
@@ -77,7 +77,7 @@ export const queueRoutes = {
     summary: "Create a topic, or change the fields given.",
     params: TopicParams,
     query: PutQuery,
-    body: TopicChange,
+    body: TopicUpdate,
     response: Topic,
   },
   deleteTopic: {
@@ -109,7 +109,7 @@ export const queueRoutes = {
     summary: "Create a group, or change the fields given.",
     params: GroupParams,
     query: PutQuery,
-    body: GroupChange,
+    body: GroupUpdate,
     response: Group,
   },
   deleteGroup: {
@@ -137,9 +137,9 @@ export const queueRoutes = {
           group: z.string(),
           reached: z.boolean(),
           missedBy: z
-            .enum(["routingKey", "headers"])
+            .enum(["routingKey", "headers", "notStarted"])
             .nullable()
-            .describe("`routingKey` also if no binding leads to it."),
+            .describe("`routingKey` also if no binding leads to it. `notStarted` if its `from` is in the future."),
         }),
       ),
       streams: z.array(z.string()).optional().describe("The stream queues that it reaches."),

@@ -1,5 +1,4 @@
-import { and, between, desc, eq, inArray, lt, or } from "drizzle-orm";
-import type { AuditQuery } from "../../contract/routes/access.ts";
+import { and, between, desc, eq, inArray, isNull, lt, or } from "drizzle-orm";
 import { auditLog } from "../schema/access.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { sql } from "../sql.ts";
@@ -11,16 +10,27 @@ export function deferAuditRow(tx: Transaction, row: Omit<AuditRow, "id">): void 
   tx.defer(sql`INSERT INTO audit_log (at, actor, action, topic, target, detail) VALUES (${values})`);
 }
 
-/** Newest first, and one more than the limit if there are more. */
+/** It reads one index entry for each name. */
+export async function readAuditNames(db: Queryable, column: "actor" | "topic"): Promise<string[]> {
+  const rows = await db.orm.selectDistinct({ name: auditLog[column] }).from(auditLog);
+  return rows.flatMap(({ name }) => name ?? []);
+}
+
+/**
+ * Newest first, and one more than the limit if there are more. A reader who is limited to some topics gets the entries
+ * about those, and their own entries that are about no topic.
+ */
 export function readAuditRows(
   db: Queryable,
-  { actor, topic, action, cursor, limit }: AuditQuery,
-  topics: readonly string[] | null,
+  reader: { name: string; topics: readonly string[] | null },
+  { actors, topics, action }: { actors?: string[]; topics?: string[]; action?: string },
+  { cursor, limit }: { cursor?: string; limit: number },
 ): Promise<AuditRow[]> {
+  const own = and(eq(auditLog.actor, reader.name), isNull(auditLog.topic));
   const conditions = and(
-    topics ? inArray(auditLog.topic, [...topics]) : undefined,
-    topic ? eq(auditLog.topic, topic) : undefined,
-    actor ? eq(auditLog.actor, actor) : undefined,
+    reader.topics ? or(inArray(auditLog.topic, [...reader.topics]), own) : undefined,
+    topics && inArray(auditLog.topic, topics),
+    actors && inArray(auditLog.actor, actors),
     // "/" is the character after ".".
     action ? or(eq(auditLog.action, action), between(auditLog.action, `${action}.`, `${action}/`)) : undefined,
     cursor ? lt(auditLog.id, Number(cursor)) : undefined,

@@ -22,18 +22,27 @@ export async function readNotes(db: Queryable, topicIds: number[], fingerprints:
     .where(and(inArray(errorNotes.topicId, topicIds), inArray(errorNotes.fingerprint, fingerprints)));
 }
 
+type Noted = Omit<NoteRow, "note" | "status">;
+
+async function readNote(tx: Transaction, { topicId, fingerprint }: Noted): Promise<NoteRow | undefined> {
+  return (await readNotes(tx, [topicId], [fingerprint]))[0];
+}
+
+/** A cause without a note gets an empty one, so that there is a row to lock. */
+export async function lockNote(tx: Transaction, noted: Noted): Promise<NoteRow | undefined> {
+  await tx.orm
+    .insert(errorNotes)
+    .values({ ...noted, status: "open" })
+    .onDuplicateKeyUpdate({ set: { topicId: noted.topicId } });
+  return readNote(tx, noted);
+}
+
 /** Changes only the fields given. */
-export async function writeNote(
-  tx: Transaction,
-  { topicId, fingerprint, ...change }: Omit<NoteRow, "note" | "status"> & Partial<NoteRow>,
-): Promise<NoteRow | undefined> {
+export async function writeNote(tx: Transaction, noted: Noted & Partial<NoteRow>): Promise<NoteRow | undefined> {
+  const { topicId, fingerprint, ...change } = noted;
   await tx.orm
     .insert(errorNotes)
     .values({ topicId, fingerprint, ...change, status: change.status ?? "open" })
     .onDuplicateKeyUpdate({ set: change });
-  const [row] = await tx.orm
-    .select()
-    .from(errorNotes)
-    .where(and(eq(errorNotes.topicId, topicId), eq(errorNotes.fingerprint, fingerprint)));
-  return row;
+  return readNote(tx, noted);
 }

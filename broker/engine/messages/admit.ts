@@ -37,7 +37,11 @@ function faultOf(topic: CachedTopic, { fields }: Draft): Problem | undefined {
   if (fields?.exchange !== undefined && !fields.onlyGroups) return exchangeFault(topic, fields.exchange);
   const unknown = fields?.onlyGroups?.find((name) => !topic.groups.has(name));
   if (!unknown) return undefined;
-  return new Problem("group_not_found", `"onlyGroups" names "${unknown}", which is not a group of "${topic.name}".`);
+  return new Problem("group_not_found", `"onlyGroups" names "${unknown}", which is not a group of "${topic.name}".`, {
+    field: "onlyGroups",
+    rule: "exists",
+    value: unknown,
+  });
 }
 
 function tooManyDeliveries(): Problem {

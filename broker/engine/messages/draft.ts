@@ -39,6 +39,7 @@ function decodeBase64(encoded: string, field: string): Buffer {
     throw new Problem(
       "invalid_request",
       `"${field}dataBase64" is not Base64. Encode the bytes, or send text as "data".`,
+      { field: `${field}dataBase64`, rule: "base64" },
     );
   }
   return Buffer.from(digits, "base64");
@@ -91,10 +92,14 @@ export function toDrafts(messages: readonly NewMessage[], { maxBodyBytes, now, p
       throw new Problem(
         "too_large",
         `"${name}" has ${size} bytes, over the body limit of ${maxBodyBytes}. Store it elsewhere and send a link.`,
+        { field: name, rule: "max_bytes", max: maxBodyBytes },
       );
     }
     if ((message.deliverAt ?? 0) > latest) {
-      throw new Problem("limit_exceeded", `"${field(index)}deliverAt" is past the limit of 3,650 days from now.`);
+      throw new Problem("limit_exceeded", `"${field(index)}deliverAt" is past the limit of 3,650 days from now.`, {
+        field: `${field(index)}deliverAt`,
+        rule: "too_far_ahead",
+      });
     }
     const delayMs =
       message.delayLevel == null ? (message.delayMs ?? undefined) : DELAY_LEVELS_MS[message.delayLevel - 1];

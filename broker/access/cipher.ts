@@ -1,5 +1,4 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from "node:crypto";
-import type { Encrypted } from "../../db/schema/alerts.ts";
 
 const ALGORITHM = "aes-256-gcm";
 const IV_BYTES = 12;
@@ -14,18 +13,19 @@ export function keyIdOf(secretKey: string): string {
   return derive(secretKey, "key id", 4).toString("hex");
 }
 
-export function encrypt(secretKey: string, text: string): Encrypted {
+/** Each `purpose` has a key of its own. The result is base64. */
+export function encrypt(secretKey: string, purpose: string, text: string): string {
   const iv = randomBytes(IV_BYTES);
-  const cipher = createCipheriv(ALGORITHM, derive(secretKey, "alert channels", 32), iv);
+  const cipher = createCipheriv(ALGORITHM, derive(secretKey, purpose, 32), iv);
   const body = Buffer.concat([cipher.update(text), cipher.final()]);
-  return { keyId: keyIdOf(secretKey), data: Buffer.concat([iv, cipher.getAuthTag(), body]).toString("base64") };
+  return Buffer.concat([iv, cipher.getAuthTag(), body]).toString("base64");
 }
 
 /** Gives undefined if the data has been changed. */
-export function decrypt(secretKey: string, { data }: Encrypted): string | undefined {
+export function decrypt(secretKey: string, purpose: string, data: string): string | undefined {
   const bytes = Buffer.from(data, "base64");
   try {
-    const key = derive(secretKey, "alert channels", 32);
+    const key = derive(secretKey, purpose, 32);
     const decipher = createDecipheriv(ALGORITHM, key, bytes.subarray(0, IV_BYTES), { authTagLength: TAG_BYTES });
     decipher.setAuthTag(bytes.subarray(IV_BYTES, IV_BYTES + TAG_BYTES));
     return Buffer.concat([decipher.update(bytes.subarray(IV_BYTES + TAG_BYTES)), decipher.final()]).toString();
