@@ -84,12 +84,9 @@ test.describe("in Chinese", () => {
     await paste("单号-9999");
     await expect(page.getByText("消费成功的消息至少保留 33天")).toBeVisible();
     expect(clicks()).toBe(0);
-  });
 
-  test("a refusal has a Chinese headline above the broker's own words", async ({ page, api }) => {
     await page.goto("/messages?state=daed");
-    const { detail } = (await api.request("GET", "/deliveries?state=daed")).body;
-    await expect(page.getByRole("main")).toContainText(`请求中有无效的内容${detail}`);
+    await expect(page.getByRole("main")).toContainText("请检查“状态”它不是可选的值。");
   });
 });
 

@@ -28,12 +28,20 @@ function PasswordForm({ name }: { name: string }): ReactNode {
     const body = { currentPassword: textOf(form, "current"), newPassword: textOf(form, "new") };
     const differ = body.newPassword !== textOf(form, "again");
     setMismatch(differ);
-    if (differ) return;
+    const retype = (name: string): void => {
+      const input = element.querySelector<HTMLInputElement>(`[name=${name}]`);
+      input?.focus();
+      input?.select();
+    };
+    if (differ) {
+      retype("again");
+      return;
+    }
     const onSuccess = (): void => {
       element.reset();
       toast.success(t("account.changed"));
     };
-    change.mutate({ body }, { onSuccess });
+    change.mutate({ body }, { onSuccess, onError: () => retype("current") });
   };
   return (
     <form

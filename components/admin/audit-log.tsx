@@ -4,8 +4,8 @@ import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import type { AuditRecord } from "@/contract/access.ts";
 import { useRead } from "../data/use-read.ts";
+import { firstText, useFieldWords } from "../text/field-words.ts";
 import { Button } from "../ui/button.tsx";
-import { Code } from "../ui/code.tsx";
 import { EmptyState } from "../ui/empty-state.tsx";
 import { Input } from "../ui/field.tsx";
 import { Loaded } from "../ui/loaded.tsx";
@@ -18,10 +18,31 @@ import { textOf } from "./form-values.ts";
 const blank = parseAsString.withDefault("");
 const FILTER = { actor: blank, action: blank, topic: blank };
 
-function detailText({ detail }: AuditRecord): string {
-  return Object.entries(detail ?? {})
-    .map(([field, value]) => `${field}: ${typeof value === "string" ? value : JSON.stringify(value)}`)
+/** In words, above the name that the filter takes. */
+function Action({ action }: { action: string }): ReactNode {
+  const t = useTranslations();
+  const [first, second] = action.split(".");
+  const [noun, verb] = [firstText(t, [`audit.nouns.${first}`]), firstText(t, [`audit.verbs.${second}`])];
+  return (
+    <>
+      <div>
+        {firstText(t, [`audit.whole.${first}-${second}`]) ?? (noun && verb && t("audit.action", { noun, verb }))}
+      </div>
+      <div className="font-mono text-muted text-xs">{action}</div>
+    </>
+  );
+}
+
+function Detail({ detail }: Pick<AuditRecord, "detail">): ReactNode {
+  const { force, ...others } = detail ?? {};
+  const text = useFieldWords()
+    .lines(force ? { ...others, force } : others)
     .join(" · ");
+  return (
+    <span className="line-clamp-3" title={text}>
+      {text}
+    </span>
+  );
 }
 
 export function AuditLog(): ReactNode {
@@ -64,8 +85,8 @@ export function AuditLog(): ReactNode {
                       <Time at={entry.at} />
                     </Td>
                     <Td className="font-medium">{entry.actor}</Td>
-                    <Td className="[&>code]:whitespace-nowrap">
-                      <Code>{entry.action}</Code>
+                    <Td className="py-1.5">
+                      <Action action={entry.action} />
                     </Td>
                     <Td className="max-w-56 truncate" title={entry.topic ?? undefined}>
                       {entry.topic}
@@ -74,9 +95,7 @@ export function AuditLog(): ReactNode {
                       {entry.target}
                     </Td>
                     <Td className="wrap-anywhere w-full min-w-lg whitespace-normal py-2 text-muted text-xs">
-                      <span className="line-clamp-3" title={detailText(entry)}>
-                        {detailText(entry)}
-                      </span>
+                      <Detail detail={entry.detail} />
                     </Td>
                   </Row>
                 ))}

@@ -1,5 +1,5 @@
 import { useRouter } from "next/navigation";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { useTranslations } from "use-intl";
 import { useRead } from "../data/use-read.ts";
 import { useCan } from "../data/use-rights.ts";
@@ -10,28 +10,32 @@ import { CreateButton } from "./create-button.tsx";
 import { ChoiceField, TextField } from "./draft-fields.tsx";
 import { FilterFields } from "./filter-fields.tsx";
 import { readFilter } from "./group-settings.ts";
+import { RiskNotices, useRiskQuestion } from "./risk-notices.tsx";
+import { patternRisks } from "./risks.ts";
+import { readLines } from "./typed-values.ts";
 import { useDraft } from "./use-draft.ts";
 
 function CreateGroupDialog({ topic, onClose }: { topic: string; onClose(): void }): ReactNode {
   const t = useTranslations();
   const router = useRouter();
-  const isFirst = useRead("getTopic", { params: { topic } }).data?.groups.length === 0;
+  const groups = useRead("getTopic", { params: { topic } }).data?.groups;
+  // Fixed, so that the choice does not change under the user when a group appears.
+  const [isFirst] = useState(groups?.length === 0);
   const draft = useDraft({ from: isFirst ? "earliest" : "latest", match: "all" });
   const params = { topic, group: draft.text("name").trim() };
-  const existing = useRead("getGroup", { params }, { enabled: false });
   const put = useWrite("putGroup", {
     inlineError: true,
     onSuccess: ({ name }) => router.push(links.group(topic, name)),
   });
   const fromTime = draft.text("from") === "time";
-  const create = async (): Promise<void> => {
-    // PUT would change a group that has the name already.
-    const { isSuccess: taken } = await existing.refetch();
-    const body = draft.read((reader) => {
-      if (taken) reader.refuse("name", t("configure.refusals.taken"));
-      return { from: fromTime ? reader.time("time") : reader.text("from"), filter: readFilter(reader) ?? undefined };
-    });
-    if (body) put.mutate({ params, body });
+  const risks = patternRisks(readLines(draft.text("routingKeys")));
+  const question = useRiskQuestion(risks, "create");
+  const create = (): void => {
+    const body = draft.read((reader) => ({
+      from: fromTime ? reader.time("time") : reader.text("from"),
+      filter: readFilter(reader),
+    }));
+    if (body) question.askBefore(() => put.mutate({ params, body: { ...body, expected: null } }));
   };
   return (
     <Dialog
@@ -43,13 +47,14 @@ function CreateGroupDialog({ topic, onClose }: { topic: string; onClose(): void 
         label: t("common.create"),
         run: create,
         disabled: !params.group,
-        busy: existing.isFetching || put.isPending || put.isSuccess,
+        busy: put.isPending || put.isSuccess,
       }}
     >
       <TextField draft={draft} name="name" />
       <ChoiceField draft={draft} name="from" choices={["earliest", "latest", "time"]} />
       {fromTime && <TextField draft={draft} name="time" type="datetime-local" step={1} />}
       <FilterFields draft={draft} />
+      {question.dialog || <RiskNotices risks={risks} />}
     </Dialog>
   );
 }

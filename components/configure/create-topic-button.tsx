@@ -1,7 +1,6 @@
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
-import { useRead } from "../data/use-read.ts";
 import { useCan } from "../data/use-rights.ts";
 import { useWrite } from "../data/use-write.tsx";
 import { links } from "../links.ts";
@@ -16,16 +15,10 @@ function CreateTopicDialog({ onClose }: { onClose(): void }): ReactNode {
   const router = useRouter();
   const draft = useDraft({});
   const params = { topic: draft.text("name").trim() };
-  const existing = useRead("getTopic", { params }, { enabled: false });
   const put = useWrite("putTopic", { inlineError: true, onSuccess: ({ name }) => router.push(links.topic(name)) });
-  const create = async (): Promise<void> => {
-    // PUT would change a topic that has the name already.
-    const { isSuccess: taken } = await existing.refetch();
-    const body = draft.read((reader) => {
-      if (taken) reader.refuse("name", t("configure.refusals.taken"));
-      return { description: reader.text("description") ?? undefined, stream: readStream(reader) ?? undefined };
-    });
-    if (body) put.mutate({ params, body });
+  const create = (): void => {
+    const body = draft.read((reader) => ({ description: reader.text("description"), stream: readStream(reader) }));
+    if (body) put.mutate({ params, body: { ...body, expected: null } });
   };
   return (
     <Dialog
@@ -37,7 +30,7 @@ function CreateTopicDialog({ onClose }: { onClose(): void }): ReactNode {
         label: t("common.create"),
         run: create,
         disabled: !params.topic,
-        busy: existing.isFetching || put.isPending || put.isSuccess,
+        busy: put.isPending || put.isSuccess,
       }}
     >
       <TextField draft={draft} name="name" />

@@ -1,8 +1,9 @@
 import { useRouter } from "next/navigation";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
 import { useTranslations } from "use-intl";
 import type { Counts } from "@/contract/groups.ts";
+import { ApiError } from "../data/api-error.ts";
 import { ConfirmButton } from "../ui/confirm-button.tsx";
 import { Panel } from "../ui/panel.tsx";
 
@@ -10,24 +11,37 @@ interface DeletePanelProps {
   kind: "topic" | "group";
   name: string;
   counts: Counts;
+  /** The messages of a topic that has no group, as far as they were counted. */
+  unread?: { count: number; more: boolean };
   remove(force: boolean): Promise<unknown>;
   /** Where to go afterwards. */
   next: string;
 }
 
-export function DeletePanel({ kind, name, counts, remove, next }: DeletePanelProps): ReactNode {
+export function DeletePanel({ kind, name, counts, unread, remove, next }: DeletePanelProps): ReactNode {
   const t = useTranslations("configure.delete");
   const router = useRouter();
   const unfinished = counts.scheduled + counts.pending + counts.processing + counts.retrying;
   const { dead } = counts;
+  const [wasRefused, setRefused] = useState(false);
+  const hasUnread = !!unread && unread.count > 0;
   const run = async (): Promise<void> => {
-    // Forced only when the dialog warned of a loss. Otherwise the broker refuses if something has just arrived.
-    await remove(unfinished + dead > 0);
+    // Forced only when the dialog has told of a loss. Otherwise the broker refuses if something has just arrived.
+    await remove(unfinished + dead > 0 || hasUnread || wasRefused).catch((error: Error) => {
+      if (error instanceof ApiError && error.problem.code === "not_empty") setRefused(true);
+      throw error;
+    });
     toast.success(t("done", { name }));
     router.replace(next);
   };
   const total = unfinished + dead + counts.succeeded + counts.cancelled;
   const loss = unfinished + dead > 0 ? t("loss", { unfinished, dead }) : t("noLoss");
+  const question = hasUnread
+    ? {
+        title: t(unread.more ? "questionManyUnread" : "questionUnread", { name, count: unread.count }),
+        description: t("unreadLoss"),
+      }
+    : { title: t("question", { name, total }), description: loss };
   const label = t(`${kind}.button`);
   return (
     <Panel>
@@ -36,10 +50,7 @@ export function DeletePanel({ kind, name, counts, remove, next }: DeletePanelPro
           <h2 className="font-medium">{t(`${kind}.title`)}</h2>
           <p className="mt-0.5 text-muted text-xs">{t(`${kind}.hint`)}</p>
         </div>
-        <ConfirmButton
-          variant="danger"
-          confirm={{ title: t("question", { name, total }), description: loss, label, run }}
-        >
+        <ConfirmButton variant="danger" confirm={{ ...question, label, run }} onClick={() => setRefused(false)}>
           {label}
         </ConfirmButton>
       </div>

@@ -1,11 +1,14 @@
 import clsx from "clsx";
 import { type ReactNode, useId } from "react";
 import { useTranslations } from "use-intl";
+import { useUnsavedWork } from "../data/unsaved-work.ts";
 import type { configure } from "../text/areas/configure.ts";
 import { Button } from "../ui/button.tsx";
 import { FailureNotice } from "../ui/failure.tsx";
 import { Panel } from "../ui/panel.tsx";
-import type { Draft } from "./use-draft.ts";
+import { RiskNotices, useRiskQuestion } from "./risk-notices.tsx";
+import type { Risk } from "./risks.ts";
+import type { Settings } from "./use-settings.ts";
 
 type SectionName = keyof (typeof configure)["en"]["sections"];
 
@@ -31,6 +34,8 @@ interface FormPanelProps {
   readOnly?: boolean;
   error: Error | null;
   onSubmit(): void;
+  /** Above the buttons. */
+  notices?: ReactNode;
   footer: ReactNode;
   /** Keeps the footer in view on a long form. */
   pinned: boolean;
@@ -43,6 +48,7 @@ export function FormPanel({
   readOnly,
   error,
   onSubmit,
+  notices,
   footer,
   pinned,
   children,
@@ -60,6 +66,7 @@ export function FormPanel({
         </fieldset>
         {!readOnly && (
           <div className={clsx("flex flex-col gap-3 border-t bg-page px-4 py-3", pinned && "sticky bottom-0")}>
+            {notices}
             <FailureNotice error={error} />
             <div className="flex flex-wrap items-center gap-2">{footer}</div>
           </div>
@@ -69,29 +76,42 @@ export function FormPanel({
   );
 }
 
-interface SettingsPanelProps extends Pick<FormPanelProps, "readOnly" | "error" | "onSubmit" | "children"> {
-  draft: Draft;
-  busy: boolean;
+interface SettingsPanelProps extends Pick<FormPanelProps, "readOnly" | "children"> {
+  settings: Settings;
+  risks: Risk[];
 }
 
-export function SettingsPanel({ draft, busy, readOnly, error, ...props }: SettingsPanelProps): ReactNode {
+export function SettingsPanel({ settings, risks, readOnly, children }: SettingsPanelProps): ReactNode {
   const t = useTranslations();
+  const { draft, busy, error } = settings;
+  const question = useRiskQuestion(risks, "save");
+  useUnsavedWork(draft.edited);
+  const submit = (): void => {
+    const save = settings.check();
+    if (save) question.askBefore(save);
+  };
   return (
-    <FormPanel
-      {...props}
-      title={t("configure.settings.title")}
-      description={t(readOnly ? "configure.settings.readOnly" : "configure.settings.hint")}
-      readOnly={readOnly}
-      pinned={draft.edited}
-      error={draft.edited ? error : null}
-      footer={
-        <>
-          <Button type="submit" variant="primary" busy={busy} disabled={!draft.edited}>
-            {t("common.save")}
-          </Button>
-          {draft.edited && <Button onClick={draft.reset}>{t("configure.settings.discard")}</Button>}
-        </>
-      }
-    />
+    <>
+      <FormPanel
+        title={t("configure.settings.title")}
+        description={t(readOnly ? "configure.settings.readOnly" : "configure.settings.hint")}
+        readOnly={readOnly}
+        pinned={draft.edited}
+        error={draft.edited ? error : null}
+        notices={!question.dialog && <RiskNotices risks={risks} />}
+        onSubmit={submit}
+        footer={
+          <>
+            <Button type="submit" variant="primary" busy={busy} disabled={!draft.edited}>
+              {t("common.save")}
+            </Button>
+            {draft.edited && <Button onClick={draft.reset}>{t("configure.settings.discard")}</Button>}
+          </>
+        }
+      >
+        {children}
+      </FormPanel>
+      {question.dialog}
+    </>
   );
 }

@@ -1,5 +1,4 @@
 import type { ReactNode } from "react";
-import { toast } from "sonner";
 import { useTranslations } from "use-intl";
 import type { Group } from "@/contract/groups.ts";
 import { useRead } from "../data/use-read.ts";
@@ -14,7 +13,9 @@ import { FilterFields } from "./filter-fields.tsx";
 import { Section, SettingsPanel } from "./form-panel.tsx";
 import { groupTexts, readGroupSettings } from "./group-settings.ts";
 import { RetrySpan } from "./retry-span.tsx";
-import { type Draft, useDraft } from "./use-draft.ts";
+import { groupRisks } from "./risks.ts";
+import type { Draft } from "./use-draft.ts";
+import { useSettings } from "./use-settings.ts";
 
 function GroupFields({ draft, from }: { draft: Draft; from: string }): ReactNode {
   const t = useTranslations("configure");
@@ -61,24 +62,28 @@ function GroupFields({ draft, from }: { draft: Draft; from: string }): ReactNode
 }
 
 function Settings({ group, reload }: { group: Group; reload(): Promise<unknown> }): ReactNode {
-  const t = useTranslations("common");
+  const format = useFormat();
   const can = useCan();
   const params = { topic: group.topic, group: group.name };
-  const draft = useDraft(groupTexts(group));
-  const put = useWrite("putGroup", { inlineError: true, onSuccess: () => toast.success(t("saved")) });
+  const write = useWrite("putGroup", { inlineError: true });
   const remove = useWrite("deleteGroup", { inlineError: true });
-  const save = (): void => {
-    const body = draft.readChanges(readGroupSettings);
-    if (body) put.mutate({ params, query: { create: false }, body }, { onSuccess: () => reload().then(draft.reset) });
-  };
+  const settings = useSettings({
+    name: `settings ${group.topic} ${group.name}`,
+    saved: group,
+    texts: groupTexts(group),
+    read: readGroupSettings,
+    write,
+    put: (body) => write.mutateAsync({ params, body }).then(reload),
+  });
+  const { draft, changes } = settings;
+  const topics = useRead("listNames", {}, { enabled: !!changes.deadLetter, refreshMs: false }).data?.topics;
+  const readTopics = topics?.flatMap(({ name, groups }) => (groups.length > 0 ? name : []));
   return (
     <>
       <SettingsPanel
-        draft={draft}
-        busy={put.isPending}
-        error={put.error}
+        settings={settings}
+        risks={groupRisks(group, changes, format, readTopics)}
         readOnly={!can("operate", group.topic)}
-        onSubmit={save}
       >
         <GroupFields draft={draft} from={group.from} />
       </SettingsPanel>

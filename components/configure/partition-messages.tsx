@@ -4,6 +4,7 @@ import { useTranslations } from "use-intl";
 import type { Message } from "@/contract/messages.ts";
 import type { Partition } from "@/contract/streams.ts";
 import { useRead } from "../data/use-read.ts";
+import { useSeesBodies } from "../data/use-rights.ts";
 import { Button } from "../ui/button.tsx";
 import { Nothing } from "../ui/count.tsx";
 import { EmptyState } from "../ui/empty-state.tsx";
@@ -54,14 +55,15 @@ function Jump({ go }: Pick<BrowseProps, "go">): ReactNode {
 
 function MessagesTable({ messages }: { messages: Message[] }): ReactNode {
   const t = useTranslations();
+  const seesBodies = useSeesBodies();
   if (messages.length === 0) return <EmptyState icon={Inbox} title={t("configure.stream.empty")} />;
   const head = (
     <>
       <Th numeric>{t("configure.stream.offset")}</Th>
       <Th>{t("common.message")}</Th>
       <Th>{t("configure.stream.published")}</Th>
-      <Th>{t("common.key")}</Th>
-      <Th>{t("configure.fields.body.label")}</Th>
+      <Th className={seesBodies ? undefined : "w-full"}>{t("common.key")}</Th>
+      {seesBodies && <Th>{t("configure.fields.body.label")}</Th>}
     </>
   );
   return (
@@ -76,9 +78,11 @@ function MessagesTable({ messages }: { messages: Message[] }): ReactNode {
             <Time at={publishedAt} milliseconds />
           </Td>
           <Td className="max-w-56 truncate">{key ?? <Nothing />}</Td>
-          <Td grow className="font-mono text-muted text-xs">
-            {dataBase64 === undefined ? data?.slice(0, PREVIEW_UNITS) : t("configure.stream.bytes")}
-          </Td>
+          {seesBodies && (
+            <Td grow className="font-mono text-muted text-xs">
+              {dataBase64 === undefined ? data?.slice(0, PREVIEW_UNITS) : t("configure.stream.bytes")}
+            </Td>
+          )}
         </Row>
       ))}
     </Table>

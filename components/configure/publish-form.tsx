@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import { DELAY_LEVELS_MS, LIMITS } from "@/contract/limits.ts";
 import type { NewMessageInput, Published } from "@/contract/messages.ts";
+import { useUnsavedWork } from "../data/unsaved-work.ts";
 import { useWrite } from "../data/use-write.tsx";
 import { Button } from "../ui/button.tsx";
 import { messageLink } from "../ui/message-link.tsx";
@@ -62,7 +63,7 @@ function Result({ published }: { published: Published }): ReactNode {
 
 export function PublishForm({ topic }: { topic: string }): ReactNode {
   const t = useTranslations("configure.publish");
-  const draft = useDraft({ format: "json", when: "now" });
+  const draft = useDraft({ format: "json", when: "now" }, `publish ${topic}`);
   const publish = useWrite("publish", { inlineError: true });
   const submit = (): void => {
     publish.reset();
@@ -73,6 +74,7 @@ export function PublishForm({ topic }: { topic: string }): ReactNode {
     if (body) publish.mutate({ params: { topic }, body });
   };
   const [published] = publish.data?.messages ?? [];
+  useUnsavedWork(draft.edited && !published);
   const when = draft.text("when");
   const isJson = draft.text("format") === "json";
   return (

@@ -12,6 +12,7 @@ import { Link } from "../ui/link.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Panel } from "../ui/panel.tsx";
 import { Row, Table, Td, Th } from "../ui/table.tsx";
+import { Time } from "../ui/time.tsx";
 import { HeadersField, TextField } from "./draft-fields.tsx";
 import { readPairs } from "./typed-values.ts";
 import { useDraft } from "./use-draft.ts";
@@ -40,6 +41,7 @@ function Results({ topic, groups }: { topic: string } & Output<"testRouting">): 
   const t = useTranslations();
   const settings = useRead("getTopic", { params: { topic } }).data?.groups;
   const filters = new Map(settings?.map(({ name, filter }) => [name, filter]));
+  const starts = new Map(settings?.map(({ name, from }) => [name, from]));
   if (groups.length === 0) return <EmptyState icon={Users} title={t("configure.routing.noGroups")} />;
   const reached = groups.filter((group) => group.reached).length;
   return (
@@ -67,7 +69,12 @@ function Results({ topic, groups }: { topic: string } & Output<"testRouting">): 
             <Td className="min-w-56">
               <Badge tone={missedBy ? "neutral" : "good"} icon={missedBy ? Minus : Check}>
                 {t(`configure.routing.${missedBy ?? "reached"}`)}
-              </Badge>
+              </Badge>{" "}
+              {missedBy === "notStarted" && (
+                <span className="text-muted text-xs">
+                  <Time at={starts.get(group)} />
+                </span>
+              )}
             </Td>
             <Td className="w-full min-w-56">{filters.has(group) && <FilterSummary filter={filters.get(group)} />}</Td>
           </Row>
@@ -79,7 +86,7 @@ function Results({ topic, groups }: { topic: string } & Output<"testRouting">): 
 
 export function RoutingTester({ topic }: { topic: string }): ReactNode {
   const t = useTranslations("configure.routing");
-  const draft = useDraft({});
+  const draft = useDraft({}, `routing ${topic}`);
   const pairs = readPairs(draft.text("headers")).map(([name, value]) => [name.trim(), value]);
   const headers = JSON.stringify(Object.fromEntries(pairs.filter(([name]) => name)));
   const query = { routingKey: draft.text("routingKey"), headers };

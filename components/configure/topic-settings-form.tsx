@@ -1,5 +1,4 @@
 import type { ReactNode } from "react";
-import { toast } from "sonner";
 import { useTranslations } from "use-intl";
 import { LIMITS } from "@/contract/limits.ts";
 import type { Topic, TopicChangeInput } from "@/contract/topics.ts";
@@ -7,6 +6,7 @@ import { useRead } from "../data/use-read.ts";
 import { useCan } from "../data/use-rights.ts";
 import { useWrite } from "../data/use-write.tsx";
 import { links } from "../links.ts";
+import { useFormat } from "../text/format.ts";
 import { code } from "../ui/code.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Notice } from "../ui/notice.tsx";
@@ -14,8 +14,10 @@ import { Time } from "../ui/time.tsx";
 import { DeletePanel } from "./delete-panel.tsx";
 import { LinesField, TextField } from "./draft-fields.tsx";
 import { Section, SettingsPanel } from "./form-panel.tsx";
+import { topicRisks } from "./risks.ts";
 import { writeDuration, writeLines } from "./typed-values.ts";
-import { type Reader, type Texts, useDraft } from "./use-draft.ts";
+import type { Reader, Texts } from "./use-draft.ts";
+import { useSettings } from "./use-settings.ts";
 
 function topicTexts(topic: Topic): Texts {
   return {
@@ -75,23 +77,33 @@ function Settings({ topic, reload }: { topic: Topic; reload(): Promise<unknown> 
   const t = useTranslations();
   const can = useCan();
   const params = { topic: topic.name };
-  const draft = useDraft(topicTexts(topic));
-  const put = useWrite("putTopic", { inlineError: true, onSuccess: () => toast.success(t("common.saved")) });
+  const format = useFormat();
+  const write = useWrite("putTopic", { inlineError: true });
   const remove = useWrite("deleteTopic", { inlineError: true });
-  const save = (): void => {
-    const body = draft.readChanges(readTopicSettings);
-    if (body) put.mutate({ params, body, query: { create: false } }, { onSuccess: () => reload().then(draft.reset) });
-  };
+  const settings = useSettings({
+    name: `settings ${topic.name}`,
+    saved: topic,
+    texts: topicTexts(topic),
+    read: readTopicSettings,
+    write,
+    put: (body) => write.mutateAsync({ params, body }).then(reload),
+  });
+  const { draft, changes } = settings;
+  const partitions = useRead("listPartitions", { params }, { enabled: topic.stream !== null }).data?.partitions ?? [];
+  const largestBytes = Math.max(0, ...partitions.map(({ bytes }) => bytes));
+  const unread = useRead(
+    "listDeliveries",
+    { query: { ...params, unrouted: true } },
+    { enabled: topic.groups.length === 0 },
+  ).data;
   const none = t("configure.settings.noLimit");
   const notStream = !draft.text("partitions").trim();
   return (
     <>
       <SettingsPanel
-        draft={draft}
-        busy={put.isPending}
-        error={put.error}
+        settings={settings}
+        risks={topicRisks(topic, changes, format, largestBytes)}
         readOnly={!can("operate", topic.name)}
-        onSubmit={save}
       >
         <Section name="about">
           <TextField draft={draft} name="description" />
@@ -118,6 +130,11 @@ function Settings({ topic, reload }: { topic: Topic; reload(): Promise<unknown> 
           kind="topic"
           name={topic.name}
           counts={topic.counts}
+          unread={
+            topic.groups.length === 0 && unread
+              ? { count: unread.deliveries.length, more: unread.nextCursor !== null }
+              : undefined
+          }
           remove={(force) => remove.mutateAsync({ params, query: { force } })}
           next={links.overview()}
         />

@@ -1,5 +1,7 @@
 import { useState } from "react";
 import { useTranslations } from "use-intl";
+import { changesFrom } from "../data/use-changes.ts";
+import { useKeptState } from "../data/use-kept-state.ts";
 import type { configure } from "../text/areas/configure.ts";
 import { useFormat } from "../text/format.ts";
 import { readDuration, readNumber, readPairs, writeDuration } from "./typed-values.ts";
@@ -24,11 +26,21 @@ export interface Draft {
   error(name: FieldName): string | undefined;
   set(name: FieldName, text: string): void;
   edited: boolean;
+  editedFields: FieldName[];
   reset(): void;
+  /** Drops the edits as they stood when this draft was rendered, and keeps what has been typed since. */
+  forgetEdits(): void;
   /** Returns nothing, and marks the fields at fault, if one cannot be read. */
   read<Value>(build: (reader: Reader) => Value): Value | undefined;
   /** The same, less what is as it was saved: a save leaves alone what someone else changed meanwhile. */
   readChanges<Value extends object>(build: (reader: Reader) => Value): Partial<Value> | undefined;
+  /** The same while the user types. It marks no field, and finds no change while one cannot be read. */
+  peekChanges<Value extends object>(build: (reader: Reader) => Value): Partial<Value>;
+}
+
+/** A hidden tab may hold such a field too. */
+function focusFirstInvalid(): void {
+  [...document.querySelectorAll<HTMLElement>('[aria-invalid="true"]')].find((field) => field.offsetParent)?.focus();
 }
 
 function useReader(): (texts: Texts, errors: Texts) => Reader {
@@ -75,19 +87,23 @@ function useReader(): (texts: Texts, errors: Texts) => Reader {
   };
 }
 
-/** The text of a form's fields: the user's edits over what is saved, so that live refresh undoes no typing. */
-export function useDraft(saved: Texts): Draft {
-  const [edits, setEdits] = useState<Texts>({});
+/**
+ * The text of a form's fields: the user's edits over what is saved, so that live refresh undoes no typing. With `keepAs`
+ * the edits are still there after a visit to another page.
+ */
+export function useDraft(saved: Texts, keepAs?: string): Draft {
+  const [edits, setEdits] = useKeptState<Texts>(keepAs, {});
   const [errors, setErrors] = useState<Texts>({});
   const readerOf = useReader();
   const texts = { ...saved, ...edits };
+  const editedFields = (Object.keys(edits) as FieldName[]).filter((name) => edits[name] !== (saved[name] ?? ""));
 
   function read<Value>(build: (reader: Reader) => Value): Value | undefined {
     const found: Texts = {};
     const value = build(readerOf(texts, found));
     setErrors(found);
     if (Object.keys(found).length === 0) return value;
-    requestAnimationFrame(() => document.querySelector<HTMLElement>('[aria-invalid="true"]')?.focus());
+    requestAnimationFrame(focusFirstInvalid);
     return undefined;
   }
 
@@ -95,10 +111,13 @@ export function useDraft(saved: Texts): Draft {
     text: (name) => texts[name] ?? "",
     error: (name) => errors[name],
     set(name, text) {
-      setEdits((before) => ({ ...before, [name]: text }));
+      // A field that is typed back to what is saved follows live refresh again.
+      setEdits(({ [name]: _, ...others }) => (text === (saved[name] ?? "") ? others : { ...others, [name]: text }));
       setErrors((before) => ({ ...before, [name]: undefined }));
     },
-    edited: Object.entries(edits).some(([name, text]) => text !== (saved[name as FieldName] ?? "")),
+    edited: editedFields.length > 0,
+    editedFields,
+    forgetEdits: () => setEdits((now) => changesFrom(edits, now)),
     reset() {
       setEdits({});
       setErrors({});
@@ -106,11 +125,12 @@ export function useDraft(saved: Texts): Draft {
     read,
     readChanges<Value extends object>(build: (reader: Reader) => Value): Partial<Value> | undefined {
       const [before, after] = [build(readerOf(saved, {})), read(build)];
-      if (!after) return undefined;
-      const changed = Object.entries(after).filter(
-        ([field, value]) => JSON.stringify(value) !== JSON.stringify(before[field as keyof Value]),
-      );
-      return Object.fromEntries(changed) as Partial<Value>;
+      return after && changesFrom(before, after);
+    },
+    peekChanges<Value extends object>(build: (reader: Reader) => Value): Partial<Value> {
+      const faults: Texts = {};
+      const after = build(readerOf(texts, faults));
+      return Object.keys(faults).length > 0 ? {} : changesFrom(build(readerOf(saved, {})), after);
     },
   };
 }

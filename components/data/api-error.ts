@@ -13,7 +13,12 @@ export class ApiError extends Error {
 /** A write that got no answer, and so may or may not have happened. */
 export class UnconfirmedError extends Error {}
 
-/** Whether asking again may help: the broker was away or busy, and the request itself was not at fault. */
+export function isSignedOut(error: Error): boolean {
+  return error instanceof ApiError && error.problem.code === "unauthenticated";
+}
+
+/** Whether asking again may help: the broker was away or busy or the session had ended, and the request was not at fault. */
 export function isOutage(error: Error): boolean {
-  return !(error instanceof ApiError) || error.problem.status >= 500 || error.problem.status === 429;
+  if (!(error instanceof ApiError)) return true;
+  return error.problem.status >= 500 || error.problem.status === 429 || isSignedOut(error);
 }

@@ -3,13 +3,18 @@
 import { MutationCache, QueryCache, QueryClient, QueryClientProvider } from "@tanstack/react-query";
 import { createContext, type ReactNode, use, useMemo, useState } from "react";
 import { links } from "../links.ts";
-import { ApiError } from "./api-error.ts";
+import { isSignedOut } from "./api-error.ts";
 import type { ReadPaths } from "./routes.ts";
+import { hasUnsavedWork } from "./unsaved-work.ts";
+import { WriteKeys } from "./write-keys.ts";
 
 interface Data {
   paths: ReadPaths;
   live: boolean;
   setLive(live: boolean): void;
+  writeKeys: WriteKeys;
+  /** What `useKeptState` holds, by name. */
+  kept: Map<string, unknown>;
 }
 
 const DataContext = createContext<Data | null>(null);
@@ -20,10 +25,9 @@ export function useData(): Data {
   return data;
 }
 
+/** With unsaved work the page stays, and offers to sign in in another tab. */
 function signInIfNeeded(error: Error): void {
-  if (error instanceof ApiError && error.problem.code === "unauthenticated") {
-    location.assign(links.signIn(location.pathname + location.search));
-  }
+  if (isSignedOut(error) && !hasUnsavedWork()) location.assign(links.signIn(location.pathname + location.search));
 }
 
 function createClient(): QueryClient {
@@ -38,7 +42,8 @@ function createClient(): QueryClient {
 export function DataProvider({ paths, children }: { paths: ReadPaths; children: ReactNode }): ReactNode {
   const [client] = useState(createClient);
   const [live, setLive] = useState(true);
-  const data = useMemo(() => ({ paths, live, setLive }), [paths, live]);
+  const [memory] = useState(() => ({ writeKeys: new WriteKeys(), kept: new Map<string, unknown>() }));
+  const data = useMemo(() => ({ paths, live, setLive, ...memory }), [paths, live, memory]);
   return (
     <QueryClientProvider client={client}>
       <DataContext value={data}>{children}</DataContext>

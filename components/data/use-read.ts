@@ -19,7 +19,7 @@ interface ReadOptions<Value> {
 
 export type Read<N extends ReadName> = UseQueryResult<Output<N>>;
 
-async function fetchJson<Value>(url: string, signal: AbortSignal): Promise<Value> {
+export async function fetchJson<Value>(url: string, signal: AbortSignal): Promise<Value> {
   const response = await fetch(url, { signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]) });
   const body = await response.json();
   if (!response.ok) throw new ApiError(body);

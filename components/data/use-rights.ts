@@ -11,3 +11,8 @@ export function useCan(): (right: Right, topic?: string | null) => boolean {
   const me = useMe();
   return (right, topic) => !!me?.rights.includes(right) && (!topic || !me.topics || me.topics.includes(topic));
 }
+
+/** Until the broker has said who the user is, the answer is yes, as it is for most. */
+export function useSeesBodies(): boolean {
+  return useMe()?.seesBodies ?? true;
+}

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import type { ErrorGroup } from "@/contract/look/errors.ts";
+import { useChanges } from "../data/use-changes.ts";
 import { useWrite } from "../data/use-write.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { ErrorText } from "../ui/error-text.tsx";
@@ -19,11 +20,18 @@ export const STATUS_TONES: Record<Status, Tone> = {
 export function NoteDialog({ cause, onClose }: { cause: ErrorGroup; onClose(): void }): ReactNode {
   const t = useTranslations();
   const put = useWrite("putErrorNote", { inlineError: true, onSuccess: onClose });
-  const save = (form: FormData): void =>
-    put.mutate({
-      params: { topic: cause.topic, fingerprint: cause.fingerprint },
-      body: { status: form.get("status") as Status, note: String(form.get("note")).trim() || null },
+  // As the text area gives it back, so that a note that was left alone does not count as changed.
+  const shown = cause.note?.replace(/\r\n?/g, "\n") ?? "";
+  const changesIn = useChanges(cause, put.error);
+  const save = (form: FormData): void => {
+    const typed = String(form.get("note"));
+    const body = changesIn({
+      status: form.get("status") as Status,
+      note: typed === shown ? cause.note : typed.trim() || null,
     });
+    if (Object.keys(body.expected).length === 0) onClose();
+    else put.mutate({ params: { topic: cause.topic, fingerprint: cause.fingerprint }, body });
+  };
   return (
     <Dialog
       wide
@@ -43,7 +51,7 @@ export function NoteDialog({ cause, onClose }: { cause: ErrorGroup; onClose(): v
         </Select>
       </Field>
       <Field label={t("deadLetters.note")} hint={t("deadLetters.noteHint")}>
-        <Textarea name="note" defaultValue={cause.note ?? ""} />
+        <Textarea name="note" defaultValue={shown} />
       </Field>
     </Dialog>
   );

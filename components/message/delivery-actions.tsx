@@ -61,7 +61,8 @@ export function DeliveryActions({
               action === "redrive" && (state === "dead" || (returnsTo && state === "pending")) ? "primary" : "secondary"
             }
             icon={ACTION_ICONS[action]}
-            disabled={act.isPending}
+            busy={act.isPending && act.variables.params.action === action}
+            disabled={act.isPending && act.variables.params.action !== action}
             onClick={() => choose(action)}
           >
             {label(action)}

@@ -23,7 +23,7 @@ export function EditedCopyDialog({ id, group, onClose }: { id: string; group: st
   const query = useRead("getMessage", { params: { id }, query: {} }, { refreshMs: false });
   const original = query.data?.data ?? query.data?.dataBase64 ?? "";
   const [edited, setEdited] = useState<string | null>(null);
-  const publish = useServerAction(publishEditedCopy, {
+  const publish = useServerAction("publish", publishEditedCopy, {
     inlineError: true,
     onSuccess({ messages: [copy] }) {
       onClose();

@@ -13,7 +13,10 @@ interface EditedCopy {
 }
 
 /** Publishes a message again with another body, to one group, with the headers that tie the two together. */
-export async function publishEditedCopy({ id, group, body }: EditedCopy): Promise<Outcome<Output<"publish">>> {
+export async function publishEditedCopy(
+  { id, group, body }: EditedCopy,
+  writeKey?: string,
+): Promise<Outcome<Output<"publish">>> {
   const [host, session] = [consoleHost(), await currentSession()];
   const original = await host.call(session, "getMessage", {
     params: { id },
@@ -31,20 +34,25 @@ export async function publishEditedCopy({ id, group, body }: EditedCopy): Promis
     [ORIGIN_HEADERS.reason]: "edited",
   };
   const data = binary ? { dataBase64: body } : { data: body };
-  return host.call(session, "publish", {
-    params: { topic },
-    body: {
-      ...data,
-      contentType,
-      key,
-      exchange,
-      properties,
-      routingKey,
-      orderKey,
-      priority,
-      fairKey,
-      headers,
-      onlyGroups: [group],
+  return host.call(
+    session,
+    "publish",
+    {
+      params: { topic },
+      body: {
+        ...data,
+        contentType,
+        key,
+        exchange,
+        properties,
+        routingKey,
+        orderKey,
+        priority,
+        fairKey,
+        headers,
+        onlyGroups: [group],
+      },
     },
-  });
+    writeKey,
+  );
 }

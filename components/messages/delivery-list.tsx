@@ -3,7 +3,7 @@ import { useTranslations } from "use-intl";
 import type { ListedDelivery } from "@/contract/look/deliveries.ts";
 import type { Output } from "../data/routes.ts";
 import { REFRESH_MS, useRead } from "../data/use-read.ts";
-import { useCan } from "../data/use-rights.ts";
+import { useCan, useSeesBodies } from "../data/use-rights.ts";
 import type { Filter } from "../filter/use-filter.ts";
 import { Checkbox } from "../ui/field.tsx";
 import { Loaded } from "../ui/loaded.tsx";
@@ -35,6 +35,7 @@ export function DeliveryList({ filter, paging, empty, onSelect }: DeliveryListPr
     onSelect?.(selection);
     return () => onSelect?.(null);
   }, [selection, onSelect]);
+  const seesBodies = useSeesBodies();
   const pointer = usePointerActivity();
   // A search of contents may scan, so it is not repeated by itself. Nor do rows move while the pointer aims at one.
   const refreshMs = filter.text || filter.field || pointer.moving ? false : REFRESH_MS;
@@ -64,7 +65,7 @@ export function DeliveryList({ filter, paging, empty, onSelect }: DeliveryListPr
         <Th>{t("common.state")}</Th>
         <Th>{t("messages.where")}</Th>
         <Th>{t("common.key")}</Th>
-        <Th>{t("messages.content")}</Th>
+        <Th>{t(seesBodies ? "messages.content" : "messages.filters.error")}</Th>
         <Th numeric>{t("messages.attempts")}</Th>
         <Th numeric>{t("messages.published")}</Th>
       </>

@@ -2,6 +2,7 @@ import { ListFilter, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useTranslations } from "use-intl";
 import { STATES } from "@/contract/states.ts";
+import { useSeesBodies } from "../data/use-rights.ts";
 import { FilterValue, shownNames } from "../filter/filter-value.tsx";
 import { type FilterName, NO_FILTER, useFilter } from "../filter/use-filter.ts";
 import { Button } from "../ui/button.tsx";
@@ -9,7 +10,7 @@ import { Input, Select } from "../ui/field.tsx";
 import { ScopeSelects } from "../ui/scope-selects.tsx";
 import { MoreFilters } from "./more-filters.tsx";
 
-const IN_BAR: FilterName[] = ["topic", "group", "state", "key", "text"];
+const IN_BAR: FilterName[] = ["topic", "group", "state", "key"];
 
 /** Applies on Enter or on leaving the box, since each search scans. The text is not trimmed: keys compare byte for byte. */
 function TextFilter({ name }: { name: "key" | "text" }): ReactNode {
@@ -39,6 +40,7 @@ export function FilterBar(): ReactNode {
   const t = useTranslations();
   const [filter, change] = useFilter();
   const [more, setMore] = useState(false);
+  const seesBodies = useSeesBodies();
   const active = shownNames(filter);
   return (
     <div className="flex flex-wrap items-center gap-2">
@@ -57,12 +59,12 @@ export function FilterBar(): ReactNode {
         ))}
       </Select>
       <TextFilter name="key" />
-      <TextFilter name="text" />
+      {seesBodies && <TextFilter name="text" />}
       <Button icon={ListFilter} onClick={() => setMore(true)}>
         {t("messages.moreFilters")}
       </Button>
       {active
-        .filter((name) => !IN_BAR.includes(name))
+        .filter((name) => !IN_BAR.includes(name) && !(name === "text" && seesBodies))
         .map((name) => (
           <span key={name} className="flex h-8 max-w-full items-center gap-1.5 rounded-md bg-accent-soft pr-0.5 pl-2.5">
             <span className="shrink-0 text-muted">{t(`messages.filters.${name}`)}</span>

@@ -2,6 +2,7 @@ import { type ReactNode, useId } from "react";
 import { useTranslations } from "use-intl";
 import { DEAD_REASONS } from "@/contract/states.ts";
 import { useRead } from "../data/use-read.ts";
+import { useSeesBodies } from "../data/use-rights.ts";
 import { TIME_FILTERS, timeOf } from "../filter/filter-value.tsx";
 import { type FilterName, useFilter } from "../filter/use-filter.ts";
 import { Dialog } from "../ui/dialog.tsx";
@@ -13,6 +14,7 @@ const PLAIN = ["field", "deadReason", "archived", "version", "error", "operation
 export function MoreFilters({ onClose }: { onClose(): void }): ReactNode {
   const t = useTranslations();
   const [filter, change] = useFilter();
+  const seesBodies = useSeesBodies();
   const listId = useId();
   const topic = useRead(
     "getTopic",
@@ -42,12 +44,17 @@ export function MoreFilters({ onClose }: { onClose(): void }): ReactNode {
       submit={{ label: t("messages.apply"), run: apply }}
     >
       <div className="grid gap-3 sm:grid-cols-2">
-        <Field label={t("messages.filters.field")} hint={t("messages.fieldHint")}>
-          <Input list={listId} placeholder="data.customer.id" {...bind("field")} />
+        <Field
+          label={t("messages.filters.field")}
+          hint={t(seesBodies ? "messages.fieldHint" : "messages.headerFieldHint")}
+        >
+          <Input list={listId} placeholder={seesBodies ? "data.customer.id" : "headers.tenant"} {...bind("field")} />
           <datalist id={listId}>
-            {topic?.searchFields.map((field) => (
-              <option key={field} value={field} />
-            ))}
+            {topic?.searchFields
+              .filter((field) => seesBodies || !field.startsWith("data"))
+              .map((field) => (
+                <option key={field} value={field} />
+              ))}
           </datalist>
         </Field>
         <Field label={t("messages.filters.equals")}>

@@ -104,7 +104,7 @@ export function OperationDialog({
       footer={
         paced &&
         count > TRY_FIRST && (
-          <Button disabled={start.isPending || ratePerSecond === undefined} onClick={() => run(TRY_FIRST)}>
+          <Button busy={start.isPending} disabled={ratePerSecond === undefined} onClick={() => run(TRY_FIRST)}>
             {t("tryFirst", { count: TRY_FIRST })}
           </Button>
         )

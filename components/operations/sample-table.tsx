@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import type { SampledDelivery } from "@/contract/operations.ts";
+import { useSeesBodies } from "../data/use-rights.ts";
 import { Nothing } from "../ui/count.tsx";
 import { LastFailure } from "../ui/last-failure.tsx";
 import { MessageLink } from "../ui/message-link.tsx";
@@ -13,7 +14,7 @@ export function SampleTable({ sample }: { sample: SampledDelivery[] }): ReactNod
       <Th>{t("messages.id")}</Th>
       <Th>{t("common.group")}</Th>
       <Th>{t("common.key")}</Th>
-      <Th>{t("messages.content")}</Th>
+      <Th>{t(useSeesBodies() ? "messages.content" : "messages.filters.error")}</Th>
     </>
   );
   return (

@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import type { SearchResult } from "@/contract/look/search.ts";
 import { STATES } from "@/contract/states.ts";
+import { useSeesBodies } from "../data/use-rights.ts";
 import { links } from "../links.ts";
 import { Preview } from "../messages/preview.tsx";
 import { Badge, STATE_LOOKS } from "../ui/badge.tsx";
@@ -16,6 +17,7 @@ import { Time } from "../ui/time.tsx";
 
 export function FoundMessages({ result: { messages, more: next } }: { result: SearchResult }): ReactNode {
   const t = useTranslations();
+  const seesBodies = useSeesBodies();
   const head = (
     [
       "messages.id",
@@ -26,7 +28,9 @@ export function FoundMessages({ result: { messages, more: next } }: { result: Se
       "message.body",
       "messages.published",
     ] as const
-  ).map((key) => <Th key={key}>{t(key)}</Th>);
+  )
+    .filter((key) => seesBodies || key !== "message.body")
+    .map((key) => <Th key={key}>{t(key)}</Th>);
   const rest = next?.field ? { field: next.field, equals: next.term } : { key: next?.term };
   const more = next && (
     <ButtonLink size="sm" href={links.messages({ ...rest, archived: "any" })}>
@@ -72,9 +76,11 @@ export function FoundMessages({ result: { messages, more: next } }: { result: Se
                 })}
               </span>
             </Td>
-            <Td grow>
-              <Preview message={message} />
-            </Td>
+            {seesBodies && (
+              <Td grow>
+                <Preview message={message} />
+              </Td>
+            )}
             <Td className="text-muted">
               <Time at={message.publishedAt} />
             </Td>

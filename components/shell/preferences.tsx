@@ -5,6 +5,7 @@ import { Toaster } from "sonner";
 import { IntlProvider } from "use-intl";
 import { catalogue } from "../text/catalogue.ts";
 import type { Locale } from "../text/locales.ts";
+import { useRepeatGuard } from "../ui/use-repeat-guard.ts";
 import { LOCALE_COOKIE, remember, THEME_COOKIE, type Theme } from "./preference-cookies.ts";
 
 interface Preferences {
@@ -29,6 +30,7 @@ const TOAST_COLOURS = {
 
 export function PreferencesProvider({ initial, children }: { initial: Preferences; children: ReactNode }): ReactNode {
   const [preferences, setPreferences] = useState(initial);
+  useRepeatGuard();
   const messages = useMemo(() => catalogue(preferences.locale), [preferences.locale]);
   const change = ({ locale, theme }: Partial<Preferences>): void => {
     if (locale) remember(LOCALE_COOKIE, locale);

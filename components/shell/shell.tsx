@@ -10,11 +10,13 @@ import { Logo } from "./logo.tsx";
 import { Navigation } from "./navigation.tsx";
 import { SearchBox } from "./search-box.tsx";
 import { StaleNotice } from "./stale-notice.tsx";
+import { useOperationRefresh } from "./use-operation-refresh.ts";
 import { useWriteFailures } from "./use-write-failures.tsx";
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
   const t = useTranslations("shell");
   useWriteFailures();
+  useOperationRefresh();
   return (
     <>
       <header className="sticky top-0 z-30 bg-page">

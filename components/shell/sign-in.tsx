@@ -1,6 +1,6 @@
 "use client";
 
-import { type ReactNode, useActionState } from "react";
+import { type ReactNode, useActionState, useEffect, useRef } from "react";
 import { useTranslations } from "use-intl";
 import { signIn } from "@/components/shell/session-actions.ts";
 import { ApiError } from "../data/api-error.ts";
@@ -40,6 +40,10 @@ export function SignIn({ signOn }: { signOn?: SignOnOffer }): ReactNode {
     },
     { name: "" },
   );
+  const password = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    if (last.error) password.current?.focus();
+  }, [last]);
   return (
     <Doorway title={t("shell.signInTitle")}>
       <form action={submit} className="flex w-full flex-col gap-4 rounded-xl border bg-surface p-6 shadow-xs">
@@ -55,7 +59,7 @@ export function SignIn({ signOn }: { signOn?: SignOnOffer }): ReactNode {
           />
         </Field>
         <Field label={t("shell.password")}>
-          <Input name="password" type="password" required autoComplete="current-password" />
+          <Input ref={password} name="password" type="password" required autoComplete="current-password" />
         </Field>
         {last.error && <Notice tone="bad">{last.error}</Notice>}
         <Button type="submit" variant={signOn ? "secondary" : "primary"} busy={busy}>

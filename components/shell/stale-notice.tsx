@@ -1,8 +1,9 @@
 import { notifyManager, type Query, useQueryClient } from "@tanstack/react-query";
 import { type ReactNode, useCallback, useSyncExternalStore } from "react";
 import { useTranslations } from "use-intl";
-import { ApiError, isOutage } from "../data/api-error.ts";
+import { ApiError, isOutage, isSignedOut } from "../data/api-error.ts";
 import { useFormat } from "../text/format.ts";
+import { Failure } from "../ui/failure.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { useNow } from "../ui/time.tsx";
 
@@ -20,7 +21,11 @@ function Age({ state }: { state: Query["state"] }): ReactNode {
   const age = useFormat().duration(Math.ceil((useNow() - state.dataUpdatedAt) / 1000) * 1000);
   return (
     <Notice tone="warn" className="rounded-none border-b px-4 lg:px-6">
-      {t(state.error instanceof ApiError ? "staleDatabase" : "stale", { age })}
+      {state.error && isSignedOut(state.error) ? (
+        <Failure error={state.error} />
+      ) : (
+        t(state.error instanceof ApiError ? "staleDatabase" : "stale", { age })
+      )}
     </Notice>
   );
 }

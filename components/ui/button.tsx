@@ -2,6 +2,7 @@ import clsx from "clsx";
 import { LoaderCircle, type LucideIcon } from "lucide-react";
 import type { ComponentProps, ReactNode } from "react";
 import { Link, type LinkProps } from "./link.tsx";
+import { usePressGuard } from "./use-press-guard.ts";
 
 const VARIANTS = {
   primary: "border-ink bg-ink text-surface hover:bg-ink/85",
@@ -24,17 +25,24 @@ function buttonClass({ variant = "secondary", size = "md" }: Look, iconOnly: boo
   );
 }
 
-export type ButtonProps = ComponentProps<"button"> & Look & { busy?: boolean };
+export type ButtonProps = ComponentProps<"button"> &
+  Look & {
+    /** Every button that writes gives this, which also keeps it from being pressed twice. */
+    busy?: boolean;
+  };
 
 /** With an icon and no children, give it an `aria-label`. */
-export function Button({ variant, size, icon, busy, disabled, className, children, ...props }: ButtonProps): ReactNode {
+export function Button({ variant, size, icon, busy, onClick, className, children, ...props }: ButtonProps): ReactNode {
+  const guard = usePressGuard(busy);
   const Icon = busy ? LoaderCircle : icon;
   return (
     <button
       type="button"
       title={props["aria-label"]}
-      disabled={disabled || busy}
-      className={clsx(buttonClass({ variant, size }, !children), className)}
+      // Not `disabled`, which would lose the focus.
+      aria-disabled={guard.waiting || undefined}
+      onClick={(event) => (guard.refuses(event) ? event.preventDefault() : onClick?.(event))}
+      className={clsx(buttonClass({ variant, size }, !children), busy && "cursor-progress opacity-60", className)}
       {...props}
     >
       {Icon && <Icon className={clsx("size-3.5 shrink-0", busy && "animate-spin")} />}

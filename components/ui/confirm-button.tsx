@@ -45,7 +45,13 @@ export function ConfirmButton({ confirm, ...props }: ButtonProps & { confirm: Co
   const [open, setOpen] = useState(false);
   return (
     <>
-      <Button {...props} onClick={() => setOpen(true)} />
+      <Button
+        {...props}
+        onClick={(event) => {
+          props.onClick?.(event);
+          setOpen(true);
+        }}
+      />
       {open && <ConfirmDialog {...confirm} onClose={() => setOpen(false)} />}
     </>
   );

@@ -1,28 +1,37 @@
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
-import type { ProblemCode } from "@/contract/problem.ts";
-import { ApiError, UnconfirmedError } from "../data/api-error.ts";
+import { ApiError, isSignedOut, UnconfirmedError } from "../data/api-error.ts";
+import { links } from "../links.ts";
+import { useFormat } from "../text/format.ts";
+import { wordRefusal } from "../text/refusal-words.ts";
 import { Notice } from "./notice.tsx";
 
-/** Why a request failed. A refusal has a headline in the viewer's language, above the broker's own words. */
+const LINE = "mt-0.5 block font-normal text-xs";
+
+const signInLink = (chunks: ReactNode): ReactNode => (
+  <a href={links.signIn()} target="_blank" rel="noopener" className="link">
+    {chunks}
+  </a>
+);
+
+/** Why a request failed, in the viewer's language. */
 export function Failure({ error }: { error: Error }): ReactNode {
   const t = useTranslations();
+  const format = useFormat();
   if (!(error instanceof ApiError))
     return t(error instanceof UnconfirmedError ? "common.unconfirmed" : "common.unreachable");
-  const { code, title, detail } = error.problem;
-  // Behind a load balancer, a newer node may answer with a code that this page does not know.
-  const headline = `problems.${code as ProblemCode}` as const;
+  const { title, hint, lines } = wordRefusal(t, format, error.problem);
   return (
     <>
-      <span className="block font-medium">{t.has(headline) ? t(headline) : title}</span>
-      {code === "topic_not_found" || code === "group_not_found" ? (
-        // The broker's own words for these tell a program how to create it.
-        <span className="mt-0.5 block font-normal text-xs">{t("overview.gone")}</span>
-      ) : (
-        <span lang="en" className="mt-0.5 block font-normal text-xs">
-          {detail}
+      <span className="block font-medium">{title}</span>
+      <span className={LINE}>
+        {isSignedOut(error) ? t.rich("refusals.signInElsewhere", { link: signInLink }) : hint}
+      </span>
+      {lines?.map((line) => (
+        <span key={line} className="mt-1.5 block whitespace-pre-wrap rounded bg-surface px-2 py-1 font-normal text-xs">
+          {line}
         </span>
-      )}
+      ))}
     </>
   );
 }

@@ -1,6 +1,6 @@
 import { parseAsString, useQueryStates } from "nuqs";
 import { Tabs as Radix } from "radix-ui";
-import type { ReactNode } from "react";
+import { Activity, type ReactNode, useState } from "react";
 
 interface Tab {
   id: string;
@@ -8,17 +8,19 @@ interface Tab {
   content: ReactNode;
 }
 
-/** The open tab lives in the URL as `?tab=`. Only its content is mounted, and a place in one tab's list is not kept. */
+/**
+ * The open tab lives in the URL as `?tab=`, and a place in one tab's list is not kept. A tab in which something has been
+ * typed keeps its state while it is hidden, and reads nothing meanwhile. The others are unmounted.
+ */
 export function Tabs({ label, tabs }: { label: string; tabs: (Tab | false | null | undefined)[] }): ReactNode {
   const [{ tab: wanted }, set] = useQueryStates({ tab: parseAsString, cursor: parseAsString }, { history: "push" });
   const shown = tabs.filter((tab) => !!tab);
   const first = shown[0]?.id;
+  const open = shown.find(({ id }) => id === wanted)?.id ?? first;
+  const [edited, setEdited] = useState<string[]>([]);
   return (
-    <Radix.Root
-      value={shown.find(({ id }) => id === wanted)?.id ?? first}
-      onValueChange={(id) => set({ tab: id === first ? null : id, cursor: null })}
-    >
-      <Radix.List aria-label={label} className="flex sm:gap-2 overflow-x-auto shadow-[inset_0_-1px_var(--line)]">
+    <Radix.Root value={open} onValueChange={(id) => set({ tab: id === first ? null : id, cursor: null })}>
+      <Radix.List aria-label={label} className="flex overflow-x-auto sm:gap-2 shadow-[inset_0_-1px_var(--line)]">
         {shown.map((tab) => (
           <Radix.Trigger
             key={tab.id}
@@ -29,10 +31,18 @@ export function Tabs({ label, tabs }: { label: string; tabs: (Tab | false | null
           </Radix.Trigger>
         ))}
       </Radix.List>
-      {shown.map((tab) => (
-        <Radix.Content key={tab.id} value={tab.id} tabIndex={-1} className="flex flex-col gap-4 pt-4 outline-none">
-          {tab.content}
-        </Radix.Content>
+      {shown.map(({ id, content }) => (
+        <Activity key={id} mode={id === open ? "visible" : "hidden"}>
+          <Radix.Content
+            forceMount
+            value={id}
+            tabIndex={-1}
+            onChange={() => edited.includes(id) || setEdited([...edited, id])}
+            className="flex flex-col gap-4 pt-4 outline-none"
+          >
+            {(id === open || edited.includes(id)) && content}
+          </Radix.Content>
+        </Activity>
       ))}
     </Radix.Root>
   );

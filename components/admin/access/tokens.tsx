@@ -2,6 +2,7 @@ import { KeyRound, Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useTranslations } from "use-intl";
 import type { Me, Token } from "@/contract/access.ts";
+import { useKeptState } from "../../data/use-kept-state.ts";
 import { useRead } from "../../data/use-read.ts";
 import { useWrite } from "../../data/use-write.tsx";
 import { Badge } from "../../ui/badge.tsx";
@@ -10,6 +11,7 @@ import { ConfirmButton } from "../../ui/confirm-button.tsx";
 import { EmptyState } from "../../ui/empty-state.tsx";
 import { Loaded } from "../../ui/loaded.tsx";
 import { Panel } from "../../ui/panel.tsx";
+import { SecretDialog } from "../../ui/secret-dialog.tsx";
 import { Row, Table, Td, Th } from "../../ui/table.tsx";
 import { Time } from "../../ui/time.tsx";
 import { ActionsTh } from "../row-actions.tsx";
@@ -62,6 +64,11 @@ export function Tokens({ me }: { me: Me }): ReactNode {
   const t = useTranslations("admin");
   const common = useTranslations("common");
   const [adding, setAdding] = useState(false);
+  const [secret, setSecret] = useKeptState<string | null>("new-token", null);
+  const created = (token: string): void => {
+    setAdding(false);
+    setSecret(token);
+  };
   const add = (
     <Button icon={Plus} onClick={() => setAdding(true)}>
       {t("tokens.add")}
@@ -94,7 +101,15 @@ export function Tokens({ me }: { me: Me }): ReactNode {
           )
         }
       </Loaded>
-      {adding && <TokenDialog me={me} onClose={() => setAdding(false)} />}
+      {adding && <TokenDialog me={me} onCreated={created} onClose={() => setAdding(false)} />}
+      {secret && (
+        <SecretDialog
+          title={t("tokens.created")}
+          description={t("tokens.shownOnce")}
+          secret={secret}
+          onClose={() => setSecret(null)}
+        />
+      )}
     </Panel>
   );
 }

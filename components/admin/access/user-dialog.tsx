@@ -2,9 +2,11 @@ import { type ReactNode, useState } from "react";
 import { useTranslations } from "use-intl";
 import type { Me, User } from "@/contract/access.ts";
 import { MIN_PASSWORD_LENGTH, ROLES, type Role } from "@/contract/rights.ts";
+import { useChanges } from "../../data/use-changes.ts";
 import { useWrite } from "../../data/use-write.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
 import { Field, Input, Select } from "../../ui/field.tsx";
+import { Notice } from "../../ui/notice.tsx";
 import { textOf } from "../form-values.ts";
 import { GrantFields, grantOf } from "./grant.tsx";
 
@@ -15,9 +17,11 @@ export function UserDialog({ me, user, onClose }: { me: Me; user?: User; onClose
   const create = useWrite("createUser", { inlineError: true, onSuccess: onClose });
   const put = useWrite("putUser", { inlineError: true, onSuccess: onClose });
   const { error, isPending } = user ? put : create;
+  const changesIn = useChanges(user, put.error);
   const run = (form: FormData): void => {
     const [settings, password] = [{ role, ...grantOf(form) }, textOf(form, "password")];
-    if (user) put.mutate({ params: { name: user.name }, body: { ...settings, password: password || undefined } });
+    if (user)
+      put.mutate({ params: { name: user.name }, body: { ...changesIn(settings), password: password || undefined } });
     else create.mutate({ body: { name: textOf(form, "name"), password, ...settings } });
   };
   return (
@@ -41,6 +45,7 @@ export function UserDialog({ me, user, onClose }: { me: Me; user?: User; onClose
           ))}
         </Select>
       </Field>
+      {user?.name === me.name && role !== "admin" && <Notice tone="warn">{t("users.ownAccess")}</Notice>}
       <GrantFields me={me} grant={user} readsOnly={role === "viewer"} />
       <Field
         label={t(user ? "users.newPassword" : "users.password")}

@@ -2,47 +2,47 @@ import { type ReactNode, useState } from "react";
 import { useTranslations } from "use-intl";
 import { CHANNEL_KINDS, type ChannelKind, type NoticeLanguage } from "@/contract/alert-kinds.ts";
 import type { Channel } from "@/contract/alerts.ts";
+import { useChanges } from "../../data/use-changes.ts";
 import { useWrite } from "../../data/use-write.tsx";
 import { LOCALES } from "../../text/locales.ts";
-import { CodeBlock } from "../../ui/code.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
 import { Checkbox, Field, Input, Select } from "../../ui/field.tsx";
+import { SecretDialog } from "../../ui/secret-dialog.tsx";
 import { textOf } from "../form-values.ts";
 import { TargetFields, targetOf } from "./target-fields.tsx";
 import { useNoticeLanguage } from "./use-notice-language.ts";
 
 interface ChannelDialogProps {
   channel?: Channel;
-  all: Channel[];
   onClose(): void;
 }
 
-export function ChannelDialog({ channel, all, onClose }: ChannelDialogProps): ReactNode {
+export function ChannelDialog({ channel, onClose }: ChannelDialogProps): ReactNode {
   const t = useTranslations("admin");
   const common = useTranslations("common");
   const ownLanguage = useNoticeLanguage();
   const [kind, setKind] = useState(channel?.kind ?? "webhook");
   const [withTarget, setWithTarget] = useState(!channel);
-  const [taken, setTaken] = useState(false);
   const put = useWrite("putChannel", { inlineError: true, onSuccess: (saved) => saved.standardSecret || onClose() });
+  const changesIn = useChanges(channel, put.error);
   if (put.data?.standardSecret) {
     return (
-      <Dialog key="secret" title={t("channels.saved")} description={t("channels.standardSecret")} onClose={onClose}>
-        <CodeBlock text={put.data.standardSecret} />
-      </Dialog>
+      <SecretDialog
+        title={t("channels.saved")}
+        description={t("channels.standardSecret")}
+        secret={put.data.standardSecret}
+        onClose={onClose}
+      />
     );
   }
   const run = (form: FormData): void => {
     const name = channel?.name ?? textOf(form, "name").trim();
-    const wouldReplace = !channel && all.some((other) => other.name === name);
-    setTaken(wouldReplace);
-    if (wouldReplace) return;
-    const body = {
-      language: textOf(form, "language") as NoticeLanguage,
-      enabled: !channel || form.has("enabled"),
-      target: withTarget ? targetOf(kind, form) : undefined,
-    };
-    put.mutate({ params: { name }, body });
+    const language = textOf(form, "language") as NoticeLanguage;
+    const target = withTarget ? targetOf(kind, form) : undefined;
+    const settings = channel
+      ? changesIn({ language, enabled: form.has("enabled") }, target && ["kind", "address", "mail"])
+      : { language, expected: null };
+    put.mutate({ params: { name }, body: { ...settings, target } });
   };
   return (
     <Dialog
@@ -53,7 +53,7 @@ export function ChannelDialog({ channel, all, onClose }: ChannelDialogProps): Re
     >
       {!channel && (
         <div className="grid grid-cols-2 gap-4">
-          <Field label={common("name")} error={taken && t("channels.taken")}>
+          <Field label={common("name")}>
             <Input name="name" placeholder="on-call" required />
           </Field>
           <Field label={t("channels.kind")}>

@@ -100,7 +100,7 @@ export function Channels(): ReactNode {
                 ))}
               </Table>
             )}
-            {editing && <ChannelDialog {...editing} all={channels} onClose={() => setEditing(undefined)} />}
+            {editing && <ChannelDialog {...editing} onClose={() => setEditing(undefined)} />}
           </>
         )}
       </Loaded>

@@ -3,6 +3,7 @@ import { useTranslations } from "use-intl";
 import { RULE_DEFAULTS, RULE_KINDS, type RuleKind } from "@/contract/alert-kinds.ts";
 import type { Rule } from "@/contract/alerts.ts";
 import { MINUTE_MS } from "@/contract/limits.ts";
+import { useChanges } from "../../data/use-changes.ts";
 import { useRead } from "../../data/use-read.ts";
 import { useWrite } from "../../data/use-write.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
@@ -53,19 +54,25 @@ function SubjectFields({ kind, onKind }: { kind: RuleKind; onKind(kind: RuleKind
 function ChannelChoice({ chosen }: { chosen: string[] | null }): ReactNode {
   const t = useTranslations("admin");
   const [all, setAll] = useState(chosen === null);
+  const [ticked, setTicked] = useState(chosen ?? []);
   const channels = useRead("listChannels", WHOLE_LIST).data?.channels ?? [];
   return (
     <fieldset className="flex flex-col gap-1.5">
       <legend className="mb-1.5 font-medium text-xs">{t("channels.title")}</legend>
       <Checkbox name="allChannels" label={t("rules.allChannels")} checked={all} onChange={() => setAll(!all)} />
+      {/* These keep the saved order, and do not wait for the list of channels. */}
+      {ticked.map((name) => (
+        <input key={name} type="hidden" name="channels" value={name} />
+      ))}
       {!all &&
         channels.map(({ name }) => (
           <Checkbox
             key={name}
-            name="channels"
-            value={name}
             label={name}
-            defaultChecked={chosen?.includes(name)}
+            checked={ticked.includes(name)}
+            onChange={({ target }) =>
+              setTicked(target.checked ? [...ticked, name] : ticked.filter((other) => other !== name))
+            }
             className="ml-5.5"
           />
         ))}
@@ -80,6 +87,7 @@ export function RuleDialog({ rule, title, onClose }: { rule?: Rule; title: strin
   const create = useWrite("createRule", { inlineError: true, onSuccess: onClose });
   const put = useWrite("putRule", { inlineError: true, onSuccess: onClose });
   const { error, isPending } = rule ? put : create;
+  const changesIn = useChanges(rule, put.error);
   const { threshold, forMs } = rule ?? RULE_DEFAULTS[kind];
   const unit = UNITS[kind] ?? 1;
   const run = (form: FormData): void => {
@@ -90,7 +98,7 @@ export function RuleDialog({ rule, title, onClose }: { rule?: Rule; title: strin
       enabled: form.has("enabled"),
     };
     const subject = { kind, topic: textOf(form, "topic") || null, group: textOf(form, "group") || null };
-    if (rule) put.mutate({ params: { id: rule.id }, body: settings });
+    if (rule) put.mutate({ params: { id: rule.id }, body: changesIn(settings) });
     else create.mutate({ body: { ...subject, ...settings } });
   };
   return (

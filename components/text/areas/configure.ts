@@ -137,7 +137,6 @@ export const configure = area(
       time: "Choose a date and a time.",
       headerName: "Give each header a name.",
       headerTwice: "“{name}” is there twice. Keep one.",
-      taken: "This name is taken.",
     },
     headers: {
       add: "Add header",
@@ -173,6 +172,9 @@ export const configure = area(
       loss: "{unfinished, number} unfinished and {dead, number} dead will never be handled. All that is stored in it goes, the archive too. This cannot be undone.",
       noLoss:
         "No delivery is unfinished or dead. All that is stored in it goes, the archive too. This cannot be undone.",
+      questionUnread: "Delete {name} and its {count, plural, one {# message} other {# messages}}?",
+      questionManyUnread: "Delete {name} and its more than {count, number} messages?",
+      unreadLoss: "No group reads them, and they will never be handled. This cannot be undone.",
       done: "Deleted {name}",
     },
     create: {
@@ -202,6 +204,7 @@ export const configure = area(
       reached: "Reached",
       routingKey: "Routing key does not match",
       headers: "Headers do not match",
+      notStarted: "Has not started yet",
       everything: "All messages",
       noGroups: "This topic has no groups yet",
     },
@@ -348,7 +351,6 @@ export const configure = area(
       time: "请选择日期和时间。",
       headerName: "每个消息头都需要名称。",
       headerTwice: "“{name}”出现了两次，请只保留一个。",
-      taken: "该名称已被使用。",
     },
     headers: {
       add: "添加消息头",
@@ -383,6 +385,9 @@ export const configure = area(
       question: "删除 {name}{total, plural, =0 {} other { 及其 # 条投递}}？",
       loss: "{unfinished, number} 条未完成的投递和 {dead, number} 条死信将永远不会被处理。其中存储的全部内容（包括归档）都会删除，且无法撤销。",
       noLoss: "没有未完成的投递或死信。其中存储的全部内容（包括归档）都会删除，且无法撤销。",
+      questionUnread: "删除 {name} 及其 {count, plural, other {# 条消息}}？",
+      questionManyUnread: "删除 {name} 及其超过 {count, number} 条消息？",
+      unreadLoss: "没有消费组读取这些消息，它们将永远不会被处理。此操作无法撤销。",
       done: "已删除 {name}",
     },
     create: {
@@ -410,6 +415,7 @@ export const configure = area(
       reached: "会收到",
       routingKey: "路由键不匹配",
       headers: "消息头不匹配",
+      notStarted: "尚未到起始时间",
       everything: "全部消息",
       noGroups: "此主题还没有消费组",
     },

@@ -1,0 +1,87 @@
+import { GROUP_DEFAULTS, type Group, type GroupChangeInput } from "@/contract/groups.ts";
+import { TOPIC_DEFAULTS, type Topic, type TopicChangeInput } from "@/contract/topics.ts";
+import type { risks } from "../text/areas/risks.ts";
+import type { Format } from "../text/format.ts";
+
+/** Something that a save will do and its user may not expect, as a text of the catalogue with its arguments. */
+export interface Risk {
+  text: keyof (typeof risks)["en"];
+  values?: Record<string, string | number>;
+  /** It is often meant, so it is said but needs no confirmation. */
+  mild?: true;
+}
+
+/** Any text is a valid pattern. These were most likely meant as something else, and then match nothing. */
+export function patternRisks(patterns: readonly string[] | null | undefined): Risk[] {
+  return (patterns ?? []).flatMap((pattern): Risk[] => {
+    const words = pattern === "" ? [] : pattern.split(".");
+    const values = { pattern: `“${pattern}”` };
+    if (/[\s,;|，；、]/.test(pattern)) return [{ text: "several", values }];
+    if (words.some((word) => word !== "*" && word !== "#" && /[*#＊＃]/.test(word)))
+      return [{ text: "wildcardInWord", values }];
+    return words.includes("") ? [{ text: "emptyWord", values }] : [];
+  });
+}
+
+function retryRisks(group: Group, change: GroupChangeInput, format: Format): Risk[] {
+  const {
+    backoff = group.backoff,
+    retryDelayMs = group.retryDelayMs,
+    maxRetryDelayMs = group.maxRetryDelayMs,
+  } = change;
+  const [first, longest] = [
+    retryDelayMs ?? GROUP_DEFAULTS.retryDelayMs,
+    maxRetryDelayMs ?? GROUP_DEFAULTS.maxRetryDelayMs,
+  ];
+  const touched = ["backoff", "retryDelayMs", "maxRetryDelayMs"].some((field) => field in change);
+  if (!touched || backoff === "levels" || first <= longest) return [];
+  return [{ text: "firstRetry", values: { first: format.duration(first), longest: format.duration(longest) } }];
+}
+
+function backlogRisks(group: Group, change: GroupChangeInput, format: Format): Risk[] {
+  const { scheduled, pending, processing, retrying, dead } = group.counts;
+  const unfinished = scheduled + pending + processing + retrying;
+  const { expiresAfterMs, ttlMs, maxLength: max = group.maxLength, overflow = group.overflow } = change;
+  const found: Risk[] = [];
+  if (expiresAfterMs && unfinished + dead > 0)
+    found.push({ text: "idleDeletion", values: { time: format.duration(expiresAfterMs), unfinished, dead } });
+  if (max && pending > max && ("maxLength" in change || "overflow" in change))
+    found.push({ text: overflow === "reject" ? "overflowRefuses" : "overflowKills", values: { pending, max } });
+  if (ttlMs && group.oldestPendingMs > ttlMs) {
+    const values = { waited: format.duration(group.oldestPendingMs), time: format.duration(ttlMs) };
+    found.push({ text: "shortTtl", values });
+  }
+  return found;
+}
+
+/** `readTopics` are the topics that have a group, if that is known. */
+export function groupRisks(group: Group, change: GroupChangeInput, format: Format, readTopics?: string[]): Risk[] {
+  const newPatterns = change.filter?.routingKeys?.filter((pattern) => !group.filter?.routingKeys?.includes(pattern));
+  const found = [
+    ...patternRisks(newPatterns),
+    ...retryRisks(group, change, format),
+    ...backlogRisks(group, change, format),
+  ];
+  const topic = change.deadLetter?.topic;
+  if (topic === group.topic) found.push({ text: "ownTopic" });
+  else if (topic && topic !== group.deadLetter?.topic && readTopics && !readTopics.includes(topic))
+    found.push({ text: "unreadTopic", values: { topic }, mild: true });
+  return found;
+}
+
+/** `largestBytes` is the size of the largest partition. */
+export function topicRisks(topic: Topic, change: TopicChangeInput, format: Format, largestBytes: number): Risk[] {
+  const { deleteAfterMs, stream } = change;
+  const found: Risk[] = [];
+  const keptMs = deleteAfterMs === null ? TOPIC_DEFAULTS.deleteAfterMs : (deleteAfterMs ?? topic.deleteAfterMs);
+  // Nothing in the topic is older than this.
+  const ageMs = Date.now() - Date.parse(topic.createdAt);
+  if (keptMs < Math.min(topic.deleteAfterMs, ageMs))
+    found.push({ text: "deletesArchive", values: { time: format.duration(keptMs) } });
+  if (stream && !topic.stream) found.push({ text: "becomesStream", mild: true });
+  const cuts = (limit: "maxAgeMs" | "maxBytes", now: number): boolean =>
+    (stream?.[limit] ?? now) < Math.min(topic.stream?.[limit] ?? now, now);
+  if (largestBytes > 0 && (cuts("maxAgeMs", ageMs) || cuts("maxBytes", largestBytes)))
+    found.push({ text: "trimsStream" });
+  return found;
+}
