@@ -15,9 +15,10 @@ const SMALL_BYTES = 16 * KIB;
 const HELD_BYTES = 64 * MIB;
 /**
  * A body takes several times its size while it is parsed and written, so far less is worked on than is held.
- * The queue is short because a refusal that comes late makes clients open yet more connections.
+ * The queue is short because a refusal that comes late makes clients open yet more connections. In a flood only a
+ * few publishes are worked on at once, or they would leave no time for the pulls and acks that finish the work.
  */
-const WORK = { capacity: 2 * MIB, maxWaiting: 128, maxWaitMs: 5000 };
+const WORK = { capacity: 2 * MIB, floodCapacity: 128 * KIB, maxWaiting: 128, maxWaitMs: 5000 };
 /** What the smallest publish counts as, which allows 2,048 of them at once. */
 const MIN_BYTES = KIB;
 /** Requests that may wait are counted apart, so that they never keep out the acks and publishes that would end their wait. */
@@ -65,7 +66,7 @@ export function addAdmission(app: FastifyInstance, mostOpen = MOST_OPEN): void {
         new Problem("rate_limited", `This node has ${mostOpen[kind]} ${what} open. Try again, or add a node.`),
       );
     }
-    if (lane.isFull && isPublish(request.routeOptions)) return done(busy());
+    if (isPublish(request.routeOptions) && lane.turnsAway()) return done(busy());
     open[kind]++;
     reply.raw.once("close", () => open[kind]--);
 

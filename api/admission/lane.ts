@@ -1,6 +1,8 @@
 export interface LaneLimits {
   /** The bytes that may be inside at once. A larger entrant goes in alone. */
   capacity: number;
+  /** The same while most newcomers are turned away. */
+  floodCapacity: number;
   /** More than this many may wait only while together they are smaller than the capacity. */
   maxWaiting: number;
   maxWaitMs: number;
@@ -12,6 +14,9 @@ interface Entrant {
   timer: NodeJS.Timeout;
 }
 
+/** A flood begins when refusals are this far ahead of admissions, and ends when admissions have caught up. */
+const FLOOD_LEAD = 16;
+
 /** Lets work in by its size, first come first served, and turns away what would have to wait too long. */
 export class Lane {
   private readonly limits: LaneLimits;
@@ -19,21 +24,25 @@ export class Lane {
   private inside = 0;
   private waitingBytes = 0;
   private held = false;
+  private refusalLead = 0;
+  private flooded = false;
 
   constructor(limits: LaneLimits) {
     this.limits = limits;
   }
 
-  get isFull(): boolean {
-    return this.waiting.size >= this.limits.maxWaiting && this.waitingBytes >= this.limits.capacity;
+  /** Whether a newcomer must be turned away, which counts as a refusal. */
+  turnsAway(): boolean {
+    const isFull = this.waiting.size >= this.limits.maxWaiting && this.waitingBytes >= this.limits.capacity;
+    if (isFull) this.addToLead(1);
+    return isFull;
   }
 
   /** Calls `decide` once, at once if it can. Whoever is admitted must `leave` with the same size. */
   enter(bytes: number, decide: (admitted: boolean) => void): void {
     if (this.waiting.size === 0 && this.fits(bytes)) {
-      this.inside += bytes;
-      decide(true);
-    } else if (this.isFull) {
+      this.admit(bytes, decide);
+    } else if (this.turnsAway()) {
       decide(false);
     } else {
       const entrant: Entrant = { bytes, decide, timer: setTimeout(() => this.expire(entrant), this.limits.maxWaitMs) };
@@ -54,7 +63,19 @@ export class Lane {
   }
 
   private fits(bytes: number): boolean {
-    return !this.held && (this.inside === 0 || this.inside + bytes <= this.limits.capacity);
+    const capacity = this.flooded ? this.limits.floodCapacity : this.limits.capacity;
+    return !this.held && (this.inside === 0 || this.inside + bytes <= capacity);
+  }
+
+  private admit(bytes: number, decide: Entrant["decide"]): void {
+    this.inside += bytes;
+    this.addToLead(-1);
+    decide(true);
+  }
+
+  private addToLead(step: 1 | -1): void {
+    this.refusalLead = Math.min(Math.max(this.refusalLead + step, 0), FLOOD_LEAD);
+    this.flooded = this.refusalLead >= (this.flooded ? 1 : FLOOD_LEAD);
   }
 
   private dequeue(entrant: Entrant): void {
@@ -73,8 +94,7 @@ export class Lane {
     for (const entrant of this.waiting) {
       if (!this.fits(entrant.bytes)) return;
       this.dequeue(entrant);
-      this.inside += entrant.bytes;
-      entrant.decide(true);
+      this.admit(entrant.bytes, entrant.decide);
     }
   }
 }

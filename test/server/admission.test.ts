@@ -7,7 +7,7 @@ import { eventually, type TestBroker, TOKEN, testBroker, unique } from "../suppo
 
 describe("a lane", () => {
   function lane(limits = {}) {
-    const made = new Lane({ capacity: 10, maxWaiting: 2, maxWaitMs: 60_000, ...limits });
+    const made = new Lane({ capacity: 10, floodCapacity: 5, maxWaiting: 2, maxWaitMs: 60_000, ...limits });
     const decided: string[] = [];
     const enter = (name: string, bytes: number) =>
       made.enter(bytes, (admitted) => decided.push(admitted ? name : `not ${name}`));
@@ -22,6 +22,23 @@ describe("a lane", () => {
     expect(decided.slice(2)).toEqual(["heavy"]);
     made.leave(50);
     expect(decided.slice(3)).toEqual(["b"]);
+  });
+
+  test("lets less in while it refuses most, and all again once it does not", () => {
+    const { made, decided, enter } = lane();
+    const admitted = () => decided.filter((name) => !name.startsWith("not"));
+    for (const name of "abcd") enter(name, 5);
+    for (let n = 0; n < 100; n++) enter("flood", 5);
+    made.leave(5);
+    expect(admitted()).toEqual(["a", "b"]);
+    made.leave(5);
+    expect(admitted()).toEqual(["a", "b", "c"]);
+
+    for (let n = 0; n < 20; n++) {
+      made.leave(5);
+      enter("calm", 5);
+    }
+    expect(admitted()).toHaveLength(24);
   });
 
   test("refuses one who waits too long, which lets in those behind", async () => {
