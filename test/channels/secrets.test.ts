@@ -1,6 +1,7 @@
 import { afterAll, afterEach, expect, onTestFinished, test } from "vitest";
 import { sql } from "../../db/sql.ts";
 import { mockHook } from "../alerts/mock-hook.ts";
+import { mockMail } from "../alerts/mock-mail.ts";
 import { alertingBroker } from "../alerts/support.ts";
 
 const [KEY, NEW_KEY] = ["the-first-key-".repeat(3), "the-second-key-".repeat(3)];
@@ -10,7 +11,8 @@ const SECRETS = /path-secret|signing-secret|mail-password/;
 const t = await alertingBroker();
 const hook = await mockHook();
 hook.answer = () => ({ status: 204 });
-afterAll(() => Promise.all([t.stop(), hook.close()]));
+const smtp = await mockMail("mail-password");
+afterAll(() => Promise.all([t.stop(), hook.close(), smtp.close()]));
 afterEach(async () => {
   expect(t.logged.join()).not.toMatch(new RegExp(`${SECRETS.source}|${KEY}|${NEW_KEY}`));
   await t.reset();
@@ -18,7 +20,14 @@ afterEach(async () => {
 });
 
 const webhook = { kind: "webhook", url: `${hook.url}/path-secret`, secret: "signing-secret-0123456789" };
-const mail = { kind: "smtp", host: "127.0.0.1", from: "a@example.com", to: ["b@example.com"], user: "mq" };
+const mail = {
+  kind: "smtp",
+  host: "127.0.0.1",
+  port: smtp.port,
+  from: "a@example.com",
+  to: ["b@example.com"],
+  user: "mq",
+};
 
 async function nodeWith(keys: { secretKey?: string; oldSecretKey?: string }) {
   const node = await t.addNode(keys);

@@ -4,7 +4,7 @@ import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
 import { errorText } from "../../client/ground/error-text.ts";
 import { firstLine } from "../../client/ground/log.ts";
-import { freePort } from "../support/free-port.ts";
+import { refusingPort } from "../support/refusing-port.ts";
 import { range } from "./support.ts";
 
 const headlines = (thrown: unknown) =>
@@ -13,8 +13,9 @@ const headlines = (thrown: unknown) =>
     .filter((line) => !line.startsWith("    at "));
 
 test("a connection that two addresses refuse names both, in the history and in the log", async () => {
-  const port = await freePort();
-  const addresses = ["127.0.0.1", "127.0.0.2"].map((address) => ({ address, family: 4 }));
+  const hosts = ["127.0.0.1", "127.0.0.2"];
+  const port = await refusingPort(hosts);
+  const addresses = hosts.map((address) => ({ address, family: 4 }));
   const lookup = (_host: string, _options: object, done: any) => done(null, addresses);
   const [refused] = await once(connect({ host: "gateway.test", port, autoSelectFamily: true, lookup }), "error");
   const [first, second] = addresses.map(({ address }) => `connect ECONNREFUSED ${address}:${port}`);

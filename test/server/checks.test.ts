@@ -6,6 +6,7 @@ import { checkDatabase } from "../../server/checks/check-database.ts";
 import { judgeServer } from "../../server/checks/findings.ts";
 import { unique } from "../support/broker.ts";
 import { freePort } from "../support/free-port.ts";
+import { refusingPort } from "../support/refusing-port.ts";
 
 const SETTINGS = { requireDurability: true, poolSize: 16 };
 
@@ -124,7 +125,7 @@ describe("a real server", () => {
 
   test("one host may be down, but not all, and only one may take writes", async () => {
     const { name } = await account();
-    const down = `127.0.0.1:${await freePort()}`;
+    const down = `127.0.0.1:${await refusingPort()}`;
     const url = (hosts: string) => `mysql://${name}:right@${hosts}/${name}`;
     expect(await failures(url(`${down},${host}`))).toEqual([]);
     expect(await failures(url(down))).toEqual([expect.stringContaining(`nothing listens at ${down}`)]);
