@@ -6,6 +6,7 @@ import type { BrokerApi } from "./broker-api.ts";
 import { notice, oneLine, table } from "./output.ts";
 
 const MOST_LISTED = 10;
+const MOST_SEARCHED = 10;
 
 async function causesOf(api: BrokerApi, { topic, group }: FilterQueryInput): Promise<ErrorGroup[]> {
   const causes = new Map<string, ErrorGroup>();
@@ -34,6 +35,24 @@ function matching(causes: ErrorGroup[], wanted: string): ErrorGroup[] {
   return tests.map((test) => causes.filter(test)).find((found) => found.length > 0) ?? [];
 }
 
+/** A cause's title and sample have one message's ids, so a text that was copied from another is looked for in the newest errors. */
+async function causesWithText(
+  api: BrokerApi,
+  { error, ...filter }: FilterQueryInput,
+  causes: ErrorGroup[],
+): Promise<ErrorGroup[]> {
+  const wanted = plain(error ?? "");
+  const pages = await Promise.all(
+    causes.slice(0, MOST_SEARCHED).map(({ fingerprint }) => {
+      const query = { ...filter, error: fingerprint, limit: LIMITS.maxPage };
+      return api.call(lookRoutes.listDeliveries, { query });
+    }),
+  );
+  return causes.filter((_, index) =>
+    pages[index]?.deliveries.some(({ lastError }) => plain(lastError ?? "").includes(wanted)),
+  );
+}
+
 function listed(causes: ErrorGroup[]): string {
   return table(causes.slice(0, MOST_LISTED).map(({ fingerprint, title }) => ["", fingerprint, oneLine(title)]));
 }
@@ -44,7 +63,9 @@ export async function withCauseFound(api: BrokerApi, filter: FilterQueryInput): 
   const wanted = plain(filter.error);
   if (wanted === "") throw new Error("--error is empty.");
   const causes = await causesOf(api, filter);
-  const [cause, ...others] = matching(causes, wanted);
+  const isFingerprint = /^[\da-f]{16}$/.test(wanted);
+  const named = matching(causes, wanted);
+  const [cause, ...others] = named.length > 0 || isFingerprint ? named : await causesWithText(api, filter, causes);
   if (cause && others.length > 0) {
     throw new Error(`--error fits several causes. Give one's fingerprint:\n${listed([cause, ...others])}`);
   }
@@ -54,7 +75,7 @@ export async function withCauseFound(api: BrokerApi, filter: FilterQueryInput): 
     return { ...filter, error: cause.fingerprint };
   }
   // A script may redrive a cause whether or not it has occurred.
-  if (/^[\da-f]{16}$/.test(wanted)) {
+  if (isFingerprint) {
     notice(`No known cause has the fingerprint ${wanted}.`);
     return { ...filter, error: wanted };
   }

@@ -77,3 +77,20 @@ test("--error finds a cause by its text, says how flags were read, and never sil
   expect(found.stderr).toMatch(/read in America\/New_York, as 2020-01-01T00:00:00-05:00[\s\S]*the cause [\da-f]{16}/);
   expect(archived).toEqual({ code: 0, stdout: "", stderr: expect.stringContaining("--include-archived") });
 });
+
+test("--error takes the text of any of a cause's messages, but not one that only looks like it", async () => {
+  const topic = unique();
+  await broker.publish(topic, { data: "a" }, { data: "b" }, { data: "c" });
+  for (const [index, delivery] of (await broker.pull(topic, "stock")).entries())
+    await broker.ack([delivery], "dead", { error: `Error: HTTP 502 for order ${7000 + index}\n    at reserve` });
+  const { fingerprint } = await eventually(async () => (await broker.get(`/errors?topic=${topic}`)).errors[0]);
+
+  const api = new BrokerApi({ url: broker.url, token: TOKEN });
+  for (const order of [7000, 7001, 7002])
+    expect(await withCauseFound(api, { topic, error: `502 for order ${order}` })).toEqual({
+      topic,
+      error: fingerprint,
+    });
+  await expect(withCauseFound(api, { topic, error: "HTTP 503 for order 7000" })).rejects.toThrow("fits no cause");
+  api.connection.close();
+});
