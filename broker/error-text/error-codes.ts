@@ -37,6 +37,8 @@ const RULES = [
   `^${STATUS}(?=$|[ :-]+[a-z])${END}${COUNTED}`,
   // 404 Client Error, a 502 response, [503] during [GET]
   String.raw`(?<![\w.-])${STATUS}\]? (?:(?:client |server )?error|response|status|during \[)|(?<=(?:got|received) (?:an? )?)${STATUS} from`,
+  // got 502, want 200
+  String.raw`(?<=(?:got|received) )${STATUS},? (?:but )?(?:want|expect)(?:ed)? 20[0-4]\b|(?<=(?:want|expect)(?:ed)? 20[0-4](?: ok)?,? (?:but )?(?:got|received) )${STATUS}${END}`,
   // SMTP's 550 5.1.1
   String.raw`(?<![\w.-])[45]\d\d[ -][45]\.\d\.\d|(?<=\b[45]\d\d[ -](?:[45]\.(?:\d\.)?)?)(?<=\b[45]\d\d[ -](?=[45]\.\d\.\d)[\d.]*)`,
   // A Python driver's (1062, "Duplicate entry")

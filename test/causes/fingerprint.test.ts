@@ -126,6 +126,8 @@ describe("fingerprints", () => {
     ["Upload rejected (413)", "Upload rejected (415)"],
     ["POST /v1/charges -> 402", "POST /v1/charges -> 500"],
     ["got a 502 from the stock service", "got a 504 from the stock service"],
+    ["got 502, want 200", "got 404, want 200"],
+    ["Expected 201 but received 409", "Expected 201 but received 503"],
     ["Error: 401", "Error: 403"],
     ["Message failed: 550 try later", "Message failed: 421 try later"],
     ["550 5.1.1 rejected", "550 5.7.1 rejected"],
