@@ -38,6 +38,18 @@ async function fill(node: TestBroker) {
   await node.putGroup("batches", "g");
   await node.publish("batches", ...Array.from({ length: 9 }, (_, index) => ({ data: `in a run ${index}` })));
 
+  await node.put("/topics/jobs", { searchFields: ["data.customer"] });
+  await node.putGroup("jobs", "g", { maxInFlightPerFairKey: 2, breaker: {} });
+  await node.publish("jobs", { data: '{"customer":"C-7"}' });
+  await node.ack(await node.pull("jobs", "g"), "success", { result: { pages: 3 } });
+  await node.publish("jobs", { data: "low", fairKey: "a" }, { data: "urgent", priority: 9, fairKey: "b" });
+  await node.put("/topics/jobs/schedules/yearly", { cron: "0 0 1 7 *", timeZone: "UTC", message: { data: "tick" } });
+
+  await node.put("/topics/amqp/exchanges/parcels", { type: "topic" });
+  await node.put("/topics/amqp/queues/labels", { arguments: { "x-max-length": 10 } });
+  await node.put("/topics/amqp/bindings", { source: "parcels", destination: "labels", routingKey: "parcel.*" });
+  await node.publish("amqp", { data: "routed", exchange: "parcels", routingKey: "parcel.new" });
+
   await node.put("/topics/events", { stream: { partitions: 1 } });
   const ids = await node.publish("events", { data: "offset 0" }, { data: "offset 1" });
   await node.put("/topics/events/partitions/0/readers/report", { offset: "1" });
@@ -57,6 +69,12 @@ async function ask(node: TestBroker, lastId: string) {
     ...["/messages?key=A-1", "/deliveries?topic=orders", "/deliveries?topic=orders&archived=true"],
     ...["/topics/orders", "/topics/orders/groups/stock", "/topics/orders/groups/audit"],
     ...["/topics/events/partitions/0/messages?from=earliest", "/topics/events/partitions/0/readers/report"],
+    ...[
+      "/topics/jobs/groups/g",
+      "/topics/jobs/schedules/yearly",
+      "/deliveries?topic=jobs&field=data.customer&equals=C-7",
+    ],
+    ...["/topics/amqp/exchanges", "/topics/amqp/queues/labels", "/topics/amqp/bindings"],
     ...["/errors?topic=orders", "/operations", "/alerts/rules", "/users", "/tokens", "/audit"],
   ];
   const answers: Fixture["answers"] = {};
