@@ -138,7 +138,8 @@ export class ChannelConsumers {
     return {
       roomInBytes: () => link.roomForDeliveries(),
       room: () => {
-        if (own.noAck) return Number.POSITIVE_INFINITY;
+        // Without acks it takes none of a shared prefetch, but as in RabbitMQ it waits while that is used up.
+        if (own.noAck) return roomOf(shared.limit, shared.used) > 0 ? Number.POSITIVE_INFINITY : 0;
         const ofConnection = AMQP_LIMITS.unackedPerConnection - link.totals.unacked;
         return Math.min(roomOf(own.limit, own.used), roomOf(shared.limit, shared.used), ofConnection);
       },

@@ -48,11 +48,6 @@ export class OpenChannel {
         return void sending.answer(command.deliveryTag, command.multiple, command.requeue ? "requeue" : "reject");
       case "basic.reject":
         return void sending.answer(command.deliveryTag, false, command.requeue ? "requeue" : "reject");
-      case "basic.qos":
-        if (command.prefetchSize !== 0)
-          throw new Refusal("NOT_IMPLEMENTED", `prefetch_size!=0 (${command.prefetchSize})`);
-        this.consumers.setPrefetch(command.prefetchCount, command.global);
-        return void this.reply(command);
       default:
         return this.sending.writes.done().then(() => (this.hasFailed ? undefined : this.runAfterWrites(command)));
     }
@@ -81,6 +76,11 @@ export class OpenChannel {
       case "queue.delete":
         await this.catchUp();
         return this.reply(command, await topology.run(command));
+      case "basic.qos":
+        if (command.prefetchSize !== 0)
+          throw new Refusal("NOT_IMPLEMENTED", `prefetch_size!=0 (${command.prefetchSize})`);
+        consumers.setPrefetch(command.prefetchCount, command.global);
+        return this.reply(command);
       case "basic.get":
         return this.get(command);
       case "basic.consume":

@@ -10,6 +10,7 @@ import { deal } from "./claims/deal.ts";
 import { handOut } from "./claims/hand-out.ts";
 import type { Claim, ClaimResult } from "./claims/terms.ts";
 import { dieWaiting, hasExpired } from "./deliveries/death.ts";
+import { restoreExpiry } from "./deliveries/first-delivery.ts";
 import { oldestFirst } from "./deliveries/oldest-first.ts";
 import type { Transition } from "./deliveries/transition.ts";
 import type { RecentMessages } from "./messages/recent.ts";
@@ -167,6 +168,7 @@ export async function grant(t: Transition, found: readonly Found[], recent: Rece
       deliveries.map((delivery) => {
         const message = messages.get(delivery.messageId);
         if (!message) throw new Error(`Message ${delivery.messageId} has a delivery but no row`);
+        if (delivery.expiresAt !== null) restoreExpiry(t.group(delivery.groupId), delivery, message);
         return { delivery, message };
       }),
     ),

@@ -34,3 +34,9 @@ export function fitToQueue(t: Transition, { id, queue }: StoredGroup, delivery: 
   const isShort = delivery.expiresAt !== null && delivery.expiresAt < earliest;
   if (isShort && (t.demand.mayBeElsewhere() || t.demand.of(id) > 0)) delivery.expiresAt = earliest;
 }
+
+/** A short TTL is stretched only so that it reaches a consumer. Once it has, the true one holds for a requeue. */
+export function restoreExpiry({ queue, settings }: StoredGroup, held: Delivery, message: MessageHead): void {
+  if (!queue || held.expiresAt !== held.dueAt + SHORTEST_TTL_WITH_CONSUMER_MS) return;
+  held.expiresAt = Math.min(held.expiresAt, expiryOf(held.dueAt, settings.ttlMs, message) ?? held.expiresAt);
+}

@@ -4,7 +4,7 @@ import { readCounts } from "../../../db/queue/ledger.ts";
 import { readPartition } from "../../../db/queue/streams.ts";
 import type { Queryable } from "../../../db/session.ts";
 import { unpackTable } from "../../../domain/amqp/field-table.ts";
-import { fieldToText } from "../../../domain/amqp/field-values.ts";
+import { fieldToText, textOf } from "../../../domain/amqp/field-values.ts";
 import { partitionOf } from "../../../domain/amqp/queue.ts";
 import { Refusal, resourceName } from "../../../domain/amqp/refusal.ts";
 import type { CachedTopic } from "../../engine/catalog/cache.ts";
@@ -110,6 +110,8 @@ export async function declareQueue(
   authorizeDeclare(caller, name);
   const topic = await currentTopic(queues, caller.topic);
   const { exclusive, autoDelete, arguments: table } = fields;
+  // RabbitMQ writes this into its exports where no type was given, and takes it back.
+  if (textOf(table.get("x-queue-type")) === "undefined") table.delete("x-queue-type");
   const wanted = {
     name,
     type: typeOf(topic, fields),

@@ -15,8 +15,10 @@ export function checkSameValues(resource: string, values: Record<string, [unknow
 }
 
 function described(field: Field | undefined, other: Field | undefined): string {
-  if (!field) return "none";
-  return other ? `'${fieldToText(field)}'` : `the value '${fieldToText(field)}' of type '${field.type}'`;
+  if (!field || (field.type === "void" && other)) return "none";
+  // Or 100 and 100.0 would read the same.
+  const point = (field.type === "double" || field.type === "float") && Number.isInteger(field.value) ? ".0" : "";
+  return other ? `'${fieldToText(field)}${point}'` : `the value '${fieldToText(field)}' of type '${field.type}'`;
 }
 
 export function checkSameArgument(resource: string, name: string, received: FieldTable, current: FieldTable): void {

@@ -1,6 +1,7 @@
 import type { Scenario } from "../run.ts";
 import { connections } from "./connections.ts";
 import { consuming } from "./consuming.ts";
+import { corners } from "./corners.ts";
 import { deadLetters } from "./dead-letters.ts";
 import { exchanges } from "./exchanges.ts";
 import { publishing } from "./publishing.ts";
@@ -20,5 +21,6 @@ export const SCENARIO_SETS: Record<string, Record<string, Scenario>> = {
   consuming,
   "dead-letters": deadLetters,
   streams,
+  corners,
   random: randomSequences([1, 2, 3], 120),
 };
