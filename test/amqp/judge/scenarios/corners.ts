@@ -44,6 +44,7 @@ export const corners: Record<string, Scenario> = {
     await c.declare("of message", TO_DEAD);
     for (const [index, queue] of ["of queue", "of message"].entries()) {
       await c.consume(queue, queue);
+      await run.settle();
       c.publish("", queue, "m", index === 0 ? {} : { expiration: "0" });
       await c.deliveries(1);
       await sleep(5);

@@ -61,6 +61,7 @@ export const deadLetters: Record<string, Scenario> = {
     await c.get("q");
     await c.untilCount("dead", 1);
     await c.consume("q");
+    await run.settle();
     await c.fill("q", "delivered");
     await c.drain("dead");
   },
@@ -161,6 +162,7 @@ export const deadLetters: Record<string, Scenario> = {
     await declareWithDead(c, { "x-max-length": 0 });
     await c.fill("q", "lost");
     await c.consume("q");
+    await run.settle();
     await c.fill("q", "delivered");
     await c.drain("dead");
   },
