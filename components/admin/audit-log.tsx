@@ -94,7 +94,7 @@ export function AuditLog(): ReactNode {
                     <Td className="max-w-56 truncate" title={entry.target}>
                       {entry.target}
                     </Td>
-                    <Td className="wrap-anywhere w-full min-w-lg whitespace-normal py-2 text-muted text-xs">
+                    <Td className="wrap-anywhere w-full min-w-72 whitespace-normal py-2 text-muted text-xs">
                       <Detail detail={entry.detail} />
                     </Td>
                   </Row>

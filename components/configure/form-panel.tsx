@@ -8,6 +8,7 @@ import { FailureNotice } from "../ui/failure.tsx";
 import { Panel } from "../ui/panel.tsx";
 import { RiskNotices, useRiskQuestion } from "./risk-notices.tsx";
 import type { Risk } from "./risks.ts";
+import { usePinnedFooter } from "./use-pinned-footer.ts";
 import type { Settings } from "./use-settings.ts";
 
 type SectionName = keyof (typeof configure)["en"]["sections"];
@@ -53,6 +54,7 @@ export function FormPanel({
   pinned,
   children,
 }: FormPanelProps): ReactNode {
+  const footerRef = usePinnedFooter();
   return (
     <Panel title={title} description={description}>
       <form
@@ -65,7 +67,10 @@ export function FormPanel({
           {children}
         </fieldset>
         {!readOnly && (
-          <div className={clsx("flex flex-col gap-3 border-t bg-page px-4 py-3", pinned && "sticky bottom-0")}>
+          <div
+            ref={pinned ? footerRef : undefined}
+            className={clsx("flex flex-col gap-2 border-t bg-page px-4 py-3", pinned && "sticky bottom-0")}
+          >
             {notices}
             <FailureNotice error={error} />
             <div className="flex flex-wrap items-center gap-2">{footer}</div>

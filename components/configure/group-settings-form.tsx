@@ -77,12 +77,18 @@ function Settings({ group, reload }: { group: Group; reload(): Promise<unknown> 
   });
   const { draft, changes } = settings;
   const topics = useRead("listNames", {}, { enabled: !!changes.deadLetter, refreshMs: false }).data?.topics;
-  const readTopics = topics?.flatMap(({ name, groups }) => (groups.length > 0 ? name : []));
+  const target = topics?.find(({ name }) => name === changes.deadLetter?.topic);
+  const targetRead = useRead(
+    "getTopic",
+    { params: { topic: target?.name ?? "" } },
+    { enabled: !!target, refreshMs: false },
+  );
+  const targetGroups = target ? targetRead.data?.groups : topics && [];
   return (
     <>
       <SettingsPanel
         settings={settings}
-        risks={groupRisks(group, changes, format, readTopics)}
+        risks={groupRisks(group, changes, format, targetGroups)}
         readOnly={!can("operate", group.topic)}
       >
         <GroupFields draft={draft} from={group.from} />

@@ -4,6 +4,7 @@ import { retryDelayMs } from "@/contract/backoff.ts";
 import { GROUP_DEFAULTS, type GroupSettings } from "@/contract/groups.ts";
 import { LIMITS } from "@/contract/limits.ts";
 import { useFormat } from "../text/format.ts";
+import { Notice } from "../ui/notice.tsx";
 import { readDuration, readNumber } from "./typed-values.ts";
 import type { Draft } from "./use-draft.ts";
 
@@ -25,7 +26,7 @@ export function RetrySpan({ draft }: { draft: Draft }): ReactNode {
   let totalMs = 0;
   for (let retry = 1; retry <= retries; retry++) totalMs += retryDelayMs(settings, retry, 0);
   if (Number.isNaN(totalMs)) return null;
-  return (
-    <p className="col-span-full text-muted text-xs">{t("retrySpan", { retries, time: format.duration(totalMs) })}</p>
-  );
+  const text =
+    retries > 0 && totalMs === 0 ? t("retriesAtOnce") : t("retrySpan", { retries, time: format.duration(totalMs) });
+  return <Notice className="col-span-full text-xs">{text}</Notice>;
 }

@@ -1,4 +1,5 @@
-import { GROUP_DEFAULTS, type Group, type GroupChangeInput } from "@/contract/groups.ts";
+import { retryDelayMs as delayOfRetry } from "@/contract/backoff.ts";
+import { GROUP_DEFAULTS, type Group, type GroupChangeInput, type GroupSettings } from "@/contract/groups.ts";
 import { TOPIC_DEFAULTS, type Topic, type TopicChangeInput } from "@/contract/topics.ts";
 import type { risks } from "../text/areas/risks.ts";
 import type { Format } from "../text/format.ts";
@@ -10,6 +11,8 @@ export interface Risk {
   /** It is often meant, so it is said but needs no confirmation. */
   mild?: true;
 }
+
+const TTL_FIELDS = ["ttlMs", "maxRetries", "backoff", "retryDelayMs", "maxRetryDelayMs"];
 
 /** Any text is a valid pattern. These were most likely meant as something else, and then match nothing. */
 export function patternRisks(patterns: readonly string[] | null | undefined): Risk[] {
@@ -38,6 +41,18 @@ function retryRisks(group: Group, change: GroupChangeInput, format: Format): Ris
   return [{ text: "firstRetry", values: { first: format.duration(first), longest: format.duration(longest) } }];
 }
 
+/** A retry that would come after the time to live never comes. */
+function ttlRisks(group: Group, change: GroupChangeInput, format: Format): Risk[] {
+  const touched = Object.entries(change).filter(([field]) => TTL_FIELDS.includes(field));
+  const next = touched.map(([field, value]) => [field, value ?? GROUP_DEFAULTS[field as keyof GroupSettings]]);
+  const settings: GroupSettings = { ...group, ...Object.fromEntries(next), jitter: 0 };
+  const [{ ttlMs, maxRetries }, firstMs] = [settings, delayOfRetry(settings, 1, 0)];
+  if (touched.length === 0 || ttlMs === null || maxRetries === 0 || firstMs < ttlMs) return [];
+  return [
+    { text: "ttlBeforeRetry", values: { first: format.duration(firstMs), time: format.duration(ttlMs) }, mild: true },
+  ];
+}
+
 function backlogRisks(group: Group, change: GroupChangeInput, format: Format): Risk[] {
   const { scheduled, pending, processing, retrying, dead } = group.counts;
   const unfinished = scheduled + pending + processing + retrying;
@@ -54,18 +69,21 @@ function backlogRisks(group: Group, change: GroupChangeInput, format: Format): R
   return found;
 }
 
-/** `readTopics` are the topics that have a group, if that is known. */
-export function groupRisks(group: Group, change: GroupChangeInput, format: Format, readTopics?: string[]): Risk[] {
+/** `targetGroups` are the groups of the topic that the change forwards to, if they are known. */
+export function groupRisks(group: Group, change: GroupChangeInput, format: Format, targetGroups?: Group[]): Risk[] {
   const newPatterns = change.filter?.routingKeys?.filter((pattern) => !group.filter?.routingKeys?.includes(pattern));
   const found = [
     ...patternRisks(newPatterns),
     ...retryRisks(group, change, format),
     ...backlogRisks(group, change, format),
+    ...ttlRisks(group, change, format),
   ];
   const topic = change.deadLetter?.topic;
-  if (topic === group.topic) found.push({ text: "ownTopic" });
-  else if (topic && topic !== group.deadLetter?.topic && readTopics && !readTopics.includes(topic))
-    found.push({ text: "unreadTopic", values: { topic }, mild: true });
+  if (topic === group.topic) return [...found, { text: "ownTopic" }];
+  if (!topic || topic === group.deadLetter?.topic) return found;
+  const back = targetGroups?.find(({ deadLetter }) => deadLetter?.topic === group.topic);
+  if (back) found.push({ text: "forwardsBack", values: { topic, group: back.name } });
+  if (targetGroups?.length === 0) found.push({ text: "unreadTopic", values: { topic }, mild: true });
   return found;
 }
 

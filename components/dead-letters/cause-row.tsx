@@ -10,6 +10,7 @@ import { useCan } from "../data/use-rights.ts";
 import { links } from "../links.ts";
 import { ACTION_ICONS } from "../operations/actions.ts";
 import type { Proposal } from "../operations/operation-dialog.tsx";
+import { useCauseTitle } from "../text/cause-title.ts";
 import { useFormat } from "../text/format.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
@@ -38,7 +39,7 @@ export function CauseRow({ cause, group, withTraits, onPropose, onNote }: CauseR
   const mayOperate = useCan()("operate", topic);
   const [open, setOpen] = useState(false);
   const filter = { topic, group, state: "dead", error: fingerprint } as const;
-  const title = cause.title || t("deadLetters.noText");
+  const title = useCauseTitle()(cause.title);
   const groups = cause.groups.filter(({ dead }) => dead > 0);
   const propose = (action: Action): void => onPropose({ action, filter, subject: <ErrorText text={title} /> });
   const badge = (

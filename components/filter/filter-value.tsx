@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import { useRead } from "../data/use-read.ts";
 import { links } from "../links.ts";
+import { useCauseTitle } from "../text/cause-title.ts";
 import { Fact } from "../ui/facts.tsx";
 import { Link } from "../ui/link.tsx";
 import { Time } from "../ui/time.tsx";
@@ -24,8 +25,9 @@ const CHOICES: Partial<Record<FilterName, string>> = {
 };
 
 function ErrorTitle({ fingerprint, topic }: { fingerprint: string; topic?: string }): ReactNode {
+  const titleOf = useCauseTitle();
   const { data } = useRead("listErrors", { query: { topic, fingerprint, limit: 1 } }, { refreshMs: false });
-  return <span className="font-mono text-xs">{data?.errors[0]?.title || fingerprint}</span>;
+  return <span className="font-mono text-xs">{titleOf(data?.errors[0]?.title || fingerprint)}</span>;
 }
 
 function ExactText({ digest, ...params }: { topic: string; fingerprint: string; digest: string }): ReactNode {

@@ -5,6 +5,7 @@ import { chartsAround } from "../charts/ranges.ts";
 import { useRead } from "../data/use-read.ts";
 import { links } from "../links.ts";
 import { releaseValues } from "../releases/release-values.tsx";
+import { useCauseTitle } from "../text/cause-title.ts";
 import { useFormat } from "../text/format.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Link } from "../ui/link.tsx";
@@ -15,6 +16,7 @@ import { Time } from "../ui/time.tsx";
 const PAGE_SIZE = 10;
 
 function EpisodeItem({ episode, named }: { episode: Episode; named: boolean }): ReactNode {
+  const titleOf = useCauseTitle();
   const t = useTranslations("group.episodes");
   const overview = useTranslations("overview");
   const format = useFormat();
@@ -45,7 +47,7 @@ function EpisodeItem({ episode, named }: { episode: Episode; named: boolean }): 
         <p key={fingerprint} className="line-clamp-2 text-xs leading-5">
           <span className="text-muted tabular-nums">{format.count(failures)} × </span>
           <Link href={links.messages({ topic, group, error: fingerprint })} className="quiet-link font-mono">
-            {title}
+            {titleOf(title)}
           </Link>
         </p>
       ))}

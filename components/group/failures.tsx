@@ -7,6 +7,7 @@ import { Sparkline } from "../charts/sparkline.tsx";
 import type { TimeRange } from "../charts/use-time-range.ts";
 import { useRead } from "../data/use-read.ts";
 import { links } from "../links.ts";
+import { useCauseTitle } from "../text/cause-title.ts";
 import { useFormat } from "../text/format.ts";
 import { Button } from "../ui/button.tsx";
 import { Count, Nothing } from "../ui/count.tsx";
@@ -19,6 +20,7 @@ import { Time } from "../ui/time.tsx";
 
 /** What failed in the selected span, or else in the whole range. Every figure is of that time. */
 export function Failures({ topic, group, time }: { topic: string; group?: string; time: TimeRange }): ReactNode {
+  const titleOf = useCauseTitle();
   const t = useTranslations();
   const format = useFormat();
   const { span } = time;
@@ -62,10 +64,10 @@ export function Failures({ topic, group, time }: { topic: string; group?: string
                           error: cause.fingerprint,
                           ...(cause.failures > 0 && inSpan),
                         })}
-                        title={cause.title}
+                        title={titleOf(cause.title)}
                         className="quiet-link font-mono text-xs"
                       >
-                        {cause.title || t("deadLetters.noText")}
+                        {titleOf(cause.title)}
                       </Link>
                     </Td>
                     <Td numeric>

@@ -49,7 +49,7 @@ function DeliveryStep({
         </span>
       )}
       {waitingReasons.length > 0 && (
-        <span className="wrap-anywhere text-muted">
+        <span className="wrap-anywhere basis-full text-muted leading-5">
           <WaitingReasons reasons={waitingReasons} />
         </span>
       )}

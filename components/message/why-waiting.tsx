@@ -1,4 +1,4 @@
-import { Fragment, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import type { TracedDelivery, Waiting } from "@/contract/look/deliveries.ts";
 import { code } from "../ui/code.tsx";
@@ -49,9 +49,9 @@ function Reason({ waiting }: { waiting: Waiting }): ReactNode {
 
 export function WaitingReasons({ reasons }: { reasons: Waiting[] }): ReactNode {
   return reasons.map((waiting) => (
-    <Fragment key={waiting.reason}>
-      <Reason waiting={waiting} />{" "}
-    </Fragment>
+    <span key={waiting.reason} className="block">
+      <Reason waiting={waiting} />
+    </span>
   ));
 }
 

@@ -22,8 +22,8 @@ function OperationRow({ operation }: { operation: Operation }): ReactNode {
   return (
     <Row>
       <Td>
-        <Link href={links.operation(id)} className="quiet-link font-medium">
-          {t(`names.${action}`)}
+        <Link href={links.operation(id)} className="link font-medium">
+          {t(`names.${action}`)} <span className="font-normal text-muted tabular-nums">#{id}</span>
         </Link>
       </Td>
       <Td>

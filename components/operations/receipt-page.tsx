@@ -100,7 +100,7 @@ export function ReceiptPage(): ReactNode {
               <Details operation={receipt} />
               {receipt.sample.length > 0 && (
                 <Panel title={t("operations.sample")}>
-                  <SampleTable sample={receipt.sample} />
+                  <SampleTable sample={receipt.sample} past={receipt.applied > 0} />
                 </Panel>
               )}
             </div>

@@ -7,7 +7,8 @@ import { LastFailure } from "../ui/last-failure.tsx";
 import { MessageLink } from "../ui/message-link.tsx";
 import { Row, Table, Td, Th } from "../ui/table.tsx";
 
-export function SampleTable({ sample }: { sample: SampledDelivery[] }): ReactNode {
+/** With `past` the errors are not marked as faults, since the operation may have cured them. */
+export function SampleTable({ sample, past }: { sample: SampledDelivery[]; past?: boolean }): ReactNode {
   const t = useTranslations();
   const head = (
     <>
@@ -28,7 +29,7 @@ export function SampleTable({ sample }: { sample: SampledDelivery[] }): ReactNod
           <Td className="max-w-40 truncate font-mono">{key ?? <Nothing />}</Td>
           <Td grow className="py-1 font-mono text-muted">
             {preview ?? (failure.lastFailure === null && <Nothing />)}
-            <LastFailure failure={failure} />
+            <LastFailure failure={failure} past={past} />
           </Td>
         </Row>
       ))}

@@ -9,6 +9,7 @@ import { usePathParams } from "../data/use-path-params.ts";
 import { links } from "../links.ts";
 import { ReasonList } from "../releases/reason-list.tsx";
 import { releaseValues } from "../releases/release-values.tsx";
+import { useCauseTitle } from "../text/cause-title.ts";
 import { useFormat } from "../text/format.ts";
 import { ButtonLink } from "../ui/button.tsx";
 import { Link } from "../ui/link.tsx";
@@ -55,6 +56,7 @@ function Sentence({ item }: { item: Attention }): ReactNode {
 }
 
 export function AttentionItem({ item, withTraits }: { item: Attention; withTraits: boolean }): ReactNode {
+  const titleOf = useCauseTitle();
   const t = useTranslations("overview");
   const format = useFormat();
   const { topic, group } = item;
@@ -80,7 +82,7 @@ export function AttentionItem({ item, withTraits }: { item: Attention; withTrait
               href={links.messages({ topic, group, error: error.fingerprint })}
               className="quiet-link line-clamp-2 font-mono text-xs leading-5"
             >
-              {error.title}
+              {titleOf(error.title)}
             </Link>
           )}
           {error && withTraits && (

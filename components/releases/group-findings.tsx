@@ -5,6 +5,7 @@ import type { ReleaseGroup } from "@/contract/look/releases.ts";
 import { CauseTraits } from "../causes/cause-traits.tsx";
 import { chartsAround } from "../charts/ranges.ts";
 import { links } from "../links.ts";
+import { useCauseTitle } from "../text/cause-title.ts";
 import { useFormat } from "../text/format.ts";
 import { Badge } from "../ui/badge.tsx";
 import { ButtonLink } from "../ui/button.tsx";
@@ -24,12 +25,11 @@ function CauseCells({
   findings: ReleaseGroup;
   cause: Cause & { failures: number };
 }): ReactNode {
-  const t = useTranslations("deadLetters");
-  const title = cause.title || t("noText");
+  const title = useCauseTitle()(cause.title);
   const href = links.messages({ topic, group, error: cause.fingerprint });
   return (
     <>
-      <Td grow title={cause.title} className="font-mono text-xs">
+      <Td grow title={title} className="font-mono text-xs">
         {deleted ? (
           title
         ) : (

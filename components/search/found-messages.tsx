@@ -48,7 +48,7 @@ export function FoundMessages({ result: { messages, more: next } }: { result: Se
             <Td className="max-w-44 truncate font-mono text-xs" title={message.key ?? undefined}>
               {message.key ?? <Nothing />}
             </Td>
-            <Td className="max-w-80 truncate text-muted">
+            <Td className="max-w-80 truncate text-muted [&>code]:whitespace-pre">
               {t.rich(`search.by.${message.matchedBy}`, {
                 field: message.match.field ?? "",
                 term: message.match.term,

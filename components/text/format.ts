@@ -70,7 +70,9 @@ function createFormat(locale: Locale): Format {
     relative(at, now) {
       const ahead = new Date(at).getTime() - now;
       const unit = UNITS.find(({ ms }) => Math.abs(ahead) >= ms);
-      return unit ? relative.format(Math.trunc(ahead / unit.ms), unit.name) : locale === "en" ? "now" : "刚刚";
+      if (!unit) return locale === "en" ? "now" : "刚刚";
+      // An age is cut off, as people give it. A wait is rounded, or 1 hour 59 minutes would promise "in 1h".
+      return relative.format((ahead > 0 ? Math.round : Math.trunc)(ahead / unit.ms), unit.name);
     },
     list: (items) => list.format(items),
   };

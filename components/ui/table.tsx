@@ -16,7 +16,7 @@ export function Table({ label, head, long, children, ...props }: TableProps): Re
     <div
       // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable by keyboard.
       tabIndex={0}
-      className={clsx("scroll-cue relative overflow-x-auto -outline-offset-2", long && "max-h-[75dvh] scroll-pt-9")}
+      className={clsx("scroll-cue relative overflow-x-auto -outline-offset-2", long && "max-h-[75dvh] scroll-py-9")}
     >
       <table aria-label={label} className="w-full border-collapse whitespace-nowrap" {...props}>
         <thead className={clsx(long && "sticky top-0 bg-surface shadow-[0_1px_var(--line)]")}>

@@ -24,14 +24,19 @@ test.each([
 });
 
 const idle = { ...GROUP_DEFAULTS, topic: "orders", counts: zeroCounts(), oldestPendingMs: 0 };
+const GROUPS_OF: Record<string, object[]> = { parked: [idle], again: [{ ...idle, deadLetter: { topic: "orders" } }] };
 const behind = { ...idle, counts: { ...zeroCounts(), pending: 50 }, oldestPendingMs: HOUR_MS };
 
 test.each([
   [behind, { expiresAfterMs: 1000 }, ["idleDeletion"]],
-  [idle, { expiresAfterMs: 1000, maxLength: 10, ttlMs: 1000 }, []],
+  [idle, { expiresAfterMs: 1000, maxLength: 10, ttlMs: 60_000 }, []],
+  [idle, { ttlMs: 1000 }, ["ttlBeforeRetry"]],
+  [idle, { ttlMs: 1000, maxRetries: 0 }, []],
+  [{ ...idle, ttlMs: 1000, retryDelayMs: 0 }, { retryDelayMs: null }, ["ttlBeforeRetry"]],
+  [idle, { deadLetter: { topic: "again" } }, ["forwardsBack"]],
   [behind, { maxLength: 10 }, ["overflowKills"]],
   [{ ...behind, maxLength: 10 }, { overflow: "reject" }, ["overflowRefuses"]],
-  [behind, { ttlMs: 1000 }, ["shortTtl"]],
+  [behind, { ttlMs: 60_000 }, ["shortTtl"]],
   [idle, { deadLetter: { topic: "orders" } }, ["ownTopic"]],
   [idle, { deadLetter: { topic: "typo" } }, ["unreadTopic"]],
   [idle, { deadLetter: { topic: "parked" } }, []],
@@ -40,7 +45,8 @@ test.each([
   [idle, { retryDelayMs: DAY_MS, backoff: "levels" }, []],
   [{ ...behind, retryDelayMs: DAY_MS, expiresAfterMs: 1000, maxLength: 1 }, { jitter: 0 }, []],
 ])("a change to a group is warned of only for what it brings about: %#", (group, change, expected) => {
-  expect(texts(groupRisks(group as never, change as never, FORMATS.en, ["orders", "parked"]))).toEqual(expected);
+  const targetGroups = GROUPS_OF[(change as any).deadLetter?.topic] ?? [];
+  expect(texts(groupRisks(group as never, change as never, FORMATS.en, targetGroups as never))).toEqual(expected);
 });
 
 test.each([

@@ -45,3 +45,8 @@ test("a duration is given in its two largest units", () => {
   expect(durations.map(FORMATS.en.duration)).toEqual(["0ms", "250ms", "1.5s", "59s", "1m 30s", "15m", "1h 1m", "30d"]);
   expect(durations.slice(4).map(FORMATS["zh-CN"].duration)).toEqual(["1分30秒", "15分钟", "1小时1分钟", "30天"]);
 });
+
+test("a wait is rounded, and an age is cut off", () => {
+  const minutes = [119, 61, -119, 0];
+  expect(minutes.map((ahead) => FORMATS.en.relative(ahead * 60_000, 0))).toEqual(["in 2h", "in 1h", "1h ago", "now"]);
+});

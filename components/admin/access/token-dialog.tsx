@@ -74,7 +74,7 @@ export function TokenDialog({ me, onCreated, onClose }: TokenDialogProps): React
       </GrantFields>
       <Field label={t("expires")}>
         <Select name="days">
-          <option value="">{common("never")}</option>
+          <option value="">{t("neverExpires")}</option>
           {LIFETIMES_DAYS.map((days) => (
             <option key={days} value={days}>
               {t("inDays", { days })}

@@ -24,7 +24,7 @@ function TokenRow({ token }: { token: Token }): ReactNode {
   const common = useTranslations("common");
   const revoke = useWrite("revokeToken", { inlineError: true });
   const { id, name, usedAt, expiresAt } = token;
-  const when = (at: string | null): ReactNode => (at ? <Time at={at} relative /> : common("never"));
+  const when = (at: string | null, none: string): ReactNode => (at ? <Time at={at} relative /> : none);
   return (
     <Row>
       <Td className="font-medium">{name}</Td>
@@ -38,9 +38,13 @@ function TokenRow({ token }: { token: Token }): ReactNode {
         <GrantSummary grant={token} />
       </Td>
       <Td className="text-muted">{token.createdBy}</Td>
-      <Td className="text-muted">{when(usedAt)}</Td>
+      <Td className="text-muted">{when(usedAt, common("never"))}</Td>
       <Td className="text-muted">
-        {expiresAt && Date.parse(expiresAt) <= Date.now() ? <Badge tone="bad">{t("expired")}</Badge> : when(expiresAt)}
+        {expiresAt && Date.parse(expiresAt) <= Date.now() ? (
+          <Badge tone="bad">{t("expired")}</Badge>
+        ) : (
+          when(expiresAt, t("neverExpires"))
+        )}
       </Td>
       <Td>
         <ConfirmButton

@@ -51,7 +51,7 @@ export function TableSizes({ tables }: { tables: TableSize[] }): ReactNode {
   );
   return (
     <Panel title={t("tables")} description={t("tablesTotal", { size: format.bytes(total) })}>
-      <Table label={t("tables")} head={head}>
+      <Table long label={t("tables")} head={head}>
         {tables.map(({ name, rows, dataBytes, indexBytes }) => (
           <Row key={name} className="*:h-8">
             <Td className="w-full font-mono text-xs">{name}</Td>

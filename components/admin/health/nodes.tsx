@@ -46,9 +46,14 @@ export function Nodes({ nodes }: { nodes: Health["nodes"] }): ReactNode {
   );
 }
 
+function isTroubled({ lagMs, lastError }: Health["upkeep"][number]): boolean {
+  return lagMs >= SECOND_MS || lastError !== null;
+}
+
 export function UpkeepTasks({ tasks }: { tasks: Health["upkeep"] }): ReactNode {
   const t = useTranslations("admin.health");
   const format = useFormat();
+  const troubledFirst = tasks.toSorted((a, b) => Number(isTroubled(b)) - Number(isTroubled(a)));
   const head = (
     <>
       <Th>{t("task")}</Th>
@@ -57,8 +62,8 @@ export function UpkeepTasks({ tasks }: { tasks: Health["upkeep"] }): ReactNode {
   );
   return (
     <Panel title={t("upkeep")} description={t("upkeepHint")}>
-      <Table label={t("upkeep")} head={head}>
-        {tasks.map(({ name, lagMs, lastError }) => (
+      <Table long label={t("upkeep")} head={head}>
+        {troubledFirst.map(({ name, lagMs, lastError }) => (
           <Row key={name} className="*:h-8">
             <Td grow title={lastError ?? undefined}>
               <span className="font-mono text-xs">{name}</span> <span className="text-bad text-xs">{lastError}</span>

@@ -153,6 +153,7 @@ export const configure = area(
       discard: "Discard changes",
       noLimit: "No limit",
       never: "Never",
+      retriesAtOnce: "The retries follow at once, so even a brief failure can make a dead letter.",
       retrySpan:
         "{retries, plural, =0 {With no retries, the first failure makes a dead letter.} other {The retries last about {time} in all. A message that still fails then becomes a dead letter.}}",
       startedFrom: "Where it started: {start}",
@@ -367,6 +368,7 @@ export const configure = area(
       discard: "放弃修改",
       noLimit: "不限",
       never: "永不",
+      retriesAtOnce: "重试之间没有间隔，短暂的故障也可能产生死信。",
       retrySpan:
         "{retries, plural, =0 {不重试时，首次失败即成为死信。} other {全部重试共持续约 {time}，届时仍失败的消息将成为死信。}}",
       startedFrom: "起始位置：{start}",

@@ -12,6 +12,10 @@ export const risks = area(
       "After {time} without a pull, the group will be deleted with all that it holds. That is now {unfinished, number} unfinished and {dead, number} dead deliveries, which would never be handled.",
     ownTopic:
       "This is the group’s own topic. Each dead letter will be published to it again, so other groups get it twice, and this group may fail on it again and again.",
+    forwardsBack:
+      "The group {group} of {topic} forwards its dead letters back here, so a message that fails in both will go round, and this topic’s other groups get it each time.",
+    ttlBeforeRetry:
+      "The time to live ({time}) ends before the first retry ({first}), so a message that fails once will die as expired.",
     unreadTopic: "No group reads {topic}. Dead letters will leave this group’s list and wait there, handled by nobody.",
     firstRetry: "The first retry ({first}) is longer than the longest wait, so every retry will wait {longest}.",
     wildcardInWord:
@@ -37,6 +41,9 @@ export const risks = area(
     idleDeletion:
       "连续 {time}无人拉取后，消费组及其全部内容将被删除。它现在有 {unfinished, number} 条未完成的投递和 {dead, number} 条死信，届时将永远不会被处理。",
     ownTopic: "这是该消费组自己的主题。每条死信都会再次发布到这里：其他消费组会重复收到，本组也可能反复失败。",
+    forwardsBack:
+      "{topic} 的消费组 {group} 会把死信转发回这里：在两边都失败的消息会来回循环，本主题的其他消费组每次都会再收到。",
+    ttlBeforeRetry: "存活时间（{time}）在首次重试（{first}）之前就会结束，失败一次的消息就会过期成为死信。",
     unreadTopic: "没有消费组读取 {topic}。死信将离开本组的列表，留在那里无人处理。",
     firstRetry: "首次重试间隔（{first}）大于最长重试间隔，因此每次重试都将等待 {longest}。",
     wildcardInWord: "{pattern} 只匹配与它一字不差的路由键：* 和 # 必须单独作为点之间的一个词，如 order.* 或 order.#。",
