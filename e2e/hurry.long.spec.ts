@@ -1,7 +1,8 @@
 import { mockHook } from "../test/alerts/mock-hook.ts";
 import { eventually, groupPath, httpApi } from "../test/support/broker.ts";
+import { button, field, tab } from "./support/controls.ts";
 import { expect, expectAccessible, signIn, test } from "./support/fixtures.ts";
-import { button, clickTwice, countWrites, field, loseNextAnswer, tab } from "./support/hurry.ts";
+import { clickTwice, countWrites, loseNextAnswer } from "./support/hurry.ts";
 import { deadLetters, orders } from "./support/traffic.ts";
 
 test("a second tap does not undo the first, nor run a schedule again", async ({ page, api }) => {
@@ -178,7 +179,7 @@ test("a forwarding group's alert leads to its dead letters, and a rule that is t
     await expect(page.getByRole("row", { name: /Error: no/ })).toHaveCount(2);
 
     await page.goBack();
-    await button(page, "Edit Dead letters · forwarding").click();
+    await button(page, "Edit New dead letters · forwarding").click();
     await field(page, "This rule is on").uncheck();
     await button(page, "Save").click();
     await expect(incident).toContainText(/turned off/, { timeout: 60_000 });
@@ -202,6 +203,20 @@ test("the audit log says in words what an idle group took with it", async ({ pag
 
 test.describe("in Chinese", () => {
   test.use({ locale: "zh-CN" });
+
+  test("the causes that the broker gives itself are in Chinese", async ({ page, api }) => {
+    await api.putGroup("orders", "silent");
+    await api.putGroup("orders", "slow", { maxRetries: 0, leaseMs: 100 });
+    await api.putGroup("orders", "late", { ttlMs: 1 });
+    await api.publish("orders", ...orders(1));
+    await api.ack(await api.pull("orders", "silent"), "dead");
+    await api.pull("orders", "slow");
+    await api.putGroup("clicks", "full", { maxLength: 1 });
+    await api.publish("clicks", ...orders(2));
+    await page.goto("/dead-letters");
+    for (const cause of ["失败，但没有错误信息", "租约到期", "等待时已过期", "消费组已满，被挤出"])
+      await expect(page.getByRole("link", { name: cause })).toBeVisible();
+  });
 
   test("refusals are in Chinese, and name the form's own fields", async ({ page, api }) => {
     await api.putGroup("orders", "stock");

@@ -1,6 +1,7 @@
 import { groupPath } from "../test/support/broker.ts";
+import { button, field, tab } from "./support/controls.ts";
 import { expect, expectAccessible, test } from "./support/fixtures.ts";
-import { button, clickTwice, countWrites, field, loseNextAnswer, tab } from "./support/hurry.ts";
+import { clickTwice, countWrites, loseNextAnswer } from "./support/hurry.ts";
 import { deadLetters } from "./support/traffic.ts";
 
 test("a double click, a held Enter and another try after a lost answer each take effect once", async ({
@@ -35,11 +36,12 @@ test("a double click, a held Enter and another try after a lost answer each take
   await publish.click();
   await expect(page.getByText("nothing was done twice")).toBeVisible();
   await expect(published).toBeVisible();
-  expect((await api.pull("orders", "stock")).map(({ key }) => key)).toEqual([null, "held", "lost"]);
+  expect((await api.pull("orders", "stock")).map(({ key }) => key)).toEqual([undefined, "held", "lost"]);
 
   await page.goto(`/messages/${id}`);
   await clickTwice(button(page, "Archive"), () => button(page, "Restore").waitFor());
   await page.getByRole("link", { name: "Dead letters" }).click();
+  await page.getByRole("heading", { name: "Dead letters" }).waitFor();
   await button(page, "Redrive").click();
   await button(page, "No limit").click();
   await button(page, "Try 10 first").dblclick();
@@ -59,6 +61,12 @@ test("a form keeps what was typed, says what it will do, and does not overwrite 
   await field(page, "First retry after").fill("2h");
   await field(page, "Delete the group when idle for").fill("10d");
   await field(page, "Forward to topic").fill("orders");
+  // The warnings are pinned over the form, and must not hide the field that is being typed in.
+  const isOnTop = (input: Element) => {
+    const { x, bottom } = input.getBoundingClientRect();
+    return document.elementFromPoint(x + 10, bottom - 5) === input;
+  };
+  await expect.poll(() => field(page, "Forward to topic").evaluate(isOnTop)).toBe(true);
 
   await page.getByRole("navigation", { name: "Main" }).getByRole("link", { name: "Dead letters" }).click();
   await button(page, "Unresolved").click();

@@ -1,9 +1,5 @@
 import type { Locator, Page } from "@playwright/test";
 
-export const field = (page: Page, label: string) => page.getByLabel(label, { exact: true }).filter({ visible: true });
-export const button = (within: Page | Locator, name: string) => within.getByRole("button", { name, exact: true });
-export const tab = (page: Page, name: string) => page.getByRole("tab", { name, exact: true });
-
 /**
  * Clicks twice in one place, the second time as soon as `changed` has happened, so that it meets whatever the first
  * click has brought there. A touch screen counts the two as separate clicks, and a mouse as a double click.
