@@ -48,6 +48,7 @@ export function describe({ name, channel, size, reserved, ...fields }: Received)
   if (fields.properties && Object.keys(fields.properties).length === 0) fields.properties = undefined;
   return `${name} ${describeFields(fields)}`
     .trim()
+    .replaceAll("\0", "\\0")
     .replace(/(amq\.gen-|amq\.ctag-)[\w-]{22}/g, "$1*")
     .replace(/(amq\.rabbitmq\.reply-to\.)[\w+/=.-]+/g, "$1*")
     .replace(/judge-[0-9a-f]+/g, "VHOST");
