@@ -12,6 +12,7 @@ import {
   type QueueType,
 } from "../../contract/amqp.ts";
 import type { Definitions } from "./definitions.ts";
+import { toJavaScriptPattern } from "./pattern.ts";
 import { topicNames } from "./topic-names.ts";
 
 export interface Skipped {
@@ -62,7 +63,9 @@ function planTopic(definitions: Definitions, plan: TopicPlan, isHere: (vhost?: s
     const known = Object.entries(given).filter(([key]) => POLICY_KEYS.some((one) => one === key));
     const definition = Object.fromEntries(known);
     // A policy with nothing left is kept too, since it still hides those of lower priority.
-    note("policy", name, keep(plan.policies, PolicyInput, name, { pattern, priority, applyTo, definition }));
+    const fields = { pattern: toJavaScriptPattern(pattern), priority, applyTo, definition };
+    const foreign = fields.pattern === undefined ? "Its pattern means something else in JavaScript. Rewrite it." : null;
+    note("policy", name, foreign ?? keep(plan.policies, PolicyInput, name, fields));
     const others = Object.keys(given).filter((key) => !Object.hasOwn(definition, key));
     if (others.length > 0) skip("policy keys", name, `GlassMQ has no ${others.join(", ")}.`);
   }

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { readDefinitions } from "../../cli/rabbitmq/definitions.ts";
+import { toJavaScriptPattern } from "../../cli/rabbitmq/pattern.ts";
 import { planImport } from "../../cli/rabbitmq/plan.ts";
 import { runCli } from "../support/process.ts";
 import { amqpBroker, connect } from "./support.ts";
@@ -37,6 +38,17 @@ test("an export is planned whole, and what is left out is listed", () => {
     "user: guest",
     "user: shop",
   ]);
+});
+
+test.each([
+  [String.raw`^(?!amq\.).*\d$`, String.raw`^(?!amq\.).*\d$`],
+  [String.raw`\A[[:alpha:]_]+\z`, "^[a-zA-Z_]+$"],
+  [String.raw`\Qa.b\E(?P<n>[]x])\\A`, String.raw`a\.b(?<n>[\]x])\\A`],
+  [String.raw`\p{L}`, undefined],
+  [String.raw`\x{41}`, undefined],
+  ["[[:^digit:]]", undefined],
+])("the pattern %s keeps its meaning, or is left out", (given, rewritten) => {
+  expect(toJavaScriptPattern(given)).toBe(rewritten);
 });
 
 test("no two virtual hosts share a topic", () => {
