@@ -3,7 +3,7 @@ import { checkRise, type JudgedRise } from "./check-rise.ts";
 import { between } from "./history.ts";
 import { causesIn, FAILURES, failuresOf, pointsOf, shownShare } from "./measures.ts";
 import type { Observation } from "./observation.ts";
-import { isMaterial } from "./rise.ts";
+import { isSurelyMaterial } from "./rise.ts";
 import { chanceOfRise, pooled, rateOf } from "./statistics.ts";
 import { ENOUGH_ATTEMPTS, LEAST_FAILURES, type Symptom } from "./symptom.ts";
 import type { Usual } from "./usual.ts";
@@ -38,7 +38,7 @@ function isReworded({ baseline, buckets, facts, now }: Observation, fingerprint:
     if (former === fingerprint || !isSimilar(words, wordsOf(facts.titleOf(former)))) return false;
     const left = pooled(pointsOf(failuresOf(former), between(buckets, rise.since, now)));
     const together = { hits: left.hits + rise.after.hits, trials: left.trials };
-    const roseTogether = isMaterial(FAILURES, rateOf(all), rateOf(together)) && chanceOfRise(all, together) < 1e-4;
+    const roseTogether = isSurelyMaterial(FAILURES, all, together) && chanceOfRise(all, together) < 1e-5;
     return !roseTogether && rateOf(left) <= Math.max(rateOf(all) - rateOf(rise.after) / 3, rateOf(all) / 4);
   });
 }

@@ -3,8 +3,9 @@ import { floorTo, LIVE_STEP_MS } from "../insight/steps.ts";
 import { between, levelsAt } from "./history.ts";
 import type { Measure, Point } from "./measures.ts";
 import type { Observation } from "./observation.ts";
-import { findRecovery, findRise, isMaterial, outlasts, type Rise } from "./rise.ts";
+import { findRecovery, findRise, isMaterial, isSurelyMaterial, outlasts, outlastsQuietly, type Rise } from "./rise.ts";
 import { chanceOfRise, pooled, rateOf, type Share } from "./statistics.ts";
+import { EARLY_MS } from "./symptom.ts";
 import { RECENT_MS, type Usual } from "./usual.ts";
 
 /** A rise from the release on is one test. One from any later moment is the best of many, so it must be clearer. */
@@ -15,7 +16,6 @@ const LEAST_HITS = 5;
 const HITS_THAT_NEED_NO_WAIT = 10;
 const RECOVERY_EVIDENCE = 5;
 
-const EARLY_MS = 2 * MINUTE_MS;
 const LATE_MS = 3 * MINUTE_MS;
 const EARLY_PATIENCE_MS = 20 * SECOND_MS;
 const LATE_PATIENCE_MS = 50 * SECOND_MS;
@@ -41,7 +41,8 @@ function patienceMs(
   const early = rise.since - releasedAt < EARLY_MS;
   const plain = rise.after.hits >= HITS_THAT_NEED_NO_WAIT || rateOf(rise.after) >= 0.5;
   // A group that did all its work in one batch has shown no pace to wait by.
-  const urgent = early && plain && (fatal || baseline.activeMs < ONE_BATCH_MS);
+  const urgent =
+    early && plain && ((fatal && rateOf(rise.after) >= 5 * rateOf(rise.before)) || baseline.activeMs < ONE_BATCH_MS);
   const least = urgent ? 0 : early ? EARLY_PATIENCE_MS : LATE_PATIENCE_MS;
   const patience = Math.min(Math.max(least, 2 * burstMs), MOST_PATIENCE_MS);
   return closed ? Math.min(patience, floorTo((now - releasedAt) / 2, LIVE_STEP_MS)) : patience;
@@ -56,16 +57,18 @@ function endedFailing({ now, history, buckets, baseline }: Observation, rise: Ri
   return spread && rise.after.hits >= HITS_THAT_NEED_NO_WAIT && rise.after.trials >= pooled(all).trials / 2;
 }
 
-function isBeyondChance({ since, before, after }: Rise, all: Point[]): boolean {
+function isBeyondChance(measure: Measure, { since, before, after }: Rise, all: Point[]): boolean {
   const isOneTest =
     after.trials >= 0.8 * pooled(all).trials && (before.hits === 0 || (all.at(-1)?.at ?? 0) - since < RECENT_MS);
   const chance = isOneTest ? CHANCE_FROM_RELEASE : CHANCE_FROM_ANY_MOMENT;
-  return after.hits >= LEAST_HITS && chanceOfRise(before, after) < chance;
+  return after.hits >= LEAST_HITS && isSurelyMaterial(measure, before, after) && chanceOfRise(before, after) < chance;
 }
 
 function beganBefore({ calm, lately }: Usual, rise: Rise, all: Point[]): boolean {
   const rate = rateOf(rise.after);
-  return rateOf(lately) >= 0.4 * rate && rateOf(pooled(all)) >= 0.5 * rate && chanceOfRise(calm, lately) < 0.01;
+  return (
+    rateOf(lately) >= 0.4 * rate && rateOf(pooled(all)) >= 0.5 * rate && chanceOfRise(calm, lately) < CHANCE_OF_DOUBT
+  );
 }
 
 /** Over a long watch, drift and chance would sooner or later beat a baseline that was low by luck. */
@@ -102,7 +105,7 @@ export function checkRise(
   const wasCalm = !isMaterial(measure, rateOf(usual.calm), rateOf(earlier), 0.5);
   const hits = Math.max(earlier.hits, Math.round(rateOf(usual.calm) * earlier.trials));
   const lately = findRise(measure, recent, wasCalm ? pooled([usual.calm, { ...earlier, hits }]) : usual.calm);
-  const clear = lately !== undefined && isBeyondChance(lately, all);
+  const clear = lately !== undefined && isBeyondChance(measure, lately, all);
   if (clear) {
     // Buckets of a minute or more cannot show how long a burst lasted.
     const patience = width >= MINUTE_MS ? 0 : patienceMs(seen, usual, lately, fatal);
@@ -114,8 +117,9 @@ export function checkRise(
       return judged(lately, "regressed");
   }
   const overall = recent.length < all.length ? findRise(measure, all, usual.all) : lately;
-  if (overall && overall !== lately && isBeyondChance(overall, all) && goesOn(overall)) {
-    if (outlasts(measure, overall, patienceMs(seen, usual, overall, false), BURSTS_IN_A_WATCH))
+  if (overall && overall !== lately && isBeyondChance(measure, overall, all) && goesOn(overall)) {
+    const patience = patienceMs(seen, usual, overall, false);
+    if (outlasts(measure, overall, patience, BURSTS_IN_A_WATCH) || outlastsQuietly(measure, overall))
       return judged(overall, "regressed");
   }
   if (clear && goesOn(lately)) return judged(lately, "doubtful");

@@ -6,10 +6,12 @@ import { attemptsOf, countOf, percentileMs, sumBy } from "../insight/rates.ts";
 import { FINEST_STEP_MS } from "../insight/steps.ts";
 import { arrivalsOf, between, type HistoryBucket, levelsAt, stepsBack, widthOf } from "./history.ts";
 import type { Observation } from "./observation.ts";
-import { DEPLOY_MS, type Symptom } from "./symptom.ts";
+import { DEPLOY_MS, EARLY_MS, type Symptom } from "./symptom.ts";
 
 /** Longer than new instances take to warm up. */
 const SLOW_FOR_MS = DEPLOY_MS + 20 * SECOND_MS;
+/** Slowness that begins long after the release is more often a busy time or a slow dependency. */
+const LATE_SLOW_FOR_MS = 5 * MINUTE_MS;
 const SLOWLY_DRAINED_MS = 10 * MINUTE_MS;
 const LEAST_STEPS = 4;
 
@@ -74,7 +76,8 @@ export function checkHandlerTime(seen: Observation): Symptom[] {
   for (const { kind, msBefore, limitMs, share, shown } of tests) {
     const run = slowRun(seen, "durations", limitMs, share);
     if (!run || isBusierThanBefore(seen, run) || isCatchingUp(seen, run)) continue;
-    const finding = run.ms >= SLOW_FOR_MS && run.steps >= LEAST_STEPS ? "regressed" : "doubtful";
+    const leastMs = run.since - seen.releasedAt < EARLY_MS ? SLOW_FOR_MS : LATE_SLOW_FOR_MS;
+    const finding = run.ms >= leastMs && run.steps >= LEAST_STEPS ? "regressed" : "doubtful";
     return [
       {
         kind,

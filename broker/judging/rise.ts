@@ -1,9 +1,13 @@
+import { MINUTE_MS } from "../../contract/limits.ts";
 import type { Measure, Point } from "./measures.ts";
 import { chanceOfRise, evidenceOfChange, pooled, rateOf, type Share, without } from "./statistics.ts";
 
 const LEAST_HITS = 3;
 /** A rise of this much matters even if the rate has not doubled. */
 const LARGE_RISE = 0.15;
+const QUIET_TRIALS_A_MINUTE = 60;
+/** The most minutes that a passing burst can touch. */
+const MINUTES_OF_BURSTS = 3;
 
 /** A rate that was higher from some moment until the last point. */
 export interface Rise {
@@ -17,6 +21,12 @@ export interface Rise {
 /** Whether a rise is large enough to matter. `part` asks for only that part of the usual size. */
 export function isMaterial({ leastRise }: Measure, before: number, after: number, part = 1): boolean {
   return after - before >= part * Math.max(leastRise, Math.min(before, LARGE_RISE));
+}
+
+/** The best of many moments is higher by luck, so most of a material rise must remain at the low end of what it could be. */
+export function isSurelyMaterial(measure: Measure, before: Share, { hits, trials }: Share): boolean {
+  const doubt = 2 * Math.sqrt(hits * (1 - rateOf({ hits, trials })));
+  return isMaterial(measure, rateOf(before), (hits - doubt) / trials, 0.75);
 }
 
 /**
@@ -51,6 +61,18 @@ export function outlasts(measure: Measure, { before, points }: Rise, ms: number,
     else [rest.hits, rest.trials] = [rest.hits + point.hits, rest.trials + point.trials];
   }
   return rest.hits >= 2 && isMaterial(measure, rateOf(before), rateOf(rest), 0.5) && chanceOfRise(before, rest) < 0.01;
+}
+
+/** A quiet group fails one message at a time, so its worst points are all its hits. Its worst minutes are left out instead. */
+export function outlastsQuietly(measure: Measure, rise: Rise): boolean {
+  const minutes: Point[] = [];
+  for (const point of rise.points) {
+    const last = minutes.at(-1);
+    if (last && point.at < last.at + MINUTE_MS) Object.assign(last, pooled([last, point]));
+    else minutes.push({ ...point, ms: MINUTE_MS });
+  }
+  const isQuiet = rise.after.trials <= QUIET_TRIALS_A_MINUTE * minutes.length;
+  return isQuiet && outlasts(measure, { ...rise, points: minutes }, MINUTES_OF_BURSTS * MINUTE_MS);
 }
 
 /** The points from the moment at which the rate clearly fell back to about `usualRate`, if it did. */

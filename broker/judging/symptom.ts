@@ -4,6 +4,8 @@ import type { Finding } from "../../db/insight/release-groups.ts";
 
 /** How long a deploy may keep consumers or publishers away. */
 export const DEPLOY_MS = MINUTE_MS;
+/** Trouble that begins this soon after a release is most likely its own, and is given less time to pass. */
+export const EARLY_MS = 2 * MINUTE_MS;
 export const ENOUGH_ATTEMPTS = 30;
 /** Fewer failures or deaths than this are never looked into. */
 export const LEAST_FAILURES = 3;

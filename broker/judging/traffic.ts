@@ -2,8 +2,11 @@ import { SECOND_MS } from "../../contract/limits.ts";
 import type { Bucket } from "../../db/insight/series.ts";
 import { ceilTo, floorTo, LIVE_STEP_MS } from "../insight/steps.ts";
 import { between, type History, sumBetween, widthOf } from "./history.ts";
+import { quantile } from "./statistics.ts";
 import { DEPLOY_MS } from "./symptom.ts";
 
+/** A bucket with this many times the median. A wide bucket holds five narrow ones, so it is more than that. */
+const OUTLIER = 8;
 const LEAST_TRAFFIC_MS = 12 * SECOND_MS;
 const LONGEST_TRAFFIC_STEP_MS = 80 * SECOND_MS;
 
@@ -39,11 +42,25 @@ export function trafficOf(history: History, from: number, to: number): Traffic |
     floorTo(Math.min(Math.max((end - start) / 3, leastMs), LONGEST_TRAFFIC_STEP_MS), width),
     width,
   );
-  const perSecond = (at: number, ms: number): number =>
-    (sumBetween(history, at, at + ms, ({ published }) => published) * SECOND_MS) / ms;
-  const rates: number[] = [];
-  for (let at = start; at + stepMs <= end; at += width) rates.push(perSecond(at, stepMs));
-  return { low: Math.min(...rates), high: Math.max(...rates), mean: perSecond(start, end - start), silenceMs };
+  const perSecond = (at: number, ms: number, most = Number.POSITIVE_INFINITY): number =>
+    (sumBetween(history, at, at + ms, ({ published }) => Math.min(published, most)) * SECOND_MS) / ms;
+  const starts = Array.from(
+    { length: Math.floor((end - start - stepMs) / width) + 1 },
+    (_, index) => start + index * width,
+  );
+  // One import must not raise the quietest rate of a short baseline.
+  const most =
+    OUTLIER *
+    quantile(
+      active.map(({ published }) => published),
+      0.5,
+    );
+  return {
+    low: Math.min(...starts.map((at) => perSecond(at, stepMs, most))),
+    high: Math.max(...starts.map((at) => perSecond(at, stepMs))),
+    mean: perSecond(start, end - start),
+    silenceMs,
+  };
 }
 
 /** Takes in another range that is normal too. */

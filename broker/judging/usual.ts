@@ -8,7 +8,8 @@ import { chanceOfRise, NO_TRIALS, pooled, rateOf, type Share } from "./statistic
 
 const BURST_CHANCE = 0.001;
 const LATELY_MS = 20 * SECOND_MS;
-const LATELY_TRIALS = 30;
+/** A quiet group has few trials in that time, so it is looked at further back, by each of these. */
+const LATELY_TRIALS = [6, 30];
 /** How far back a rise is looked for at the finest step, and so the time in which bursts are added up. */
 export const RECENT_MS = 2 * MINUTE_MS;
 
@@ -42,10 +43,10 @@ export function burstsIn(measure: Measure, points: readonly Point[]): Point[] {
   return bursts;
 }
 
-function latelyOf(points: readonly Point[], end: number): Share {
+function latelyOf(points: readonly Point[], end: number, trials: number): Share {
   let lately = NO_TRIALS;
   for (const point of points.toReversed()) {
-    if (lately.trials >= LATELY_TRIALS && point.at < end - LATELY_MS) break;
+    if (lately.trials >= trials && point.at < end - LATELY_MS) break;
     lately = pooled([lately, point]);
   }
   return lately;
@@ -59,7 +60,9 @@ export function usualOf(measure: Measure, buckets: readonly Bucket[], end: numbe
   return {
     calm: pooled(points.filter(isCalm)),
     all: pooled(points),
-    lately: latelyOf(points, end),
+    lately: LATELY_TRIALS.map((trials) => latelyOf(points, end, trials)).reduce((a, b) =>
+      rateOf(a) > rateOf(b) ? a : b,
+    ),
     burstMs: Math.max(0, ...bursts.map(({ at }) => sumBy(between(bursts, at, at + RECENT_MS), ({ ms }) => ms))),
     shownRate: rateOf(shownShare(buckets.filter(isCalm), fingerprint)),
   };

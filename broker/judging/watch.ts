@@ -1,11 +1,12 @@
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
-import type { Span } from "../../db/insight/series.ts";
+import type { Bucket, Span } from "../../db/insight/series.ts";
 import { ceilTo, FINEST_STEP_MS } from "../insight/steps.ts";
 import { type Baseline, baselineOf } from "./baseline.ts";
 import { baselineEnd, baselineStart, type Marker, watchEnd } from "./bounds.ts";
 import { between, type History } from "./history.ts";
 import { judge } from "./judge.ts";
 import type { GroupFacts } from "./observation.ts";
+import { recounted } from "./recount.ts";
 import { DEPLOY_MS, isRegressed, isSameSymptom, type Symptom } from "./symptom.ts";
 import { type TrafficRange, trafficOf, widened } from "./traffic.ts";
 
@@ -95,11 +96,16 @@ function judgeAt(input: WatchInput, now: number, closed: boolean, excusedUntil: 
 }
 
 /** Regressions stay. While one goes on its figures are renewed, and it keeps its start. */
-function remembered(known: readonly Symptom[], found: readonly Symptom[], now: number): Symptom[] {
+function remembered(
+  known: readonly Symptom[],
+  found: readonly Symptom[],
+  buckets: readonly Bucket[],
+  now: number,
+): Symptom[] {
   const kept = known.filter(isRegressed).map((old) => {
     const same = found.find((symptom) => isSameSymptom(symptom, old));
-    if (same && isRegressed(same)) return { ...same, since: Math.min(old.since, same.since) };
-    return same && old.until === undefined ? old : { ...old, until: old.until ?? now };
+    if (same && isRegressed(same)) return recounted({ ...same, since: Math.min(old.since, same.since) }, buckets);
+    return same && old.until === undefined ? recounted(old, buckets) : { ...old, until: old.until ?? now };
   });
   const added = found.filter((symptom) => !kept.some((old) => isSameSymptom(symptom, old)));
   const all = [...kept, ...added];
@@ -123,7 +129,8 @@ export function watchGroup(input: WatchInput, known: Watch | undefined): Watch {
   let symptoms = known?.symptoms ?? [];
   let regressedAt = known?.regressedAt ?? null;
   const look = (at: number, closed: boolean): void => {
-    symptoms = remembered(symptoms, judgeAt(input, at, closed, excusedUntil), at);
+    const buckets = between(history.buckets, release.at, at);
+    symptoms = remembered(symptoms, judgeAt(input, at, closed, excusedUntil), buckets, at);
     if (symptoms.some(isRegressed)) regressedAt ??= at;
   };
   const stepMs = Math.max(REPLAY_STEP_MS, history.buckets.at(-1)?.step ?? 0);

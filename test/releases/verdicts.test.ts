@@ -59,6 +59,25 @@ test("messages that expire regress a release at once", async () => {
   ]);
 });
 
+test("a reason counts the dead letters of all the time that it names", async () => {
+  const topic = await mq.topicWith();
+  await play(topic, 60, { stepSeconds: 20 });
+  const id = await mark(topic);
+  const fail = (index: number) => index < 20 && "Unknown currency";
+  await play(topic, 300, { stepSeconds: 20, outcome: "dead", fail, each: () => release(id) });
+  const reasons = (await release(id)).groups[0]?.reasons;
+  expect(reasons?.find(({ kind }) => kind === "rejected")?.text).toMatch(/^300 rejected since .*: 40% of those/);
+});
+
+test("a quiet group that keeps failing one message in three is regressed", async () => {
+  const topic = await mq.topicWith();
+  const quiet = { count: 6, stepSeconds: 60 };
+  await play(topic, 20 * 60, quiet);
+  const id = await mark(topic);
+  await play(topic, 10 * 60, { ...quiet, fail: (index) => index < 2 && "TypeError: zip is undefined" });
+  expect((await release(id)).verdict).toBe("regressed");
+});
+
 test("a regression that has no item of its own is on the overview while it lasts", async () => {
   const topic = await mq.topicWith();
   await play(topic, 30, { stepSeconds: 2, count: 20 });

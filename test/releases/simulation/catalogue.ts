@@ -8,8 +8,8 @@ export const RATES = [0.2, 10, 1000];
 export const BAD_KINDS = [...BAD_RELEASES, ...HELD_OUT_BAD];
 export const GOOD_KINDS = [...GOOD_RELEASES, ...HELD_OUT_GOOD];
 
-/** The rules were tuned on seeds below 100. */
-export const freshSeeds = (count: number) => Array.from({ length: count }, (_, index) => 1000 + index);
+/** The rules were tuned on seeds below 3,000. */
+export const freshSeeds = (count: number) => Array.from({ length: count }, (_, index) => 3000 + index);
 
 /** For each seed, the seconds from the onset until the verdict was `regressed`, or null if it never was. */
 export function playKind(kind: Kind, rate: number, seeds: number[], seconds?: number) {

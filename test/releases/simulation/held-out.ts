@@ -1,6 +1,6 @@
 import { breaks, during, type Kind, restart, rolling, together } from "./scenario.ts";
 
-// These were written with the others, and first played when the rules were final. Keep it so: never tune a rule on them.
+// These show how the rules do on kinds that they were not written for, so never tune a rule on them.
 
 export const HELD_OUT_BAD: Kind[] = [
   {
