@@ -32,7 +32,8 @@ export function randomSequence(seed: number, steps: number): Scenario {
       readers.set(queue, await run.connection().channel());
     }
     for (const type of EXCHANGES) await admin.exchange(type, type);
-    const consumed = new Set<Channel>();
+    // Never the same tag twice: RabbitMQ would credit the new consumer with answers to the old one's deliveries.
+    const consumed = new Map<Channel, string>();
     const bound: object[] = [];
 
     for (let step = 0; step < steps; step++) {
@@ -69,14 +70,24 @@ export function randomSequence(seed: number, steps: number): Scenario {
         [2, () => admin.check(queue)],
         [1, () => reader.close()],
         [1, () => admin.call("queue.purge", { queue })],
-        [1, () => admin.call("queue.delete", { queue, ifEmpty: true }).then(() => admin.declare(queue, QUEUES[queue]))],
+        [
+          1,
+          async () => {
+            const { name } = await admin.call("queue.delete", { queue, ifEmpty: true });
+            await admin.declare(queue, QUEUES[queue]);
+            await run.settle();
+            // RabbitMQ has lost a message of the new queue after a late answer to a delivery of the old one.
+            if (name === "queue.delete-ok") await reader.close();
+          },
+        ],
         [
           3,
           async () => {
-            if (consumed.delete(reader)) return reader.call("basic.cancel", { consumerTag: "t" });
-            consumed.add(reader);
+            const consumerTag = consumed.get(reader);
+            if (consumed.delete(reader)) return reader.call("basic.cancel", { consumerTag });
+            consumed.set(reader, `t${step}`);
             await reader.qos(random(3));
-            return reader.consume(queue);
+            return reader.consume(queue, `t${step}`);
           },
         ],
       ];
