@@ -26,6 +26,7 @@ export function randomSequence(seed: number, steps: number): Scenario {
     const admin = await run.channel();
     const publisher = await run.channel();
     await publisher.call("confirm.select");
+    const transactor = await run.connection().channel();
     const readers = new Map<string, Channel>();
     for (const [queue, args] of Object.entries(QUEUES)) {
       await admin.declare(queue, args);
@@ -69,6 +70,16 @@ export function randomSequence(seed: number, steps: number): Scenario {
         [3, () => answer((tag) => reader.nack(tag, false))],
         [2, () => admin.check(queue)],
         [1, () => reader.close()],
+        [1, () => reader.get(queue, true).then(({ body }) => body && reader.messages.pop())],
+        [1, () => admin.call("exchange.delete", { exchange }).then(() => admin.exchange(exchange, exchange))],
+        [
+          2,
+          async () => {
+            await transactor.open().then(() => transactor.call("tx.select"));
+            for (const part of "ab") transactor.publish("", queue, `m${step}${part}`);
+            await transactor.call(pick(["tx.commit", "tx.commit", "tx.rollback"] as const));
+          },
+        ],
         [1, () => admin.call("queue.purge", { queue })],
         [
           1,
