@@ -46,6 +46,7 @@ test("exports and actions take exactly what is ticked, and say what they leave o
 
   await page.getByRole("button", { name: "Select all that match" }).click();
   await newest.uncheck();
+  await expect(page.getByLabel("Select all on this page")).toBeChecked({ indeterminate: true });
   await page.route("**/export?*", (route) => route.abort());
   await exportAs("Export all but 1");
   await expect(page.getByText("The export failed")).toBeVisible();

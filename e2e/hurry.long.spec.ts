@@ -247,6 +247,9 @@ test.describe("signed out", () => {
       await expect(page.getByText("SO-0").first()).toBeVisible();
       await expect(page.getByRole("columnheader", { name: /Body/ }).or(field(page, "Text in the body"))).toHaveCount(0);
     }
+    await page.goto("/dead-letters");
+    await button(page, "Traits and exact texts").click();
+    await expect(page.getByText("so they were not compared")).toBeVisible();
     await page.goto("/messages?text=order");
     await expect(page.getByText("Message bodies are hidden from you")).toBeVisible();
     await button(page, "Remove the filter Text in the body").click();

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import { type Read, useRead } from "../data/use-read.ts";
+import { useSeesBodies } from "../data/use-rights.ts";
 import { Loaded } from "../ui/loaded.tsx";
 import { TraitSentence } from "./trait-sentence.tsx";
 
@@ -30,6 +31,7 @@ export function CauseTraits({ strongOnly = false, ...cause }: CauseRef & { stron
 /** Every trait, or why there is none. */
 export function AllTraits(cause: CauseRef): ReactNode {
   const t = useTranslations("deadLetters.traits");
+  const seesBodies = useSeesBodies();
   return (
     <Loaded query={useTraits(cause)}>
       {(sample) => {
@@ -41,7 +43,8 @@ export function AllTraits(cause: CauseRef): ReactNode {
               <TraitSentence key={JSON.stringify([trait.field, trait.condition])} trait={trait} sample={sample} />
             ))}
             <p className="text-muted text-xs">
-              {t(failed < 3 || succeeded === 0 ? "tooFew" : verdict, { failed, succeeded, group })}
+              {t(failed < 3 || succeeded === 0 ? "tooFew" : verdict, { failed, succeeded, group })}{" "}
+              {!seesBodies && t("withoutBodies")}
             </p>
           </>
         );

@@ -38,7 +38,7 @@ interface FormPanelProps {
   /** Above the buttons. */
   notices?: ReactNode;
   footer: ReactNode;
-  /** Keeps the footer in view on a long form. */
+  /** Keeps the footer in view on a long form, except on a phone, where its notices would fill the screen. */
   pinned: boolean;
   children: ReactNode;
 }
@@ -69,7 +69,7 @@ export function FormPanel({
         {!readOnly && (
           <div
             ref={pinned ? footerRef : undefined}
-            className={clsx("flex flex-col gap-2 border-t bg-page px-4 py-3", pinned && "sticky bottom-0")}
+            className={clsx("flex flex-col gap-2 border-t bg-page px-4 py-3", pinned && "bottom-0 sm:sticky")}
           >
             {notices}
             <FailureNotice error={error} />

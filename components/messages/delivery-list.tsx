@@ -57,6 +57,9 @@ export function DeliveryList({ filter, paging, empty, onSelect }: DeliveryListPr
             <Checkbox
               label={<span className="sr-only">{t("messages.selectPage")}</span>}
               checked={wholePage}
+              ref={(box) => {
+                if (box) box.indeterminate = chosen.length > 0 && !wholePage;
+              }}
               onChange={() => (wholePage ? setSelection(null) : select(deliveries))}
             />
           </Th>

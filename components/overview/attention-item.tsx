@@ -61,6 +61,7 @@ export function AttentionItem({ item, withTraits }: { item: Attention; withTrait
   const format = useFormat();
   const { topic, group } = item;
   const error = "error" in item ? item.error : null;
+  const risenError = item.kind === "regressed" && item.reasons.find((reason) => reason.error)?.error;
   const dead = "dead" in item ? item.dead : 0;
   const onGroupPage = "group" in usePathParams();
   const Icon = item.severity === "critical" ? CircleAlert : TriangleAlert;
@@ -104,6 +105,11 @@ export function AttentionItem({ item, withTraits }: { item: Attention; withTrait
         {item.kind === "failing" && error?.messageId && (
           <ButtonLink size="sm" href={links.message(error.messageId)}>
             {t("seeMessage")}
+          </ButtonLink>
+        )}
+        {risenError && (
+          <ButtonLink size="sm" href={links.messages({ topic, group, error: risenError.fingerprint })}>
+            {t("seeMessages")}
           </ButtonLink>
         )}
         {(dead > 0 || !onGroupPage) && (

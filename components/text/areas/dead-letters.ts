@@ -58,6 +58,7 @@ export const deadLetters = area(
         "From {failed, number} of this cause's newest messages in {group}, and {succeeded, number} that succeeded at about the same time.",
       nothing:
         "Nothing sets {failed, number} of this cause's newest messages in {group} apart from {succeeded, number} that succeeded at about the same time.",
+      withoutBodies: "Bodies are hidden from you, so they were not compared.",
       tooFew: "Too few to compare: {failed, number} failed and {succeeded, number} succeeded in {group}.",
     },
   },
@@ -113,6 +114,7 @@ export const deadLetters = area(
       types: { string: "字符串", number: "数字", boolean: "布尔值", array: "数组", object: "对象" },
       compared: "依据是 {group} 中该原因最新的 {failed, number} 条消息，以及同一时段成功的 {succeeded, number} 条。",
       nothing: "{group} 中该原因最新的 {failed, number} 条消息与同一时段成功的 {succeeded, number} 条没有明显差别。",
+      withoutBodies: "你无权查看消息体，因此没有比较消息体。",
       tooFew: "数量太少，无法比较：{group} 中失败 {failed, number} 条，成功 {succeeded, number} 条。",
     },
   },
