@@ -19,7 +19,7 @@ test("redriving a message that is already running, or gone, says so and shows no
     await api.pull("orders", "stock");
   });
   await expect(toast).toHaveAttribute("data-type", "error");
-  await expect(toast).toContainText(/This does not apply in the present state.*processing/);
+  await expect(toast).toContainText(/This does not apply in the present state.*It is now Processing in stock/);
   await expect(page.getByText("A consumer holds it.")).toBeVisible();
 
   await redriveAfter(gone!, () => api.post(`/messages/${gone}/delete`));

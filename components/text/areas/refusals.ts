@@ -106,7 +106,7 @@ export const refusals = area(
       time: "Give a real date and time.",
       name: "It must not be empty.",
     },
-    stateIn: "{group}: {state}",
+    stateIn: "{state} in {group}",
     nowStates: "It is now {states}. Nothing changed.",
     groupFull: "{group} takes no more until its consumers have caught up. Nothing was published.",
     firstOffset: "The oldest that is kept is {firstOffset}.",
