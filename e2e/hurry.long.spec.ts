@@ -182,7 +182,7 @@ test("a forwarding group's alert leads to its dead letters, and a rule that is t
     await button(page, "Edit New dead letters · forwarding").click();
     await field(page, "This rule is on").uncheck();
     await button(page, "Save").click();
-    await expect(incident).toContainText(/turned off/, { timeout: 60_000 });
+    await expect(incident).toContainText("Rule off", { timeout: 60_000 });
     await eventually(() => hook.requests.some(({ text }) => text.includes("rule_off")));
   } finally {
     for (const { id, topic } of (await api.get("/alerts/rules")).rules)
