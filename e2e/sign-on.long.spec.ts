@@ -20,7 +20,11 @@ test("single sign-on opens the page that was asked for, renews by itself, and sa
   const broker = await startBrokerProcess({ console: true, databaseUrl: database.url, port, env });
   const account = page.getByRole("button", { name: /Account and preferences/ });
   const start = page.getByRole("button", { name: "Continue with single sign-on" });
-  const endSession = () => page.context().clearCookies({ name: "glassmq_session" });
+  const endSession = async () => {
+    // An open page would notice, and begin a sign-in of its own.
+    await page.goto(`${url}/healthz`);
+    await page.context().clearCookies({ name: "glassmq_session" });
+  };
   try {
     provider.accounts.set("1", { preferred_username: "Lee", groups: ["on-call"] });
     await page.goto(`${url}/messages?state=dead`);
