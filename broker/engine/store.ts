@@ -1,3 +1,5 @@
+import { LRUCache } from "lru-cache";
+import { LIMITS, MINUTE_MS } from "../../contract/limits.ts";
 import { ORIGIN_HEADERS } from "../../contract/links.ts";
 import { insertMessages } from "../../db/queue/messages.ts";
 import type { Transaction } from "../../db/session.ts";
@@ -6,7 +8,7 @@ import type { StoredMessage } from "../../domain/message.ts";
 import { dieWaiting } from "./deliveries/death.ts";
 import { firstDelivery, fitToQueue } from "./deliveries/first-delivery.ts";
 import type { Transition } from "./deliveries/transition.ts";
-import { admit, type PublishAnswer, type RoutedRequests } from "./messages/admit.ts";
+import { admit, type PublishAnswer, type RepeatingTopics, type RoutedRequests } from "./messages/admit.ts";
 import { dueAtOf } from "./messages/draft.ts";
 import { keyAtPath } from "./messages/key-path.ts";
 import { isWorthKeeping } from "./messages/recent.ts";
@@ -62,6 +64,7 @@ function addDelivery(
 export class MessageStore {
   private readonly streams: StreamAppender;
   private readonly indexMessages: IndexMessages;
+  private readonly repeating: RepeatingTopics = new LRUCache({ max: LIMITS.topics, ttl: MINUTE_MS });
 
   constructor(streams: StreamAppender, indexMessages: IndexMessages) {
     this.streams = streams;
@@ -71,7 +74,7 @@ export class MessageStore {
   /** Stores the requests that can be stored, and answers each. */
   async storeRequests(t: Transition, requests: RoutedRequests): Promise<PublishAnswer[]> {
     if (requests.requests.length === 0) return [];
-    const { answers, accepted, keys } = await admit(t, requests);
+    const { answers, accepted, keys } = await admit(t, requests, this.repeating);
     await this.store(t, accepted);
     keys.save(t.now);
     return answers;

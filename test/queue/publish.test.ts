@@ -209,6 +209,19 @@ describe("repeats", () => {
     expect((await send(topic, { data: "a", dedupKey: "a" })).body.messages[0].duplicate).toBe(false);
   });
 
+  test.each([{}, { maxLength: 1, overflow: "reject" }])(
+    "a topic's first repeated dedupKey is a duplicate, in a group with %j",
+    async (settings) => {
+      const topic = await mq.topicWith();
+      await mq.putGroup(topic, "g", settings);
+      const [id] = await mq.publish(topic, { data: "first", dedupKey: "k" });
+      expect((await send(topic, { data: "again", dedupKey: "k" })).body.messages).toMatchObject([
+        { id, duplicate: true },
+      ]);
+      expect(bodies(await mq.pull(topic, "g"))).toEqual(["first"]);
+    },
+  );
+
   test("an empty dedupKey is no key", async () => {
     const topic = await mq.topicWith();
     expect(new Set(await mq.publish(topic, ...texts(2, { dedupKey: "" }))).size).toBe(2);

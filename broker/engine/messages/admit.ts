@@ -1,3 +1,4 @@
+import type { LRUCache } from "lru-cache";
 import { LIMITS } from "../../../contract/limits.ts";
 import { Problem } from "../../../contract/problem.ts";
 import { DEDUP_KEY, IDEMPOTENCY_KEY, type PublishKeyRef } from "../../../db/queue/publish-keys.ts";
@@ -7,7 +8,7 @@ import type { Transition } from "../deliveries/transition.ts";
 import type { Draft } from "./draft.ts";
 import { exchangeFault } from "./exchange-routing.ts";
 import { PUBLISH_RESULTS, type PublishResult } from "./publish-results.ts";
-import { type Room, readRoom, takeRoom, takeRoomWhereFree } from "./room.ts";
+import { type Room, readRoom, rejectsWhenFull, takeRoom, takeRoomWhereFree } from "./room.ts";
 import { type Routed, route } from "./routing.ts";
 import { type Idempotency, idempotencyConflict, UsedKeys } from "./used-keys.ts";
 
@@ -24,6 +25,9 @@ export interface PublishRequest {
 }
 
 export type PublishAnswer = PublishResult[] | Problem;
+
+/** The ids of the topics in which a dedup key has lately come again. */
+export type RepeatingTopics = LRUCache<number, true>;
 
 type Keys = UsedKeys<PublishResult[]>;
 
@@ -123,18 +127,22 @@ function admitEach(routed: Routed[], room: Room, now: number, accepted: Routed[]
 
 /**
  * Decides on each request in memory, before anything is written, so that a refusal leaves the others untouched.
- * An idempotency key is nearly always new, so a first run looks it up only if its request is refused.
+ * Keys are nearly always new, so a first run looks an idempotency key up only if its request is refused, and dedup keys
+ * only if their topic has had a repeat lately or a group could be full.
  */
 export async function admit(
   t: Transition,
   { requests, reached }: RoutedRequests,
+  repeating: RepeatingTopics,
 ): Promise<{ answers: PublishAnswer[]; accepted: Routed[]; keys: Keys }> {
   const keys = new UsedKeys(t.tx, PUBLISH_RESULTS);
+  const mayBeFull = [...reached.keys()].some(rejectsWhenFull);
   const wanted = requests.flatMap(({ request }) => [
-    ...dedupKeysOf(request),
+    ...(t.isRerun || repeating.has(request.topic.id) || mayBeFull ? dedupKeysOf(request) : []),
     ...(t.isRerun ? idempotencyKeyOf(request) : []),
   ]);
-  const [room] = await Promise.all([readRoom(t, reached.keys()), keys.lookUp(wanted)]);
+  const [room, found] = await Promise.all([readRoom(t, reached.keys()), keys.lookUp(wanted)]);
+  for (const { kind, topicId } of found) if (kind === DEDUP_KEY) repeating.set(topicId, true);
   const accepted: Routed[] = [];
   const { now } = t;
   const answers = requests.map(({ request, routed }) => {

@@ -17,8 +17,12 @@ interface Space {
 /** How much more each group with `overflow: "reject"` can take, by its id. */
 export type Room = Map<number, Space>;
 
+export function rejectsWhenFull(group: StoredGroup): boolean {
+  return group.settings.overflow === "reject" && isBounded(group);
+}
+
 export async function readRoom(t: Transition, reached: Iterable<StoredGroup>): Promise<Room> {
-  const groups = [...reached].filter((group) => group.settings.overflow === "reject" && isBounded(group));
+  const groups = [...reached].filter(rejectsWhenFull);
   const [bytes, counts] = await Promise.all([
     Promise.all(groups.map((group) => (limitsBytes(group) ? lockQueueBytes(t.tx, group.id) : 0))),
     readCounts(

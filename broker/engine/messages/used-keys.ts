@@ -60,8 +60,11 @@ export class UsedKeys<Answer> {
     this.format = format;
   }
 
-  async lookUp(refs: readonly PublishKeyRef[]): Promise<void> {
-    for (const row of await readPublishKeys(this.tx, refs)) this.stored.set(nameOf(row), row);
+  /** Returns those that are stored. */
+  async lookUp(refs: readonly PublishKeyRef[]): Promise<PublishKeyRef[]> {
+    const rows = await readPublishKeys(this.tx, refs);
+    for (const row of rows) this.stored.set(nameOf(row), row);
+    return rows;
   }
 
   /** The key's first use, if that is still within its window. */
