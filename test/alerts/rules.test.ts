@@ -57,7 +57,8 @@ test("dead letters are told once by three nodes, with the cause and a link, and 
   const brokers = [t.broker, (await t.addNode()).broker, (await t.addNode()).broker];
   const allTick = async (ms: number) => {
     t.broker.clock.advance(ms);
-    await Promise.all(brokers.map(({ upkeep }) => upkeep.run("ledger", "charts", "alert-rules", "alert-notices")));
+    for (const task of ["ledger", "charts", "alert-rules", "alert-notices"])
+      await Promise.all(brokers.map(({ upkeep }) => upkeep.run(task)));
   };
   for (let round = 0; round < 3; round++) {
     await t.kill("TypeError: sku is undefined", topic);
