@@ -62,7 +62,8 @@ function buildTypes() {
   });
   // The contract's declarations name zod, and only three that do not are part of the client's own.
   for (const file of readdirSync(join(types, "contract"))) {
-    if (!["problem.d.ts", "refusals.d.ts", "states.d.ts"].includes(file)) rmSync(join(types, "contract", file), { recursive: true });
+    if (!["problem.d.ts", "refusals.d.ts", "states.d.ts"].includes(file))
+      rmSync(join(types, "contract", file), { recursive: true });
   }
   // Older compilers resolve only ".js" in a declaration's imports.
   for (const file of filesIn(types, ".d.ts")) rewrite(file, (text) => text.replaceAll('.ts"', '.js"'));
