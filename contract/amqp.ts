@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { ignored } from "./groups.ts";
+import { DEAD_REASONS } from "./states.ts";
 import { integer, Key, Name, Time } from "./values.ts";
 
 /** The topic of the virtual host `/`. */
@@ -102,6 +103,26 @@ export const Queue = z.object({ ...QueueFacts.shape, ...DECLARED });
 export type Queue = z.output<typeof Queue>;
 export const QueueInput = z.strictObject({ ...ignored(QueueFacts.shape), ...DECLARED });
 export type QueueInput = z.output<typeof QueueInput>;
+
+export const DeadLetterQueue = z.object({
+  topic: z.string(),
+  queue: z.string(),
+  state: z.enum(["pending", "retrying"]).describe("Those that a consumer gave back are retrying, and listed apart."),
+  waiting: z.number().describe("All its messages in that state."),
+  counted: z.number().describe("How many of the newest of them were looked at for `sources`."),
+  consumers: z.number(),
+  sources: z
+    .array(
+      z.object({
+        queue: z.string(),
+        dead: z.number(),
+        reasons: z.partialRecord(z.enum(DEAD_REASONS), z.number()),
+        lastAt: Time,
+      }),
+    )
+    .describe("The queues that its dead letters last died in, the most first."),
+});
+export type DeadLetterQueue = z.output<typeof DeadLetterQueue>;
 
 const BindingFields = z.object({
   source: Key.describe("An exchange."),

@@ -50,3 +50,78 @@ test("an admin follows a message through exchanges, binds a queue, and redrives 
   await expect.poll(() => received).toEqual(["1001"]);
   await connection.close();
 });
+
+for (const { locale, empty, panel, diedIn, why, some, all, confirm } of [
+  {
+    locale: "en-US",
+    empty: "No dead letters",
+    panel: "In dead-letter queues",
+    diedIn: "Died in",
+    why: "Rejected by the consumer (2)",
+    some: "Redrive only these",
+    all: "Redrive this queue",
+    confirm: /^Redrive \d/,
+  },
+  {
+    locale: "zh-CN",
+    empty: "没有死信",
+    panel: "死信队列中的死信",
+    diedIn: "来自",
+    why: "拒绝 (2)",
+    some: "只重投这些",
+    all: "重投此队列",
+    confirm: /^重投 \d/,
+  },
+]) {
+  test.describe(locale, () => {
+    test.use({ locale });
+
+    test("the Dead letters page shows what waits in a dead-letter queue, and redrives it", async ({ page, broker }) => {
+      const address = /amqp:\/\/([\d.:]+)/.exec(broker.stdout())?.[1];
+      const connection = await amqp.connect(`amqp://billing:${broker.token}@${address}/shop-${locale}`);
+      connection.on("error", () => {});
+      const channel = await connection.createConfirmChannel();
+      const forward = (from: string, to: string, messageTtl?: number) =>
+        channel.assertQueue(from, { deadLetterExchange: "", deadLetterRoutingKey: to, messageTtl });
+      const lengths = () =>
+        Promise.all([QUEUE, "mail", "parked"].map(async (queue) => (await channel.checkQueue(queue)).messageCount));
+      await channel.assertQueue("parked");
+      await forward(QUEUE, "parked");
+      await forward("mail", "parked");
+      await forward("stock", "stock.retry");
+      await forward("stock.retry", "stock", 3_600_000);
+      for (const queue of ["stock", QUEUE, QUEUE, "mail"]) {
+        channel.sendToQueue(queue, Buffer.from("1001"));
+        await channel.waitForConfirms();
+        channel.reject((await channel.get(queue)) as GetMessage, false);
+      }
+
+      await page.goto("/dead-letters");
+      const queues = page.getByRole("region", { name: panel });
+      const source = queues
+        .getByRole("listitem")
+        .getByRole("listitem")
+        .filter({ hasText: `${diedIn} ${QUEUE}` });
+      await expect(source).toContainText(why);
+      await expect(queues).toContainText(`${diedIn} mail`);
+      await expect(queues).not.toContainText("stock");
+      await expect(page.getByText(empty)).toHaveCount(0);
+      await expectAccessible(page);
+
+      await source.getByRole("link").click();
+      await expect(page.getByRole("row", { name: /parked/ })).toHaveCount(2);
+      await page.goBack();
+      await source.getByRole("button", { name: some }).click();
+      await page.getByRole("dialog").getByRole("button", { name: confirm }).click();
+      await expect.poll(lengths).toEqual([2, 0, 1]);
+
+      await page.goto("/dead-letters");
+      await queues.getByRole("button", { name: all }).click();
+      await page.getByRole("dialog").getByRole("button", { name: confirm }).click();
+      await expect.poll(lengths).toEqual([2, 1, 0]);
+      await page.goto("/dead-letters");
+      await expect(page.getByText(empty)).toBeVisible();
+      await connection.close();
+    });
+  });
+}

@@ -1,4 +1,5 @@
 import { putBinding, putExchange, putQueue, removeQueue } from "../../broker/queues/configure.ts";
+import { listDeadLetterQueues } from "../../broker/queues/dead-letter-queues.ts";
 import {
   getQueue,
   getVirtualHost,
@@ -42,6 +43,7 @@ export const amqpHandlers: Handlers<typeof amqpRoutes> = {
   putQueue: (call, { params, body }) => putQueue(call.broker.queues, callerOf(call, params), params.name, body),
   deleteQueue: (call, { params, query }) =>
     removeQueue(call.broker.queues, callerOf(call, params), params.name, query.force).then(() => ({ deleted: true })),
+  listDeadLetterQueues: ({ broker, actor }, { query }) => listDeadLetterQueues(broker, actor, query),
   listBindings: (call, { params, query }) => listBindings(call.broker.queues, callerOf(call, params), query),
   putBinding: (call, { params, body }) => putBinding(call.broker.queues, callerOf(call, params), body),
   deleteBinding: (call, { params }) =>

@@ -21,8 +21,12 @@ import { Panel } from "../ui/panel.tsx";
 import { ScopeSelects } from "../ui/scope-selects.tsx";
 import { CauseRow } from "./cause-row.tsx";
 import { NoteDialog } from "./note-dialog.tsx";
+import { QueuesPanel } from "./queues-panel.tsx";
 
 const CAUSES_WITH_TRAITS = 5;
+/** A queue takes more room and more reading than a cause, so a page has fewer. */
+const QUEUES_PER_CAUSE = 0.4;
+const QUEUES_REFRESH_MS = 5000;
 
 const PARSERS = { topic: parseAsString, group: parseAsString, limit: parseAsInteger.withDefault(LIMITS.defaultPage) };
 
@@ -37,7 +41,18 @@ export function DeadLettersPage(): ReactNode {
   const filter = { ...scope, state: "dead" } as const;
   const query = useRead("listErrors", { query: { ...scope, dead: true, limit: view.limit } });
   const causes = query.data?.errors ?? [];
-  const more = !!query.data?.nextCursor;
+  const forwarded = useRead(
+    "listDeadLetterQueues",
+    { query: { ...scope, limit: Math.ceil(view.limit * QUEUES_PER_CAUSE) } },
+    { refreshMs: QUEUES_REFRESH_MS },
+  );
+  const queues = forwarded.data?.queues ?? [];
+  const more = !!query.data?.nextCursor || !!forwarded.data?.more;
+  const nothing = (
+    <Loaded query={forwarded}>
+      {() => <EmptyState icon={CircleCheck} title={t("deadLetters.empty")} hint={t("deadLetters.emptyHint")} />}
+    </Loaded>
+  );
   return (
     <Page
       title={t("shell.deadLetters")}
@@ -57,34 +72,37 @@ export function DeadLettersPage(): ReactNode {
     >
       <div className="flex flex-wrap items-center gap-2">
         <ScopeSelects topic={view.topic} group={view.group} onChange={setView} />
-        {causes.length > 0 && !more && (
+        {causes.length > 0 && queues.length === 0 && !more && (
           <span className="ml-auto text-muted">
             {t("deadLetters.summary", { causes: causes.length, dead: causes.reduce((sum, { dead }) => sum + dead, 0) })}
           </span>
         )}
       </div>
-      <Panel>
-        <Loaded query={query}>
-          {() =>
-            causes.length === 0 ? (
-              <EmptyState icon={CircleCheck} title={t("deadLetters.empty")} hint={t("deadLetters.emptyHint")} />
-            ) : (
-              <ul aria-label={t("group.failures")} className="divide-y">
-                {causes.map((cause, index) => (
-                  <CauseRow
-                    key={`${cause.topic}/${cause.fingerprint}`}
-                    cause={cause}
-                    group={scope.group}
-                    withTraits={index < CAUSES_WITH_TRAITS}
-                    onPropose={setProposal}
-                    onNote={() => setNoted(cause)}
-                  />
-                ))}
-              </ul>
-            )
-          }
-        </Loaded>
-      </Panel>
+      {(queues.length === 0 || query.data?.errors.length !== 0) && (
+        <Panel>
+          <Loaded query={query}>
+            {() =>
+              causes.length === 0 ? (
+                nothing
+              ) : (
+                <ul aria-label={t("group.failures")} className="divide-y">
+                  {causes.map((cause, index) => (
+                    <CauseRow
+                      key={`${cause.topic}/${cause.fingerprint}`}
+                      cause={cause}
+                      group={scope.group}
+                      withTraits={index < CAUSES_WITH_TRAITS}
+                      onPropose={setProposal}
+                      onNote={() => setNoted(cause)}
+                    />
+                  ))}
+                </ul>
+              )
+            }
+          </Loaded>
+        </Panel>
+      )}
+      {queues.length > 0 && <QueuesPanel queues={queues} group={scope.group} onPropose={setProposal} />}
       {more && view.limit < LIMITS.maxPage && (
         <Button
           className="self-center"

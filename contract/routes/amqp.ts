@@ -4,6 +4,7 @@ import {
   Binding,
   BindingInput,
   Connection,
+  DeadLetterQueue,
   Exchange,
   ExchangeInput,
   FreeName,
@@ -15,7 +16,7 @@ import {
   VirtualHostSettings,
 } from "../amqp.ts";
 import type { Routes } from "../route.ts";
-import { Key, NextCursor, pageFields, QueryBoolean } from "../values.ts";
+import { Key, Name, NextCursor, pageFields, QueryBoolean } from "../values.ts";
 import { TOPIC_PATH, TopicParams } from "./queue.ts";
 
 const NameParams = TopicParams.extend({ name: AmqpName });
@@ -93,6 +94,17 @@ export const amqpRoutes = {
     params: NameParams,
     query: z.strictObject({ force: QueryBoolean.default(false) }),
     response: Deleted,
+  },
+  listDeadLetterQueues: {
+    method: "GET",
+    path: "/dead-letter-queues",
+    summary: "List the queues that hold dead letters from a dead-letter exchange, with where and why those died.",
+    query: z.strictObject({
+      topic: Name.optional(),
+      group: FreeName.optional().describe("A dead-letter queue, or a queue whose dead letters it holds."),
+      limit: pageFields.limit,
+    }),
+    response: z.object({ queues: z.array(DeadLetterQueue), more: z.boolean() }),
   },
   listBindings: {
     method: "GET",

@@ -1,4 +1,4 @@
-import { onTopic, type RouteCase, topic } from "../access/calls/case.ts";
+import { onOwn, onTopic, type RouteCase, topic } from "../access/calls/case.ts";
 import type { World } from "../access/world.ts";
 import { type TestBroker, unique } from "../support/broker.ts";
 
@@ -27,6 +27,7 @@ export const amqpCalls = {
   getQueue: onTopic("read", existing("queues", {})),
   putQueue: onTopic(DECLARING, named({})),
   deleteQueue: onTopic("operate", existing("queues", {})),
+  listDeadLetterQueues: onOwn("read"),
   listBindings: onTopic("read", topic),
   putBinding: onTopic(DECLARING, (w) => ({ ...topic(w), body: binding(w) })),
   deleteBinding: onTopic(DECLARING, async (w, t) => ({

@@ -21,6 +21,16 @@ export const deadLetters = area(
     mostFailures: "The {count, number} causes with the most failures, of {total, number}.",
     showDetails: "Traits and exact texts",
     hideDetails: "Hide details",
+    queues: {
+      title: "In dead-letter queues",
+      description: "A dead-letter exchange forwarded these. A redrive sends each back to the queue that it died in.",
+      waiting: "waiting",
+      consumed: "A consumer is taking them",
+      givenBack: "Given back by a consumer",
+      diedIn: "Died in {queue}",
+      redrive: "Redrive this queue",
+      sample: "Counted among the newest {counted, number}. A redrive takes the older ones too.",
+    },
     texts: {
       title: "Commonest exact texts",
       redrive: "Redrive only these",
@@ -81,6 +91,16 @@ export const deadLetters = area(
     mostFailures: "共 {total, number} 种原因，这里是失败最多的 {count, number} 种。",
     showDetails: "共同点与错误原文",
     hideDetails: "收起详情",
+    queues: {
+      title: "死信队列中的死信",
+      description: "这些消息由死信交换机转发而来。重投会把每条消息送回它成为死信时所在的队列。",
+      waiting: "条等待中",
+      consumed: "有消费者正在处理",
+      givenBack: "已被消费者退回",
+      diedIn: "来自 {queue}",
+      redrive: "重投此队列",
+      sample: "仅统计最新的 {counted, number} 条，重投时也会包含更早的。",
+    },
     texts: {
       title: "最常见的错误原文",
       redrive: "只重投这些",
