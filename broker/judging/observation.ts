@@ -8,7 +8,7 @@ export interface GroupFacts {
   lastPullAt: number | null;
   /** Paused or backfilling, so its pulls get nothing. */
   paused: boolean;
-  /** It has `expiresAfterMs`, so it is meant to lose its consumer. */
+  /** No consumer is awaited: it has `expiresAfterMs`, only delays, or is a dead-letter queue that nobody pulls. */
   temporary: boolean;
   /** A hold by its breaker or a consumer's `pauseMs`, with whichever of its ends is known. */
   hold: { since: number | null; until: number | null } | null;

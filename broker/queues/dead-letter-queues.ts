@@ -1,7 +1,7 @@
 import type { DeadLetterQueue } from "../../contract/amqp.ts";
 import type { DeadReason } from "../../contract/states.ts";
 import { isoTime } from "../../contract/values.ts";
-import { readDeaths, readWaitingEnds } from "../../db/amqp/deaths.ts";
+import { readDeaths, readDeathsAtEnds } from "../../db/amqp/deaths.ts";
 import { readConsumers, readLastPulls } from "../../db/insight/consumers.ts";
 import { readGroupsWithWork, readWatchedGroups, type WatchedGroup } from "../../db/insight/watched-groups.ts";
 import { readGroupsById } from "../../db/queue/catalog.ts";
@@ -37,13 +37,12 @@ interface Backlog {
 
 async function readBacklogs(db: Queryable, groups: readonly WatchedGroup[], now: number): Promise<Backlog[]> {
   const ids = groups.map(({ id }) => id);
-  const [counts, ends, pulls, consumers] = await Promise.all([
+  const [counts, deaths, pulls, consumers] = await Promise.all([
     readCounts(db, ids),
-    readWaitingEnds(db, ids),
+    readDeathsAtEnds(db, ids),
     readLastPulls(db, ids),
     readConsumers(db, ids, now - LIVE_MS),
   ]);
-  const deaths = await readDeaths(db, [...new Set([...ends.values()].flat())]);
   const consumersOf = byGroup(consumers);
   return groups.flatMap((group) =>
     STATES.map((state) => ({
@@ -52,7 +51,7 @@ async function readBacklogs(db: Queryable, groups: readonly WatchedGroup[], now:
       waiting: counts.get(group.id)?.[state] ?? 0,
       consumers: consumersOf.get(group.id)?.length ?? 0,
       pulled: pulls.has(group.id),
-      deaths: ends.get(group.id)?.flatMap((id) => deaths.get(id) ?? []) ?? [],
+      deaths: deaths.get(group.id) ?? [],
     })).filter(({ waiting }) => waiting > 0),
   );
 }

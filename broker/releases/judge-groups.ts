@@ -1,9 +1,11 @@
+import { readDeathsAtEnds } from "../../db/amqp/deaths.ts";
 import type { Database } from "../../db/database.ts";
 import { readLastPulls } from "../../db/insight/consumers.ts";
 import { errorKey } from "../../db/insight/errors.ts";
 import { type GroupComparison, readWatchStates, type WatchState } from "../../db/insight/release-groups.ts";
 import type { ReleaseRow } from "../../db/insight/releases.ts";
 import { isHeld, type WatchedGroup } from "../../db/insight/watched-groups.ts";
+import type { DeathRecord } from "../../domain/message.ts";
 import { causesOf } from "../causes/causes.ts";
 import { sumBy } from "../insight/rates.ts";
 import { spanBefore } from "../judging/bounds.ts";
@@ -71,6 +73,13 @@ async function addTitles(db: Database, groups: readonly Omit<JudgedGroup, "watch
   }
 }
 
+/** Those of the groups that hold forwarded dead letters. An expiry does not tell, since it may have been a delay. */
+async function deadLetterQueuesAmong(db: Database, groupIds: readonly number[]): Promise<Set<number>> {
+  const held = [...(await readDeathsAtEnds(db, groupIds))];
+  const isDead = ({ reason }: DeathRecord): boolean => reason !== "expired" && reason !== "forwarded";
+  return new Set(held.flatMap(([groupId, deaths]) => (deaths.some(isDead) ? groupId : [])));
+}
+
 /** Judges some groups of a release from where the last look stopped. It writes nothing. */
 export async function judgeGroups(
   db: Database,
@@ -95,6 +104,10 @@ export async function judgeGroups(
       readLastPulls(view, groupIds),
     ]),
   );
+  const parking = await deadLetterQueuesAmong(
+    db,
+    groupIds.filter((id) => !lastPulls.has(id)),
+  );
   const prepared = open.map(({ group, watch: known, baselines: kept }) => {
     const { id: groupId, createdAt, temporary } = group;
     const history = histories.get(groupId) ?? historyOf([], { due: 0, backlog: 0 });
@@ -103,7 +116,7 @@ export async function judgeGroups(
     const facts = {
       createdAt,
       hold,
-      temporary,
+      temporary: temporary || parking.has(groupId),
       paused,
       lastPullAt: lastPulls.get(groupId) ?? null,
       titleOf: () => undefined,

@@ -19,7 +19,7 @@ const ENDS: Sql[] = PLACES.flatMap(([table, index, column, condition]) =>
 );
 
 /** The ids of the oldest and newest messages that wait in each group. A few index look-ups, however much it holds. */
-export async function readWaitingEnds(db: Queryable, groupIds: readonly number[]): Promise<Map<number, number[]>> {
+async function readWaitingEnds(db: Queryable, groupIds: readonly number[]): Promise<Map<number, number[]>> {
   const groups = wanted(
     ["id"],
     groupIds.map((id) => [id]),
@@ -38,4 +38,15 @@ export async function readDeaths(db: Queryable, ids: readonly number[]): Promise
       WHERE id IN (${ids}) HAVING death IS NOT NULL`,
   );
   return new Map(rows.map(({ id, death }) => [id, JSON.parse(death)]));
+}
+
+/** By group, the deaths of those of its oldest and newest waiting messages that have one. */
+export async function readDeathsAtEnds(
+  db: Queryable,
+  groupIds: readonly number[],
+): Promise<Map<number, DeathRecord[]>> {
+  if (groupIds.length === 0) return new Map();
+  const ends = await readWaitingEnds(db, groupIds);
+  const deaths = await readDeaths(db, [...new Set([...ends.values()].flat())]);
+  return new Map([...ends].map(([groupId, ids]) => [groupId, ids.flatMap((id) => deaths.get(id) ?? [])]));
 }

@@ -80,3 +80,23 @@ test("a consumer that is killed once with a full prefetch does not regress its r
   for (let step = 0; step < 8; step++) await next.work().then(pass);
   expect(await mq.get(`/releases/${id}`)).toMatchObject({ verdict: "healthy", groups: [{ after: { failed: BATCH } }] });
 });
+
+test("one dead letter that lies in a queue without a consumer does not hold up a release of the whole topic", async () => {
+  const { topic, pass, start } = await shop();
+  const billing = await start("billing", "1.0");
+  for (let step = 0; step < 3; step++) await billing.work().then(pass);
+  const { id } = await mq.post("/releases", { name: "all", topics: [topic] });
+  await billing.work(1);
+  for (let step = 0; step < 20; step++) await billing.work().then(pass);
+  expect((await mq.get(`/releases/${id}`)).verdict).toBe("healthy");
+});
+
+test("work that lies in a queue without a consumer does hold it up", async () => {
+  const { topic, pass, start } = await shop();
+  const billing = await start("billing", "1.0");
+  for (let step = 0; step < 3; step++) await billing.work().then(pass);
+  const { id } = await mq.post("/releases", { name: "all", topics: [topic] });
+  await billing.send("mail", "m");
+  for (let step = 0; step < 8; step++) await billing.work().then(pass);
+  expect((await mq.get(`/releases/${id}`)).verdict).toBe("unknown");
+});
