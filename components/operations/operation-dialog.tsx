@@ -1,7 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { useTranslations } from "use-intl";
 import type { Operation } from "@/contract/operations.ts";
-import { isWaiting } from "@/contract/states.ts";
 import type { Input } from "../data/routes.ts";
 import { useWrite } from "../data/use-write.tsx";
 import { Button } from "../ui/button.tsx";
@@ -86,7 +85,9 @@ export function OperationDialog({
   const repeats = [filter, ...(proposed.deliveries ?? [])].some((target) => target?.state === "succeeded");
   const returns =
     action === "redrive" &&
-    [draft.filter, ...(proposed.deliveries ?? [])].some((target) => target?.state && isWaiting(target.state));
+    [draft.filter, ...(proposed.deliveries ?? [])].some(
+      (target) => target?.state === "pending" || target?.state === "retrying",
+    );
   return (
     <Dialog
       wide
