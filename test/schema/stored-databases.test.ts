@@ -16,8 +16,8 @@ import { FIXTURES, type Fixture } from "./fixture.ts";
 const RELEASED = "0007-runs.json";
 const names = readdirSync(FIXTURES);
 
-test("the released schema has a stored database; `npm run schema-fixture` writes one", () => {
-  expect(names).toContain(RELEASED);
+test("the released schema and the present one have a stored database; `npm run schema-fixture` writes one", () => {
+  expect(names).toEqual(expect.arrayContaining([RELEASED, `${MIGRATIONS.at(-1)!.name}.json`]));
 });
 
 describe.each(names)("a database written at %s", (name) => {
