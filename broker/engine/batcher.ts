@@ -22,7 +22,7 @@ interface TopicQueue<J> {
 }
 
 /** With this much queued, overlapping the database's work with this node's gains more than another transaction costs. */
-const WORTH_ANOTHER = 0.045;
+const WORTH_ANOTHER = 0.012;
 const MOST_OVERLAPPING = 3;
 const STALL_MS = 25;
 const PATIENCE_MS = 3;
