@@ -4,13 +4,13 @@ import type { StoredGroup, StoredTopic } from "../../../domain/catalog.ts";
 import type { Ground } from "../../ground/ground.ts";
 
 export function topicNotFound(topic: string): Problem {
-  return new Problem("topic_not_found", `There is no topic "${topic}". Check the name, or create it with PUT.`);
+  return new Problem("topic_not_found", `There is no topic "${topic}". Check the name, or create it first.`);
 }
 
 export function groupNotFound(topic: string, group: string): Problem {
   return new Problem(
     "group_not_found",
-    `The topic "${topic}" has no group "${group}". Check the name, or create it with PUT.`,
+    `The topic "${topic}" has no group "${group}". Check the name, or create it first.`,
   );
 }
 
