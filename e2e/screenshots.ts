@@ -51,6 +51,7 @@ try {
     await page.goto(url);
     await signIn(page);
     await page.getByRole("link", { name: "See a failing message" }).first().waitFor();
+    await page.getByText("address.zip").first().waitFor();
     await shoot(page, "overview.png");
     await page.emulateMedia({ colorScheme: "dark" });
     await page.goto(`${url}/messages/${id}?view=indented`);

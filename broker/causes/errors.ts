@@ -15,7 +15,7 @@ import { readCursor, writeCursor } from "../insight/cursor.ts";
 import { catchUp } from "../insight/fold.ts";
 import { groupedBy } from "../insight/rates.ts";
 import { type About, readableScope, type Scope } from "../insight/scope.ts";
-import { type Grid, gridOf, rangeOf } from "../insight/steps.ts";
+import { elapsedShare, type Grid, gridOf, rangeOf } from "../insight/steps.ts";
 import type { PageRequest } from "../search/scan/scan.ts";
 import { causesOf } from "./causes.ts";
 
@@ -70,7 +70,13 @@ function inRangeOf(rows: Rows): ErrorGroup["inRange"] {
   };
 }
 
-async function present(view: Queryable, scope: Scope, causes: readonly Rows[], grid: Grid): Promise<ErrorGroup[]> {
+async function present(
+  view: Queryable,
+  scope: Scope,
+  causes: readonly Rows[],
+  grid: Grid,
+  now: number,
+): Promise<ErrorGroup[]> {
   const firsts = causes.map(([first]) => first);
   const fingerprints = [...new Set(firsts.map(({ fingerprint }) => fingerprint))];
   const [causeOf, trends, notes] = await Promise.all([
@@ -94,6 +100,7 @@ async function present(view: Queryable, scope: Scope, causes: readonly Rows[], g
       lastSeenAt: isoTime(Math.max(...rows.map((row) => row.lastSeenAt))),
       inRange: inRangeOf(rows),
       trend,
+      trendLastElapsed: elapsedShare(grid.to - grid.stepMs, grid.stepMs, now),
       groups: rows.map(({ groupId, failures, dead }) => ({
         group: scope.groups.get(groupId)?.name ?? "",
         failures,
@@ -119,7 +126,7 @@ export async function listErrors(ground: Ground, actor: Actor, query: ErrorQuery
     const page = { span, fingerprint, onlyDead: dead, withDeaths, sort, offset, limit: query.limit + 1 };
     const causes = byCause(scope, await readErrorPage(view, scope.groupIds, page));
     return {
-      errors: await present(view, scope, causes.slice(0, query.limit), grid),
+      errors: await present(view, scope, causes.slice(0, query.limit), grid, now),
       total: causes[0]?.[0].total ?? 0,
       nextCursor: causes.length > query.limit ? writeCursor(offset + query.limit) : null,
       trendFrom: isoTime(grid.from),

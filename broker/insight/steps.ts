@@ -31,6 +31,11 @@ export function ceilTo(at: number, step: number): number {
   return Math.ceil(at / step) * step;
 }
 
+/** How much of a step is over, in hundredths. */
+export function elapsedShare(from: number, step: number, now: number): number {
+  return Math.min(Math.max(Math.floor(((now - from) / step) * 100) / 100, 0), 1);
+}
+
 /** The smallest stored step that still reaches back to a time. */
 export function finestStep(from: number, now: number): number {
   return (TIERS.find(({ keptMs }) => now - from <= keptMs) ?? COARSEST).step;

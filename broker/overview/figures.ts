@@ -4,7 +4,7 @@ import { STATES } from "../../contract/states.ts";
 import type { CounterSums } from "../../db/insight/series.ts";
 import { zeroCounts } from "../../domain/counts.ts";
 import { attemptsOf, sumBy } from "../insight/rates.ts";
-import { FINEST_STEP_MS, LIVE_STEP_MS } from "../insight/steps.ts";
+import { elapsedShare, FINEST_STEP_MS, floorTo, LIVE_STEP_MS } from "../insight/steps.ts";
 import { latestSpan, recentSpan, SPARKLINE_MINUTES, sparklineSpan, type Vitals } from "./vitals.ts";
 
 export type PlainFigures = Omit<Figures, "sparkline">;
@@ -78,5 +78,10 @@ export function sparklineOf(all: readonly Vitals[], now: number): Figures["spark
     level += growth;
     return Math.max(level, 0);
   });
-  return { backlog, succeeded: sums.succeeded, failed: sums.failed };
+  return {
+    backlog,
+    succeeded: sums.succeeded,
+    failed: sums.failed,
+    lastElapsed: elapsedShare(floorTo(now, MINUTE_MS), MINUTE_MS, now),
+  };
 }

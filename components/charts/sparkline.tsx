@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { withWholeLastStep } from "./last-step.ts";
 
 const [WIDTH, HEIGHT] = [90, 20];
 
@@ -6,11 +7,17 @@ interface SparklineProps {
   values: number[];
   /** The part of each value that failed. */
   failed: number[];
+  /** How much of the last step is over, from 0 to 1. */
+  lastElapsed: number;
   label: string;
 }
 
 /** Bars in two bare paths, since a page can hold hundreds and a chart of Recharts for each would stall it. */
-export function Sparkline({ values, failed, label }: SparklineProps): ReactNode {
+export function Sparkline({ lastElapsed, label, ...counted }: SparklineProps): ReactNode {
+  const [values, failed] = [
+    withWholeLastStep(counted.values, lastElapsed),
+    withWholeLastStep(counted.failed, lastElapsed),
+  ];
   const peak = Math.max(1, ...values);
   const step = WIDTH / Math.max(1, values.length);
   const bars = (counts: number[], floor: number): string =>

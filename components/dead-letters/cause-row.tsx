@@ -95,7 +95,12 @@ export function CauseRow({ cause, group, withTraits, onPropose, onNote }: CauseR
       </div>
       <div className="flex items-center gap-x-5 max-sm:w-full max-sm:justify-between max-sm:gap-x-2">
         <span className="max-sm:hidden" title={t("deadLetters.trendOf")}>
-          <Sparkline label={t("deadLetters.trendOf")} values={cause.trend} failed={cause.trend} />
+          <Sparkline
+            label={t("deadLetters.trendOf")}
+            values={cause.trend}
+            failed={cause.trend}
+            lastElapsed={cause.trendLastElapsed}
+          />
         </span>
         <Link
           href={links.messages(filter)}

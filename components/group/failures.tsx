@@ -81,7 +81,12 @@ export function Failures({ topic, group, time }: { topic: string; group?: string
                       )}
                     </Td>
                     <Td>
-                      <Sparkline label={t("group.trend")} values={cause.trend} failed={cause.trend} />
+                      <Sparkline
+                        label={t("group.trend")}
+                        values={cause.trend}
+                        failed={cause.trend}
+                        lastElapsed={cause.trendLastElapsed}
+                      />
                     </Td>
                     <AgoTd at={cause.inRange?.firstSeenAt} />
                     <AgoTd at={cause.inRange?.lastSeenAt} />

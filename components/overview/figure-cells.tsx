@@ -11,7 +11,7 @@ import { Td } from "../ui/table.tsx";
 export function FigureCells({ row: { topic, group, figures } }: { row: FigureRow }): ReactNode {
   const t = useTranslations("overview");
   const format = useFormat();
-  const { succeeded, failed } = figures.sparkline;
+  const { succeeded, failed, lastElapsed } = figures.sparkline;
   const rate = (value: number): ReactNode => (value === 0 ? <Count value={0} /> : format.compact(value));
   return (
     <>
@@ -38,6 +38,7 @@ export function FigureCells({ row: { topic, group, figures } }: { row: FigureRow
           label={t("trendOf", { name: group ?? topic })}
           values={succeeded.map((count, minute) => count + (failed[minute] ?? 0))}
           failed={failed}
+          lastElapsed={lastElapsed}
         />
       </Td>
     </>

@@ -50,6 +50,7 @@ export const ErrorGroup = z.object({
     .nullable()
     .describe("The same within the range, if one was given."),
   trend: z.array(z.number()).describe("Failures in each step."),
+  trendLastElapsed: z.number().describe("How much of the last step is over, from 0 to 1."),
   groups: z.array(CauseFigures.extend({ group: z.string() })),
   ...ErrorNote.shape,
 });

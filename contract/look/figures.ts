@@ -23,7 +23,12 @@ export const Figures = z.object({
   consumers: z.number().describe("Those that pulled in the last 30 s, or hold a lease."),
   drainMs: z.number().nullable().describe("Until the backlog is gone at these rates; null if it does not shrink."),
   sparkline: z
-    .object({ backlog: z.array(z.number()), succeeded: z.array(z.number()), failed: z.array(z.number()) })
+    .object({
+      backlog: z.array(z.number()),
+      succeeded: z.array(z.number()),
+      failed: z.array(z.number()),
+      lastElapsed: Share.describe("How much of the last minute is over."),
+    })
     .describe("The last 15 minutes, a number a minute, oldest first."),
 });
 export type Figures = z.output<typeof Figures>;

@@ -245,6 +245,8 @@ describe("the overview", () => {
       { kind: "paused", group: "paused" },
     ]);
     expect(topics[0]!.sparkline.backlog.slice(-4)).toEqual([0, 40, 40, 25]);
+    const { at, totals } = await overview(topic);
+    expect(totals.sparkline.lastElapsed).toBeCloseTo((Date.parse(at) % MINUTE_MS) / MINUTE_MS, 1);
   });
 });
 

@@ -12,7 +12,7 @@ import { FIXTURES, type Fixture } from "./fixture.ts";
 const PASSWORD = "fixture-password-0123";
 
 /** These depend on when, or by which node, the question is asked. */
-const PASSING = new Set(["now", "oldestPendingMs", "lastUsedAt"]);
+const PASSING = new Set(["now", "oldestPendingMs", "lastUsedAt", "trendLastElapsed"]);
 
 /** One delivery in each state, and something in each part of the product. */
 async function fill(node: TestBroker) {

@@ -63,6 +63,18 @@ describe("a filter on a field", () => {
     await check();
   });
 
+  test("that is scanned for says how far back each page got", async () => {
+    const topic = await mq.topicWith();
+    for (let n = 0; n < 3; n++) {
+      await mq.publish(topic, { data: { customer: "c-1" } });
+      await mq.advance(60_000);
+    }
+    const search = { topic, field: "data.customer", equals: "c-1", limit: 2 };
+    const { deliveries, searchedBackTo, nextCursor } = await mq.get(`/deliveries?${query(search)}`);
+    expect(nextCursor).not.toBeNull();
+    expect(searchedBackTo).toBe(deliveries[1].publishedAt);
+  });
+
   test("that is indexed reads a few rows, however many messages there are", async () => {
     const topic = await mq.topicWith();
     const ids = await publishMany(mq, topic, 3000, (n) => ({ data: { customer: `c-${n}` } }));
