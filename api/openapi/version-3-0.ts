@@ -5,7 +5,15 @@ import { type JsonSchema, mapChildren, typesOf } from "./json-schema.ts";
  * plain types becomes a string, which every such field takes, and any other union becomes "any value".
  */
 export function toVersion30(given: JsonSchema): JsonSchema {
-  const { anyOf, oneOf, const: constant, propertyNames: _, type: __, ...schema } = mapChildren(given, toVersion30);
+  const {
+    anyOf,
+    oneOf,
+    const: constant,
+    propertyNames: _,
+    contentEncoding: __,
+    type: ___,
+    ...schema
+  } = mapChildren(given, toVersion30);
   if (schema.$ref) return { $ref: schema.$ref };
   const members = anyOf ?? oneOf;
   if (members) {
