@@ -56,6 +56,7 @@ export async function runFaults<Database extends ClusterDatabase>(
     await traffic.startProducers();
     traffic.startConsumers();
     amqp.start();
+    if (!(await until(() => amqp.ledger.delivered.length > 0, GIVE_UP_MS))) throw new Error("AMQP delivered nothing");
     await longestGap(traffic, [0, 1], plan.watchMs);
     for (const fault of schedule(plan, setup.last, random)) {
       const outcome: FaultOutcome = { fault, longestGapMs: 0 };
