@@ -1,5 +1,5 @@
 import { LIMITS } from "../../contract/limits.ts";
-import { lockFresh, lockReadyDetours } from "../../db/queue/claim.ts";
+import { lockFresh, lockReadyDetours, readReadyDetours } from "../../db/queue/claim.ts";
 import { readMessages } from "../../db/queue/messages.ts";
 import { readTopPriority } from "../../db/queue/subqueues.ts";
 import { type Delivery, isPrioritized, isReady } from "../../domain/delivery.ts";
@@ -50,11 +50,17 @@ export async function lockCandidates(t: Transition, claim: Claim): Promise<Found
   const allowance = await lockAllowance(t, group);
   const limit = isHeld(group, t.now) ? 0 : Math.min(allowance?.count(t.now) ?? 0, demandOf(claim));
   if (limit === 0) return { claim, allowance, limit, plain: [], topPriority: null };
-  const [fresh, detours, topPriority] = await Promise.all([
+  const [fresh, ready, topPriority] = await Promise.all([
     lockFresh(tx, group.id, fromId, limit),
-    lockReadyDetours(tx, group.id, t.now, limit),
+    readReadyDetours(tx, group.id, t.now, limit),
     readTopPriority(tx, group.id),
   ]);
+  const oldest = new Set(ready.length > 0 ? oldestFirst(fresh, ready).slice(0, limit) : []);
+  const detours = await lockReadyDetours(
+    tx,
+    ready.filter((one) => oldest.has(one)),
+    t.now,
+  );
   return { claim, allowance, limit, plain: oldestFirst(fresh, detours).slice(0, limit), topPriority };
 }
 

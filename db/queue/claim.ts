@@ -1,7 +1,8 @@
 import type { Delivery } from "../../domain/delivery.ts";
 import type { Transaction } from "../session.ts";
-import { sql } from "../sql.ts";
+import { type Sql, sql } from "../sql.ts";
 import { selectDeliveries } from "./delivery-rows.ts";
+import { rowsAt } from "./find-deliveries.ts";
 import { deliveriesIn, type StoredRun, selectRuns } from "./runs.ts";
 
 /** A first guess, which spares a claim from locking far more runs than it needs. */
@@ -45,13 +46,34 @@ export async function lockFresh(tx: Transaction, groupId: number, fromId: number
     .slice(0, limit);
 }
 
-export function lockReadyDetours(tx: Transaction, groupId: number, now: number, limit: number): Promise<Delivery[]> {
-  return selectDeliveries(
-    tx,
-    "detours",
-    sql`detours d FORCE INDEX (by_ready) WHERE group_id = ${groupId} AND ready_at <= ${now}
-    ORDER BY ready_at, message_id LIMIT ${limit} FOR UPDATE SKIP LOCKED`,
-  );
+export type ReadyDetour = Pick<Delivery, "groupId" | "messageId" | "dueAt">;
+
+function readyDetours(groupId: number, now: number, limit: number): Sql {
+  return sql`detours d FORCE INDEX (by_ready) WHERE group_id = ${groupId} AND ready_at <= ${now}
+    ORDER BY ready_at, message_id LIMIT ${limit}`;
+}
+
+/**
+ * Oldest first, and without locks. A locking scan of this index keeps a lock on the entry after its range. That is the
+ * next group's oldest, which that group's claims would then pass over.
+ */
+export function readReadyDetours(tx: Transaction, groupId: number, now: number, limit: number): Promise<ReadyDetour[]> {
+  return tx.query(sql`SELECT group_id AS groupId, message_id AS messageId, ready_at AS dueAt
+    FROM ${readyDetours(groupId, now, limit)}`);
+}
+
+/** Locks those that were read, oldest first. If another transaction has some of them, later ones take their place. */
+export async function lockReadyDetours(
+  tx: Transaction,
+  ready: readonly ReadyDetour[],
+  now: number,
+): Promise<Delivery[]> {
+  const [first] = ready;
+  if (!first) return [];
+  const lock = (from: Sql): Promise<Delivery[]> => selectDeliveries(tx, "detours", sql`${from} FOR UPDATE SKIP LOCKED`);
+  const locked = await lock(sql`${rowsAt("detours", ready)} WHERE d.ready_at <= ${now}`);
+  if (locked.length < ready.length) return lock(readyDetours(first.groupId, now, ready.length));
+  return locked.sort((a, b) => a.dueAt - b.dueAt || a.messageId - b.messageId);
 }
 
 /** Blocked ones too. */

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { readGroup, readTopic } from "../../db/queue/catalog.ts";
-import { lockFresh, lockReadyDetours } from "../../db/queue/claim.ts";
+import { lockFresh, readReadyDetours } from "../../db/queue/claim.ts";
 import { lockDeliveries, readDeliveries } from "../../db/queue/find-deliveries.ts";
 import { readGroupHeads, readOldestDue } from "../../db/queue/group-heads.ts";
 import { lockLease } from "../../db/queue/leases.ts";
@@ -96,7 +96,7 @@ describe.each([
     ["claiming from runs", 7, (tx) => lockFresh(tx, at.packedId, 0, 100)],
     ["reading a delivery in a run", 30, (tx) => readDeliveries(tx, [{ groupId: at.packedId, messageId: at.inRun }])],
     ["locking a delivery in a run", 45, (tx) => lockDeliveries(tx, [{ groupId: at.packedId, messageId: at.inRun }])],
-    ["claiming past delayed and blocked ones", 3, (tx) => lockReadyDetours(tx, at.groupId, at.now, 100)],
+    ["claiming past delayed and blocked ones", 3, (tx) => readReadyDetours(tx, at.groupId, at.now, 100)],
     ["finding the top priority", 2, (tx) => readTopPriority(tx, at.fairId)],
     [
       "finding whose turn it is",

@@ -1,9 +1,12 @@
 import type { Delivery } from "../../../domain/delivery.ts";
 
 /** Merges by due time, and keeps each list's own order. */
-export function oldestFirst(fresh: Delivery[], detours: readonly Delivery[]): Delivery[] {
+export function oldestFirst<One extends Pick<Delivery, "dueAt" | "messageId">>(
+  fresh: One[],
+  detours: readonly One[],
+): One[] {
   if (detours.length === 0) return fresh;
-  const merged: Delivery[] = [];
+  const merged: One[] = [];
   let taken = 0;
   for (const detour of detours) {
     for (

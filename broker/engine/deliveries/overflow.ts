@@ -1,5 +1,11 @@
 import { lockQueueBytes } from "../../../db/amqp/queue-bytes.ts";
-import { lockFresh, lockOldestPrioritized, lockPendingDetours, lockReadyDetours } from "../../../db/queue/claim.ts";
+import {
+  lockFresh,
+  lockOldestPrioritized,
+  lockPendingDetours,
+  lockReadyDetours,
+  readReadyDetours,
+} from "../../../db/queue/claim.ts";
 import { readCounts } from "../../../db/queue/ledger.ts";
 import { readMessageHeads } from "../../../db/queue/messages.ts";
 import type { StoredGroup } from "../../../domain/catalog.ts";
@@ -15,7 +21,7 @@ const MOST_AT_ONCE = 5000;
 export async function lockOldestPending(t: Transition, groupId: number, count: number): Promise<Delivery[]> {
   const [fresh, ready, pending, prioritized] = await Promise.all([
     lockFresh(t.tx, groupId, 0, count),
-    lockReadyDetours(t.tx, groupId, t.now, count),
+    readReadyDetours(t.tx, groupId, t.now, count).then((read) => lockReadyDetours(t.tx, read, t.now)),
     lockPendingDetours(t.tx, groupId, count),
     lockOldestPrioritized(t.tx, groupId, count),
   ]);
