@@ -10,6 +10,9 @@ export function userOptions(): string[] {
   return process.getuid?.() === 0 ? ["--user=root"] : [];
 }
 
+/** A MariaDB that starts deletes every temporary table in its `tmpdir`, so each keeps its own among its data files. */
+export const OWN_TMPDIR = "--tmpdir=.";
+
 /** Creates the system tables in `dataDir` unless they are there. Its user `root` has no password. */
 export async function ensureDataFiles(program: DatabaseProgram, dataDir: string): Promise<void> {
   if (existsSync(dataDir)) return checkFlavour(program, dataDir);
@@ -38,7 +41,7 @@ function installCommand(program: DatabaseProgram): [string, ...string[]] {
   if (installer === undefined) {
     throw new StartupError(`${program.file} has no mariadb-install-db beside it. Install the whole MariaDB server.`);
   }
-  return [installer, "--auth-root-authentication-method=normal", "--skip-test-db", "--force"];
+  return [installer, "--auth-root-authentication-method=normal", "--skip-test-db", "--force", OWN_TMPDIR];
 }
 
 /** Each server would damage the other's files by trying to upgrade them. */

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import mysql from "mysql2/promise";
 import { failureLine, runProgram } from "../programs.ts";
 import { StartupError } from "../startup-error.ts";
-import { ensureDataFiles, userOptions } from "./data-files.ts";
+import { ensureDataFiles, OWN_TMPDIR, userOptions } from "./data-files.ts";
 import type { DatabaseProgram } from "./program.ts";
 
 export interface DatabasePlan {
@@ -79,7 +79,7 @@ function serverOptions({ program, socket, options }: DatabasePlan, dataDir: stri
     "--sync-binlog=1",
     "--binlog-format=ROW",
     "--character-set-server=utf8mb4",
-    ...(program.flavour === "MySQL" ? ["--mysqlx=OFF", "--skip-log-bin", "--secure-file-priv=NULL"] : []),
+    ...(program.flavour === "MySQL" ? ["--mysqlx=OFF", "--skip-log-bin", "--secure-file-priv=NULL"] : [OWN_TMPDIR]),
     ...options,
   ];
 }
