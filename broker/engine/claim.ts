@@ -44,7 +44,9 @@ const demandOf = ({ pulls }: Claim): number =>
 /** The first step of a claim. Rows that another claim has locked are passed over. */
 export async function lockCandidates(t: Transition, claim: Claim): Promise<Found> {
   const { tx } = t;
-  const { group, fromId } = claim;
+  const { group } = claim;
+  // Another node may have committed an id that claims have passed, and a queue must keep each publisher's order.
+  const fromId = group.queue && t.demand.mayBeElsewhere() ? 0 : claim.fromId;
   t.useGroup(group);
   t.claimed.add(group.id);
   const allowance = await lockAllowance(t, group);
