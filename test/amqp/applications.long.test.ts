@@ -2,6 +2,7 @@ import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import path from "node:path";
+import { createInterface } from "node:readline";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { unique } from "../support/broker.ts";
@@ -54,8 +55,8 @@ const PROGRAMS: Record<string, [string, string[], string[]]> = {
 };
 
 const EXAMPLES: Record<string, [string, string[], string]> = {
-  Python: ["python3-pika", [PYTHON, "examples/amqp/worker.py"], "Shipping order 1001\n"],
-  Java: [JAVA_PACKAGES, [...JAVA, "examples/amqp/Worker.java"], "Billing order 1002\n"],
+  Python: ["python3-pika", [PYTHON, "examples/amqp/worker.py"], "Shipping order 1001"],
+  Java: [JAVA_PACKAGES, [...JAVA, "examples/amqp/Worker.java"], "Billing order 1002"],
 };
 
 beforeAll(() => {
@@ -100,8 +101,8 @@ describe.each([
         env: await environment(),
         stdio: ["ignore", "pipe", "inherit"],
       });
-      const [output] = await Promise.race([once(child.stdout, "data"), once(child, "exit")]).finally(() =>
-        child.kill(),
+      const [output] = await Promise.race([once(createInterface(child.stdout), "line"), once(child, "exit")]).finally(
+        () => child.kill(),
       );
       expect(String(output), `It needs Debian's ${packages}.`).toBe(line);
     },
