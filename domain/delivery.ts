@@ -139,3 +139,10 @@ export function refKey({ groupId, messageId }: DeliveryRef): string {
 export function byRef(a: DeliveryRef, b: DeliveryRef): number {
   return a.groupId - b.groupId || a.messageId - b.messageId;
 }
+
+export type Due = Pick<Delivery, "dueAt" | "messageId">;
+
+/** Oldest first. */
+export function byDue(a: Due, b: Due): number {
+  return a.dueAt - b.dueAt || a.messageId - b.messageId;
+}

@@ -1,4 +1,4 @@
-import type { Delivery } from "../../domain/delivery.ts";
+import { byDue, type Delivery } from "../../domain/delivery.ts";
 import type { Transaction } from "../session.ts";
 import { type Sql, sql } from "../sql.ts";
 import { selectDeliveries } from "./delivery-rows.ts";
@@ -73,7 +73,7 @@ export async function lockReadyDetours(
   const lock = (from: Sql): Promise<Delivery[]> => selectDeliveries(tx, "detours", sql`${from} FOR UPDATE SKIP LOCKED`);
   const locked = await lock(sql`${rowsAt("detours", ready)} WHERE d.ready_at <= ${now}`);
   if (locked.length < ready.length) return lock(readyDetours(first.groupId, now, ready.length));
-  return locked.sort((a, b) => a.dueAt - b.dueAt || a.messageId - b.messageId);
+  return locked.sort(byDue);
 }
 
 /** Blocked ones too. */

@@ -9,7 +9,7 @@ import {
 import { readCounts } from "../../../db/queue/ledger.ts";
 import { readMessageHeads } from "../../../db/queue/messages.ts";
 import type { StoredGroup } from "../../../domain/catalog.ts";
-import type { Delivery } from "../../../domain/delivery.ts";
+import { byDue, type Delivery } from "../../../domain/delivery.ts";
 import { dieWaiting } from "./death.ts";
 import { limitsBytes, maxLengthOf } from "./length-limits.ts";
 import { oldestFirst } from "./oldest-first.ts";
@@ -30,7 +30,7 @@ export async function lockOldestPending(t: Transition, groupId: number, count: n
     ...pending.filter(({ blocked }) => blocked),
     ...prioritized,
   ];
-  others.sort((a, b) => a.dueAt - b.dueAt || a.messageId - b.messageId);
+  others.sort(byDue);
   return oldestFirst(fresh, others).slice(0, count);
 }
 
