@@ -1,4 +1,4 @@
-import { readAckBody, readExtendBody } from "../contract/ack-body.ts";
+import { readAckBody, readExtendBody, readPullBody } from "../contract/ack-body.ts";
 import { parseJson } from "../contract/json.ts";
 import { readPublishBody } from "../contract/publish-body.ts";
 import type { Route } from "../contract/route.ts";
@@ -33,6 +33,7 @@ const handlers: Handlers<typeof routes> = {
 /** These routes keep some values as the text that was sent. */
 const BODY_READERS: Partial<Record<RouteName, (source: string) => unknown>> = {
   publish: readPublishBody,
+  pull: readPullBody,
   ack: readAckBody,
   extend: readExtendBody,
   putSchedule: readScheduleBody,

@@ -1,13 +1,15 @@
 import { findNodeAtLocation, type JSONPath, parseTree } from "jsonc-parser";
 import { z } from "zod";
-import { Ack, Acks, Extend } from "./consume.ts";
+import { Ack, Extend, Pull, RECEIPT } from "./consume.ts";
 import { parseJson } from "./json.ts";
 import { LIMITS } from "./limits.ts";
 import { Problem } from "./problem.ts";
 import { validate } from "./validate.ts";
 import { list, utf8Length } from "./values.ts";
 
-const AnyAcks = z.strictObject({ acks: list(z.unknown(), 0, LIMITS.batch) });
+const AnyAcks = list(z.unknown(), 0, LIMITS.batch);
+const AckRequest = z.strictObject({ acks: AnyAcks });
+const PullRequest = Pull.extend({ acks: AnyAcks.nullish() });
 
 /** Reads values of a request as the text that was sent, so that `19.90` and long numbers stay as they are. */
 function sourceReader(source: string): (path: JSONPath, field: string) => string {
@@ -33,24 +35,37 @@ function attempt<Value>(read: () => Value): Value | Problem {
   }
 }
 
+/** Nearly every ack is this, and the schema takes ten times as long to say so. */
+function isPlainSuccess(given: unknown): given is Ack {
+  const { receipt, outcome } = (given ?? {}) as Partial<Ack>;
+  const isSuccess = outcome === "success" && typeof receipt === "string" && RECEIPT.test(receipt);
+  return isSuccess && Object.keys(given as Ack).length === 2;
+}
+
 /**
- * Reads a request of acks. Afterwards every `result` is JSON text. An ack that is not valid is replaced by its problem,
- * so that it does not sink the others; only if none is valid is the request refused.
+ * Afterwards every `result` is JSON text. An ack that is not valid is replaced by its problem, so that it does not sink
+ * the others; only if none is valid is the request refused.
  */
-export function readAckBody(source: string): { acks: (Ack | Problem)[] } {
-  const body = parseJson(source);
+function readAcks(source: string, list: readonly unknown[]): (Ack | Problem)[] {
   const sourceAt = sourceReader(source);
-  const valid = Acks.safeParse(body).data?.acks;
-  const acks = (valid ?? validate(AnyAcks, body, "body").acks).map((given, index) =>
-    attempt(() => {
-      const ack = valid ? (given as Ack) : validate(Ack, given, "body", ["acks", index]);
-      if (ack.result !== undefined)
-        ack.result = ack.result === null ? undefined : sourceAt(["acks", index, "result"], `acks[${index}].result`);
-      return ack;
-    }),
-  );
+  const read = (given: unknown, index: number): Ack => {
+    const ack = validate(Ack, given, "body", ["acks", index]);
+    if (ack.result !== undefined)
+      ack.result = ack.result === null ? undefined : sourceAt(["acks", index, "result"], `acks[${index}].result`);
+    return ack;
+  };
+  const acks = list.map((given, index) => (isPlainSuccess(given) ? given : attempt(() => read(given, index))));
   if (acks[0] instanceof Problem && acks.every((ack) => ack instanceof Problem)) throw acks[0];
-  return { acks };
+  return acks;
+}
+
+export function readAckBody(source: string): { acks: (Ack | Problem)[] } {
+  return { acks: readAcks(source, validate(AckRequest, parseJson(source), "body").acks) };
+}
+
+export function readPullBody(source: string): Omit<Pull, "acks"> & { acks?: (Ack | Problem)[] } {
+  const pull = validate(PullRequest, parseJson(source), "body");
+  return { ...pull, acks: pull.acks ? readAcks(source, pull.acks) : undefined };
 }
 
 function progressPaths({ receipts, progress }: Extend): (JSONPath | undefined)[] {

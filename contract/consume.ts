@@ -4,35 +4,9 @@ import { LIMITS } from "./limits.ts";
 import { Message } from "./messages.ts";
 import { integer, Key, list, Time } from "./values.ts";
 
-export const Pull = z.strictObject({
-  max: integer(1, LIMITS.batch).nullish(),
-  waitMs: integer(0, LIMITS.waitMs).nullish(),
-  leaseMs: LeaseMs.nullish(),
-  consumer: Key.nullish(),
-  version: Key.nullish(),
-  autoAck: z.boolean().nullish(),
-  create: z.union([z.boolean(), GroupChange]).nullish(),
-});
-export type Pull = z.output<typeof Pull>;
+export const RECEIPT = /^[0-9a-z]{14}-\d{1,15}$/;
 
-export const LeasedDelivery = Message.extend({
-  group: z.string(),
-  receipt: z.string(),
-  attempt: z.number(),
-  generation: z.number(),
-  leaseExpiresAt: Time,
-});
-export type LeasedDelivery = z.output<typeof LeasedDelivery>;
-
-export const Pulled = z.object({
-  deliveries: z.array(LeasedDelivery),
-  leaseMs: z.number().optional().describe("The length of their lease, for timing extensions without comparing clocks."),
-});
-export type Pulled = z.output<typeof Pulled>;
-
-const Receipt = z
-  .string()
-  .regex(/^[0-9a-z]{14}-\d{1,15}$/, "is not a receipt; send the receipt of a pulled delivery unchanged");
+const Receipt = z.string().regex(RECEIPT, "is not a receipt; send the receipt of a pulled delivery unchanged");
 
 /** Jitter gives fractions, which are rounded up. */
 function waitUpTo(mostMs: number): z.ZodNumber {
@@ -69,3 +43,31 @@ export const ReceiptResult = z.object({
   detail: z.string().optional().describe("What is wrong with an invalid ack."),
 });
 export type ReceiptResult = z.output<typeof ReceiptResult>;
+
+export const Pull = z.strictObject({
+  max: integer(1, LIMITS.batch).nullish(),
+  waitMs: integer(0, LIMITS.waitMs).nullish(),
+  leaseMs: LeaseMs.nullish(),
+  consumer: Key.nullish(),
+  version: Key.nullish(),
+  autoAck: z.boolean().nullish(),
+  create: z.union([z.boolean(), GroupChange]).nullish(),
+  acks: list(Ack, 0, LIMITS.batch).nullish().describe("Answers for earlier deliveries, as `ack` takes them."),
+});
+export type Pull = z.output<typeof Pull>;
+
+export const LeasedDelivery = Message.extend({
+  group: z.string(),
+  receipt: z.string(),
+  attempt: z.number(),
+  generation: z.number(),
+  leaseExpiresAt: Time,
+});
+export type LeasedDelivery = z.output<typeof LeasedDelivery>;
+
+export const Pulled = z.object({
+  deliveries: z.array(LeasedDelivery),
+  leaseMs: z.number().optional().describe("The length of their lease, for timing extensions without comparing clocks."),
+  results: z.array(ReceiptResult).optional().describe("One for each of the pull's `acks`."),
+});
+export type Pulled = z.output<typeof Pulled>;

@@ -2,15 +2,13 @@ import { type Idempotency, idempotencyOf } from "../../broker/engine/messages/us
 import { cancelByKey } from "../../broker/keys/cancel.ts";
 import { rescheduleByKey } from "../../broker/keys/reschedule.ts";
 import { actOnMessage } from "../../broker/operations/act-on-message.ts";
-import { ack, extend, pull } from "../../broker/topics/consume.ts";
+import { ackAndPull, ackValid, extend } from "../../broker/topics/consume.ts";
 import { deleteGroup, deleteTopic } from "../../broker/topics/delete.ts";
 import { listBlockedKeys, listFairKeys } from "../../broker/topics/inspect.ts";
 import { putGroup } from "../../broker/topics/put-group.ts";
 import { putTopic } from "../../broker/topics/put-topic.ts";
 import { getGroup, getTopic, listGroups, listTopics } from "../../broker/topics/read.ts";
 import { testRouting } from "../../broker/topics/test-routing.ts";
-import type { Ack, ReceiptResult } from "../../contract/consume.ts";
-import { Problem } from "../../contract/problem.ts";
 import type { queueRoutes } from "../../contract/routes/queue.ts";
 import type { Call, Handlers } from "../handler.ts";
 
@@ -27,23 +25,8 @@ export const queueHandlers: Handlers<typeof queueRoutes> = {
       messages: await call.broker.engine.publisher.publish(call.actor, params.topic, messages, idempotencyIn(call)),
     };
   },
-  pull: ({ broker, actor, onHangUp }, { params, body }) => pull(broker, actor, params, body, onHangUp),
-  async ack({ broker, actor }, { params, body }) {
-    const given: (Ack | Problem)[] = body.acks;
-    const results = (
-      await ack(
-        broker,
-        actor,
-        params,
-        given.filter((one): one is Ack => !(one instanceof Problem)),
-      )
-    ).values();
-    return {
-      results: given.map((one) =>
-        one instanceof Problem ? { status: "invalid", detail: one.message } : (results.next().value as ReceiptResult),
-      ),
-    };
-  },
+  pull: ({ broker, actor, onHangUp }, { params, body }) => ackAndPull(broker, actor, params, body, onHangUp),
+  ack: async ({ broker, actor }, { params, body }) => ({ results: await ackValid(broker, actor, params, body.acks) }),
   extend: async ({ broker, actor }, { params, body }) => ({ results: await extend(broker, actor, params, body) }),
   listTopics: ({ broker, actor }, { query }) => listTopics(broker, actor, query),
   getTopic: ({ broker, actor }, { params }) => getTopic(broker, actor, params.topic),

@@ -63,7 +63,7 @@ export class Glass implements System {
     this.settings = settings;
     this.address = { url, token };
     this.api = new Api(this.address);
-    this.open = this.watched(overHttp(this.address));
+    this.open = this.watched(overHttp(this.address, { acksApart: settings.cli !== undefined }));
     this.openAmqp = this.watched(overAmqp(`amqp://bench:${token}@127.0.0.1:${node.amqpPort}`));
   }
 

@@ -62,6 +62,8 @@ export interface HttpOptions {
   failing?: number;
   /** Takes half of the publishes and half of the consumers. */
   secondNode?: Address;
+  /** Acks always get a request of their own. Without this, those of a full pull go with the next one. */
+  acksApart?: boolean;
 }
 
 interface Pulled {
@@ -76,10 +78,31 @@ function errorAbout({ data }: Pulled): string {
     at async handleOrder (/srv/shipping/consumer.js:58:5)`;
 }
 
+interface Answers {
+  acks: object[];
+  /** Their bodies. */
+  succeeded: string[];
+}
+
+interface Results {
+  results?: { status: string }[];
+}
+
+function answersTo(deliveries: readonly Pulled[], failing: number): Answers {
+  const succeeded: string[] = [];
+  const acks = deliveries.map((delivery) => {
+    if (failing > 0 && Math.random() < failing)
+      return { receipt: delivery.receipt, outcome: "retry", error: errorAbout(delivery) };
+    succeeded.push(delivery.data);
+    return { receipt: delivery.receipt, outcome: "success" };
+  });
+  return { acks, succeeded };
+}
+
 /** Drives GlassMQ, or the one-table queue, which serves the same three routes. */
 export function overHttp(
   address: Address,
-  { topics = 1, fields, group = {}, failing = 0, secondNode }: HttpOptions = {},
+  { topics = 1, fields, group = {}, failing = 0, secondNode, acksApart }: HttpOptions = {},
 ): Open {
   return async (trial) => {
     const nodes = [address, ...(secondNode ? [secondNode] : [])].map((node) => ({
@@ -90,22 +113,24 @@ export function overHttp(
     const topicAt = (index: number): string => (topics === 1 ? trial.name : `${trial.name}_${index % topics}`);
     for (const topic of times(topics, topicAt))
       await nodeAt(0).api.call("PUT", groupPath(topic), { from: "latest", ...group });
+    const unsent = new Map<number, Answers>();
+    const confirm = ({ succeeded }: Answers, { results = [] }: Results): void => {
+      if (results.some(({ status }) => status !== "ok")) throw new Error("An ack was refused");
+      trial.acked(succeeded.length);
+    };
     const consume = async (index: number): Promise<void> => {
       const [{ api, polls }, path] = [nodeAt(index), groupPath(topicAt(index))];
-      const pull = { max: trial.take, waitMs: topics === 1 ? 250 : 10_000 };
-      const { deliveries } = await polls.call<{ deliveries: Pulled[] }>("POST", `${path}/pull`, pull);
-      if (deliveries.length === 0) return;
-      const handled: string[] = [];
-      const acks = deliveries.map((delivery) => {
-        if (failing > 0 && Math.random() < failing)
-          return { receipt: delivery.receipt, outcome: "retry", error: errorAbout(delivery) };
-        handled.push(delivery.data);
-        return { receipt: delivery.receipt, outcome: "success" };
-      });
-      await trial.handle(handled);
-      const { results } = await api.call<{ results: { status: string }[] }>("POST", `${path}/ack`, { acks });
-      if (results.some(({ status }) => status !== "ok")) throw new Error("An ack was refused");
-      trial.acked(handled.length);
+      const riding = unsent.get(index);
+      unsent.delete(index);
+      // The acks' results come with the pull's answer, so that pull waits only briefly.
+      const pull = { max: trial.take, waitMs: riding ? 10 : topics === 1 ? 250 : 10_000, acks: riding?.acks };
+      const pulled = await polls.call<{ deliveries: Pulled[] } & Results>("POST", `${path}/pull`, pull);
+      if (riding) confirm(riding, pulled);
+      if (pulled.deliveries.length === 0) return;
+      const answers = answersTo(pulled.deliveries, failing);
+      await trial.handle(answers.succeeded);
+      if (!acksApart && pulled.deliveries.length === trial.take) unsent.set(index, answers);
+      else confirm(answers, await api.call<Results>("POST", `${path}/ack`, { acks: answers.acks }));
     };
     const stop = loops(trial.consumers * topics, consume, trial.fail);
     let publishes = 0;

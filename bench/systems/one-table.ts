@@ -20,7 +20,7 @@ export async function start(): Promise<System> {
   const [port] = await Promise.race([once(server, "message"), exited]);
   return {
     version: `one table on ${database.version}`,
-    open: overHttp({ url: `http://127.0.0.1:${port}`, token }),
+    open: overHttp({ url: `http://127.0.0.1:${port}`, token }, { acksApart: true }),
     async stop(): Promise<void> {
       server.kill();
       await exited;

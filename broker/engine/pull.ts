@@ -23,6 +23,8 @@ export interface PullOptions {
   create?: () => Promise<unknown>;
   /** Takes a listener for when the caller has gone. */
   onHangUp?: (listener: () => void) => void;
+  /** Other work that the caller is answered for at the same time. If it fails, the caller gets no deliveries. */
+  alongside?: Promise<unknown>;
 }
 
 interface Parts {
@@ -61,17 +63,19 @@ export class Puller {
     actor: Actor,
     name: GroupName,
     terms: PullTerms,
-    { waitMs, create, onHangUp }: PullOptions,
+    { waitMs, create, onHangUp, alongside }: PullOptions,
   ): Promise<Granted[]> {
     authorize(actor, "consume", name.topic, name.group);
     const { catalog, waiters, consumerLog } = this.parts;
     const deadline = performance.now() + waitMs;
     let waiting: WaitingPull | undefined;
     let hungUp = false;
-    onHangUp?.(() => {
+    const hangUp = (): void => {
       hungUp = true;
       waiting?.abandon();
-    });
+    };
+    onHangUp?.(hangUp);
+    const otherWork = alongside?.catch(hangUp);
     let granted: Granted[] | null = null;
     // A group that was deleted under a waiting pull is not created again by it.
     while (granted === null && !(waiting?.sawGroup && create)) {
@@ -82,6 +86,7 @@ export class Puller {
       granted = await waiting.answer;
       consumerLog.noteActivity(cached.group);
     }
+    await otherWork;
     if (!hungUp || terms.autoAck || !granted?.length) return granted ?? [];
     await this.answer(
       actor,

@@ -1,9 +1,10 @@
 import type { Ack, Extend, Pull, Pulled, ReceiptResult } from "../../contract/consume.ts";
+import { Problem } from "../../contract/problem.ts";
 import type { Actor } from "../access/actor.ts";
 import type { Answer } from "../engine/ack.ts";
 import { readReceipt } from "../engine/deliveries/receipt.ts";
 import type { QueueContext } from "../engine/engine.ts";
-import { type GroupName, presentPulled } from "../engine/pull.ts";
+import { type GroupName, type PullOptions, presentPulled } from "../engine/pull.ts";
 import { createGroupIfAbsent } from "./put-group.ts";
 
 /** A pull in the words of the API. It creates a group that is missing, unless told not to. */
@@ -12,7 +13,7 @@ export async function pull(
   actor: Actor,
   name: GroupName,
   request: Pull,
-  onHangUp?: (listener: () => void) => void,
+  caller: Pick<PullOptions, "onHangUp" | "alongside"> = {},
 ): Promise<Pulled> {
   const { max, leaseMs = null, consumer = null, version = null } = request;
   const terms = { max: max ?? 1, leaseMs, consumer, version, autoAck: request.autoAck ?? false };
@@ -24,7 +25,7 @@ export async function pull(
       : undefined;
   return presentPulled(
     name,
-    await queue.engine.puller.pull(actor, name, terms, { waitMs: request.waitMs ?? 0, create, onHangUp }),
+    await queue.engine.puller.pull(actor, name, terms, { waitMs: request.waitMs ?? 0, create, ...caller }),
   );
 }
 
@@ -40,6 +41,41 @@ export function ack(
     return { leaseId, messageId, outcome, error, cause, delayMs, pauseMs, output: result as string | undefined };
   });
   return engine.puller.answer(actor, name, answers);
+}
+
+/** The same, where a problem stands for an ack that is not valid. */
+export async function ackValid(
+  queue: QueueContext,
+  actor: Actor,
+  name: GroupName,
+  given: readonly (Ack | Problem)[],
+): Promise<ReceiptResult[]> {
+  const valid = given.filter((one): one is Ack => !(one instanceof Problem));
+  const results = (await ack(queue, actor, name, valid)).values();
+  return given.map((one) =>
+    one instanceof Problem ? { status: "invalid", detail: one.message } : (results.next().value as ReceiptResult),
+  );
+}
+
+/** A pull that may bring acks. Where it can, it shares their transaction. */
+export async function ackAndPull(
+  queue: QueueContext,
+  actor: Actor,
+  name: GroupName,
+  request: Pull,
+  onHangUp: PullOptions["onHangUp"],
+): Promise<Pulled> {
+  const { acks } = request;
+  if (!acks) return pull(queue, actor, name, request, { onHangUp });
+  if (acks.length === 0) return { ...(await pull(queue, actor, name, request, { onHangUp })), results: [] };
+  const alongside = ackValid(queue, actor, name, acks);
+  // One that does not wait must still see what its acks unblock, and what `autoAck` has taken cannot be given back.
+  if (!request.waitMs || request.autoAck) await alongside;
+  const [results, pulled] = await Promise.all([
+    alongside,
+    pull(queue, actor, name, { ...request, create: false }, { onHangUp, alongside }),
+  ]);
+  return { ...pulled, results };
 }
 
 /** `progress` has JSON text, or nothing, for each receipt. */

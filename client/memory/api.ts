@@ -43,7 +43,10 @@ function bindings(broker: MemoryBroker): Binding[] {
     bind(queueRoutes.publish, ({ params, body }) => ({
       messages: broker.publish(params.topic, "messages" in body ? body.messages : [body]),
     })),
-    bind(queueRoutes.pull, ({ params, body }) => ({ deliveries: broker.pull(params.topic, params.group, body) })),
+    bind(queueRoutes.pull, ({ params, body }) => ({
+      results: body.acks ? broker.ack(params.topic, params.group, body.acks) : undefined,
+      deliveries: broker.pull(params.topic, params.group, body),
+    })),
     bind(queueRoutes.ack, ({ params, body }) => ({
       results: broker.ack(params.topic, params.group, body.acks),
     })),
