@@ -2,6 +2,7 @@ import { visit } from "jsonc-parser";
 import { parseJson, tooDeep } from "./json.ts";
 import { LIMITS } from "./limits.ts";
 import { NewMessage, NewMessages } from "./messages.ts";
+import { arePlain } from "./plain-messages.ts";
 import { validate } from "./validate.ts";
 
 type Fields = Record<string, unknown>;
@@ -77,6 +78,8 @@ export function readPublishBody(source: string): { messages: NewMessage[] } {
     if (isBatch) validate(NewMessages, { ...body, messages: [{ data: "" }] }, "body");
     restoreSources(source, body, messages, isBatch);
   }
+  if (Array.isArray(messages) && arePlain(messages) && (!isBatch || Object.keys(body).length === 1))
+    return { messages };
   if (isBatch) return validate(NewMessages, body, "body");
   if (isObject(body) && body.messages === null) delete body.messages;
   return { messages: [validate(NewMessage, body, "body")] };

@@ -12,7 +12,7 @@ export function utf8Length(text: string): number {
 export const HALF_SURROGATE = "holds half a surrogate pair, which is not text; send bytes as dataBase64";
 
 /** Encoding is slow, and the length alone settles it for nearly every text. */
-function fitsIn(maxBytes: number, value: string): boolean {
+export function fitsIn(maxBytes: number, value: string): boolean {
   return value.length * 3 <= maxBytes || (value.length <= maxBytes && utf8Length(value) <= maxBytes);
 }
 
@@ -140,17 +140,17 @@ export function list<Item extends z.ZodType>(
   return z.preprocess(checkLength, items) as z.ZodType<z.output<Item>[], z.input<Item>[]>;
 }
 
-function headersFault(value: unknown): string | undefined {
+export function headersFault(value: unknown): string | undefined {
   if (typeof value !== "object" || value === null || Array.isArray(value)) return "must map strings to strings";
-  const entries = Object.entries(value).filter(
-    ([name, content]) => !(isLinkHeader(name, content) && content.isWellFormed()),
-  );
-  if (entries.length > LIMITS.headerCount) return `is over the limit of ${LIMITS.headerCount} entries`;
+  let count = 0;
   let all = "";
-  for (const [name, content] of entries) {
+  for (const name of Object.keys(value)) {
+    const content: unknown = value[name as keyof object];
     if (typeof content !== "string")
       return `must map strings to strings; put the value of "${name.slice(0, 64)}" in quotes`;
     if (!name.isWellFormed() || !content.isWellFormed()) return "holds half a surrogate pair, which is not text";
+    if (isLinkHeader(name, content)) continue;
+    if (++count > LIMITS.headerCount) return `is over the limit of ${LIMITS.headerCount} entries`;
     all += name + content;
   }
   return fitsIn(LIMITS.headerBytes, all) ? undefined : `is over the limit of ${LIMITS.headerBytes} bytes`;
