@@ -52,11 +52,14 @@ export async function lockCandidates(t: Transition, claim: Claim): Promise<Found
   const allowance = await lockAllowance(t, group);
   const limit = isHeld(group, t.now) ? 0 : Math.min(allowance?.count(t.now) ?? 0, demandOf(claim));
   if (limit === 0) return { claim, allowance, limit, plain: [], topPriority: null };
-  const [fresh, ready, topPriority] = await Promise.all([
-    lockFresh(tx, group.id, fromId, limit),
-    readReadyDetours(tx, group.id, t.now, limit),
-    readTopPriority(tx, group.id),
-  ]);
+  const look = { groupId: group.id, fromId, now: t.now };
+  const [fresh, ready, [topPriority = null]] = await claim.sources.look(tx, look, (read) =>
+    Promise.all([
+      lockFresh(tx, look, limit, read),
+      read("detours", () => readReadyDetours(tx, group.id, look.now, limit)),
+      read("subqueues", () => readTopPriority(tx, group.id).then((top) => (top === null ? [] : [top]))),
+    ]),
+  );
   const oldest = new Set(ready.length > 0 ? oldestFirst(fresh, ready).slice(0, limit) : []);
   const detours = await lockReadyDetours(
     tx,

@@ -1,7 +1,7 @@
-import type { Delivery } from "../../domain/delivery.ts";
+import { byRef, type Delivery } from "../../domain/delivery.ts";
 import type { Subqueue, SubqueueChange, SubqueueRef } from "../../domain/subqueue.ts";
 import type { Queryable, Transaction } from "../session.ts";
-import { joined, type Sql, sql, wanted } from "../sql.ts";
+import { joined, type Sql, type SqlValue, sql, wanted } from "../sql.ts";
 import { selectDeliveries } from "./delivery-rows.ts";
 import { rowsAt } from "./find-deliveries.ts";
 
@@ -28,28 +28,43 @@ export function readNextSubqueues(
     ORDER BY priority_rank, turn LIMIT ${limit}`);
 }
 
-function frontOf({ groupId, priority, fairKey }: SubqueueRef, count: number): Sql {
-  return sql`(SELECT message_id AS id FROM prioritized FORCE INDEX (by_subqueue) WHERE group_id = ${groupId}
-    AND queue_priority = ${priority} AND fair_key = ${Buffer.from(fairKey)} ORDER BY message_id LIMIT ${count})`;
+type Front = SubqueueRef & { count: number };
+
+/** Up to this length, finding a front's deliveries one by one costs less than parsing a query of its own. */
+const SHORT_FRONT = 4;
+
+/** In a correlated subquery, MySQL sorts all of a sub-queue's rows unless ORDER BY names the whole index. */
+function inSubqueue(groupId: number, priority: SqlValue, fairKey: SqlValue): Sql {
+  return sql`SELECT message_id AS id FROM prioritized FORCE INDEX (by_subqueue)
+    WHERE group_id = ${groupId} AND queue_priority = ${priority} AND fair_key = ${fairKey}
+    ORDER BY group_id, queue_priority, fair_key, message_id`;
+}
+
+/** Queries that together give the ids in one group's fronts, and NULL where a short one has fewer than its count. */
+function selectFronts(groupId: number, fronts: readonly Front[]): Sql[] {
+  const selects = fronts
+    .filter(({ count }) => count > SHORT_FRONT)
+    .map(
+      ({ priority, fairKey, count }) => sql`(${inSubqueue(groupId, priority, Buffer.from(fairKey))} LIMIT ${count})`,
+    );
+  const inEach = inSubqueue(groupId, sql`wanted.priority`, sql`UNHEX(wanted.fair_key)`);
+  for (let place = 0; place < SHORT_FRONT; place++) {
+    const keys = fronts
+      .filter(({ count }) => count > place && count <= SHORT_FRONT)
+      .map(({ priority, fairKey }) => [priority, fairKey]);
+    if (keys.length > 0)
+      selects.push(sql`(SELECT (${inEach} LIMIT ${place}, 1) AS id FROM ${wanted(["priority", "fair_key"], keys)})`);
+  }
+  return selects;
 }
 
 /** Locks the first `count` deliveries of each of one group's sub-queues, and returns them by id. */
-export async function lockFronts(
-  tx: Transaction,
-  fronts: readonly (SubqueueRef & { count: number })[],
-): Promise<Delivery[]> {
-  const [first] = fronts;
-  if (!first) return [];
-  const ids = await tx.query<{ id: number }>(
-    joined(
-      fronts.map((front) => frontOf(front, front.count)),
-      " UNION ALL ",
-    ),
-  );
-  if (ids.length === 0) return [];
-  const refs = ids
-    .map(({ id }) => ({ groupId: first.groupId, messageId: id }))
-    .sort((a, b) => a.messageId - b.messageId);
+export async function lockFronts(tx: Transaction, fronts: readonly Front[]): Promise<Delivery[]> {
+  const groupId = fronts[0]?.groupId;
+  if (groupId === undefined) return [];
+  const ids = await tx.query<{ id: number | null }>(joined(selectFronts(groupId, fronts), " UNION ALL "));
+  const refs = ids.flatMap(({ id }) => (id === null ? [] : { groupId, messageId: id })).sort(byRef);
+  if (refs.length === 0) return [];
   return selectDeliveries(tx, "prioritized", sql`${rowsAt("prioritized", refs)} FOR UPDATE SKIP LOCKED`);
 }
 

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { readGroup, readTopic } from "../../db/queue/catalog.ts";
-import { lockFresh, readReadyDetours } from "../../db/queue/claim.ts";
+import { findSourcesWithWork, lockFresh, readReadyDetours, SOURCES } from "../../db/queue/claim.ts";
 import { lockDeliveries, readDeliveries } from "../../db/queue/find-deliveries.ts";
 import { readGroupHeads, readOldestDue } from "../../db/queue/group-heads.ts";
 import { lockLease } from "../../db/queue/leases.ts";
@@ -24,6 +24,7 @@ describe.each([
   const mq = sharedBroker({ manualUpkeep: true });
   const at = { topicId: 0, groupId: 0, ids: [] as number[], now: 0, packedId: 0, fairId: 0, inRun: 0, doneId: 0 };
   const refs = (count: number) => at.ids.slice(0, count).map((messageId) => ({ groupId: at.groupId, messageId }));
+  const lookAt = (groupId: number) => ({ groupId, fromId: 0, now: at.now });
 
   beforeAll(async () => {
     const topic = await mq.topicWith({ leaseMs: 3_600_000 });
@@ -88,12 +89,13 @@ describe.each([
   const remove = async (tx: Transaction, count: number) =>
     writeMoves(
       tx,
-      (await lockFresh(tx, at.groupId, 0, count)).map((before) => ({ before, after: null })),
+      (await lockFresh(tx, lookAt(at.groupId), count)).map((before) => ({ before, after: null })),
     );
 
   test.each<[string, number, (tx: Transaction) => Promise<unknown>]>([
-    ["claiming fresh deliveries", 4, (tx) => lockFresh(tx, at.groupId, 0, 3)],
-    ["claiming from runs", 7, (tx) => lockFresh(tx, at.packedId, 0, 100)],
+    ["finding the sources with work", 8, (tx) => findSourcesWithWork(tx, lookAt(at.groupId), SOURCES)],
+    ["claiming fresh deliveries", 4, (tx) => lockFresh(tx, lookAt(at.groupId), 3)],
+    ["claiming from runs", 7, (tx) => lockFresh(tx, lookAt(at.packedId), 100)],
     ["reading a delivery in a run", 30, (tx) => readDeliveries(tx, [{ groupId: at.packedId, messageId: at.inRun }])],
     ["locking a delivery in a run", 45, (tx) => lockDeliveries(tx, [{ groupId: at.packedId, messageId: at.inRun }])],
     ["claiming past delayed and blocked ones", 3, (tx) => readReadyDetours(tx, at.groupId, at.now, 100)],
@@ -105,8 +107,13 @@ describe.each([
     ],
     [
       "claiming from a long sub-queue",
-      20,
+      30,
       (tx) => lockFronts(tx, [{ groupId: at.fairId, priority: 0, fairKey: "big", count: 3 }]),
+    ],
+    [
+      "claiming more from a long sub-queue",
+      30,
+      (tx) => lockFronts(tx, [{ groupId: at.fairId, priority: 0, fairKey: "big", count: 5 }]),
     ],
     ["removing a few claimed rows", 15, (tx) => remove(tx, 3)],
     ["removing a run of claimed rows", 17, (tx) => remove(tx, 8)],
@@ -144,15 +151,25 @@ describe.each([
     expect(await rowsRead(work)).toBeLessThanOrEqual(most);
   });
 
+  test("each source is found to have work only where it has", async () => {
+    const withWork = (groupId: number, changes = {}) =>
+      tried((tx) => findSourcesWithWork(tx, { ...lookAt(groupId), ...changes }, SOURCES));
+    expect(await withWork(at.groupId)).toEqual(["fresh"]);
+    expect(await withWork(at.groupId, { fromId: at.inRun, now: at.now + 86_400_000 })).toEqual(["detours"]);
+    expect(await withWork(at.packedId)).toEqual(["fresh_runs"]);
+    expect(await withWork(at.packedId, { fromId: at.doneId })).toEqual([]);
+    expect(await withWork(at.fairId)).toEqual(["subqueues"]);
+  });
+
   test("a scan would be noticed", async () => {
     expect(await rowsRead((tx) => tx.query(sql`SELECT SUM(weight) FROM detours`))).toBeGreaterThan(size);
   });
 
   test.each([1, 3, 8])("removing %i claimed rows does not wait for the claim next to it", (count) =>
     tried(async (first) => {
-      const claimed = await lockFresh(first, at.groupId, 0, count);
+      const claimed = await lockFresh(first, lookAt(at.groupId), count);
       await tried(async (second) => {
-        expect(await lockFresh(second, at.groupId, 0, 100)).not.toEqual([]);
+        expect(await lockFresh(second, lookAt(at.groupId), 100)).not.toEqual([]);
         writeMoves(
           first,
           claimed.map((before) => ({ before, after: null })),

@@ -1,6 +1,7 @@
 import type { Delivery } from "../../../domain/delivery.ts";
 import type { StoredMessage } from "../../../domain/message.ts";
 import type { CachedGroup } from "../catalog/cache.ts";
+import type { Sources } from "./sources.ts";
 
 export interface PullTerms {
   max: number;
@@ -17,6 +18,7 @@ export interface Claim extends CachedGroup {
   pulls: readonly PullTerms[];
   /** No fresh delivery is expected below this id. */
   fromId: number;
+  sources: Sources;
   /** The group has been handing out hundreds of deliveries a second. */
   isBusy: boolean;
 }

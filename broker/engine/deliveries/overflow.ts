@@ -20,7 +20,7 @@ const MOST_AT_ONCE = 5000;
 
 export async function lockOldestPending(t: Transition, groupId: number, count: number): Promise<Delivery[]> {
   const [fresh, ready, pending, prioritized] = await Promise.all([
-    lockFresh(t.tx, groupId, 0, count),
+    lockFresh(t.tx, { groupId, fromId: 0, now: t.now }, count),
     readReadyDetours(t.tx, groupId, t.now, count).then((read) => lockReadyDetours(t.tx, read, t.now)),
     lockPendingDetours(t.tx, groupId, count),
     lockOldestPrioritized(t.tx, groupId, count),

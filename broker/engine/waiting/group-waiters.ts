@@ -4,6 +4,7 @@ import type { StoredGroup } from "../../../domain/catalog.ts";
 import type { Clock } from "../../ground/clock.ts";
 import type { CachedGroup, CachedTopic } from "../catalog/cache.ts";
 import { isHeld, limitsInFlight } from "../claims/allowance.ts";
+import { Sources } from "../claims/sources.ts";
 import type { Claim, ClaimResult, Granted, PullTerms } from "../claims/terms.ts";
 import { Alarm } from "./alarm.ts";
 import type { Subscription } from "./subscription.ts";
@@ -45,6 +46,7 @@ export class GroupWaiters {
   private needsCheck = true;
   private limited = false;
   private hasSubscriptions = false;
+  private readonly sources = new Sources();
   private fromId = 0;
   private fromStartAt = 0;
   /** The lowest fresh id that was committed while the claim was in flight. */
@@ -171,7 +173,8 @@ export class GroupWaiters {
     if (this.fromId === 0) this.fromStartAt = performance.now();
     this.mayHaveWork &&= pulls.length === 0;
     this.lowestNewId = NONE;
-    return { topic: this.topic, group: this.group, pulls, fromId: this.fromId, isBusy: this.served.isBusy };
+    const { topic, group, fromId, sources } = this;
+    return { topic, group, pulls, fromId, sources, isBusy: this.served.isBusy };
   }
 
   finishClaim({ granted, served, more, limited, contended, allowedAt }: ClaimResult): void {
