@@ -18,7 +18,7 @@ const HELD_BYTES = 64 * MIB;
  * The queue is short because a refusal that comes late makes clients open yet more connections. In a flood only a
  * few publishes are worked on at once, or they would leave no time for the pulls and acks that finish the work.
  */
-const WORK = { capacity: 2 * MIB, floodCapacity: 128 * KIB, maxWaiting: 128, maxWaitMs: 5000 };
+const WORK = { capacity: 2 * MIB, floodCapacity: 96 * KIB, maxWaiting: 128, maxWaitMs: 5000 };
 /** What the smallest publish counts as, which allows 2,048 of them at once. */
 const MIN_BYTES = KIB;
 /** Requests that may wait are counted apart, so that they never keep out the acks and publishes that would end their wait. */

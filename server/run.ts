@@ -17,7 +17,8 @@ export function runServer(settings: Settings, { beforeStop }: RunOptions = {}): 
   const log = createLog(settings.logLevel);
   exitOnCrash(log);
   // On a machine with much memory V8 lets garbage grow to four times the live heap, which under overload passes 500 MB.
-  v8.setFlagsFromString("--heap-growing-percent=30");
+  // Less than double has it collect every second under load.
+  v8.setFlagsFromString("--heap-growing-percent=100");
   const starting = startServer(settings, { log, announce: (line) => void process.stdout.write(`${line}\n`) });
 
   let firstSignalAt: number | undefined;
