@@ -4,7 +4,7 @@ import type { Content } from "../wire/frames.ts";
 import type { FieldsOf, MethodName } from "../wire/methods.ts";
 import { AMQP_LIMITS } from "./limits.ts";
 
-/** The sending side of a socket. All frames of one turn of the event loop leave in one write. */
+/** The sending side of a socket. All frames that one event brings about leave in one write. */
 export class Transport {
   readonly frames = new FrameWriter(AMQP_LIMITS.frameMin);
   /** Since the last write, as the listener's ticks count it. */
@@ -29,7 +29,7 @@ export class Transport {
     if (content) this.frames.content(channel, content);
     if (this.scheduled) return;
     this.scheduled = true;
-    setImmediate(() => this.flush());
+    process.nextTick(() => this.flush());
   }
 
   heartbeat(): void {

@@ -4,6 +4,8 @@ export interface Job {
   readonly share: number;
   /** Whether it may wait a moment for other jobs. */
   readonly patient: boolean;
+  /** It writes rows that the topic's other transactions are likely to write too, so running beside them gains nothing. */
+  readonly contends?: boolean;
 }
 
 /** Runs jobs in one transaction, and never throws. Resolves to the batches in which they must run again, if any. */
@@ -13,6 +15,7 @@ interface Batch {
   topicIds: Set<number>;
   /** It has taken so long that it is probably waiting for a lock. */
   stalled: boolean;
+  contends: boolean;
 }
 
 interface TopicQueue<J> {
@@ -31,6 +34,11 @@ function countMoving(batches: Iterable<Batch>): number {
   let count = 0;
   for (const { stalled } of batches) if (!stalled) count++;
   return count;
+}
+
+function mayOverlap({ jobs, share, running }: TopicQueue<Job>): boolean {
+  if (countMoving(running) === 0) return true;
+  return share >= WORTH_ANOTHER && ![...running, ...jobs].some(({ contends }) => contends);
 }
 
 /**
@@ -100,8 +108,7 @@ export class Batcher<J extends Job> {
     // Half of the connections are kept for topics that have none.
     if (this.running.size >= this.mostRunning / 2) return [];
     const busy = waiting.find(
-      ({ running, share }) =>
-        running.size > 0 && running.size < MOST_OVERLAPPING && (share >= WORTH_ANOTHER || countMoving(running) === 0),
+      (queue) => queue.running.size > 0 && queue.running.size < MOST_OVERLAPPING && mayOverlap(queue),
     );
     return busy ? [busy] : [];
   }
@@ -124,7 +131,11 @@ export class Batcher<J extends Job> {
   }
 
   private async start(jobs: J[]): Promise<void> {
-    const batch: Batch = { topicIds: new Set(jobs.map(({ topicId }) => topicId)), stalled: false };
+    const batch: Batch = {
+      topicIds: new Set(jobs.map(({ topicId }) => topicId)),
+      stalled: false,
+      contends: jobs.some(({ contends }) => contends),
+    };
     this.running.add(batch);
     for (const topicId of batch.topicIds) this.queueOf(topicId).running.add(batch);
     const stall = setTimeout(() => {

@@ -1,5 +1,4 @@
 import type { ReceiptResult } from "../../contract/consume.ts";
-import { LIMITS } from "../../contract/limits.ts";
 import { Problem } from "../../contract/problem.ts";
 import type { Clock } from "../ground/clock.ts";
 import { type AckRequest, applyAcks } from "./ack.ts";
@@ -16,11 +15,13 @@ import type { MessageStore } from "./store.ts";
 import type { Transactor } from "./transact.ts";
 import type { Waiters } from "./waiters.ts";
 import type { GroupWaiters } from "./waiting/group-waiters.ts";
+import { Throughput } from "./waiting/throughput.ts";
 
 const DELIVERIES_PER_TRANSACTION = 2000;
+const ANSWERS_PER_TRANSACTION = 4000;
 const BYTES_PER_TRANSACTION = 4 * 1024 * 1024;
 const CLAIMS_PER_TRANSACTION = 100;
-/** This soon after a publish another is likely, and a few acks do better to share its transaction than to delay it. */
+/** On a busy node another publish is likely this soon after one, and a few acks do better to share its transaction than to delay it. */
 const COMPANY_MS = 15;
 
 interface Request extends Job {
@@ -57,6 +58,13 @@ function shareOf({ topic, drafts }: PublishRequest): number {
   return Math.max(deliveries / DELIVERIES_PER_TRANSACTION, bytes / BYTES_PER_TRANSACTION);
 }
 
+function answer(requests: readonly Request[], answers: readonly unknown[]): void {
+  for (const [index, { resolve, reject }] of requests.entries()) {
+    if (answers[index] instanceof Problem) reject(answers[index]);
+    else resolve(answers[index]);
+  }
+}
+
 /** By topic, or within one topic by request. */
 function halves(requests: Request[]): Request[][] {
   const topicIds = [...new Set(requests.map(({ topicId }) => topicId))];
@@ -72,7 +80,7 @@ function halves(requests: Request[]): Request[][] {
 export class GroupCommit {
   private readonly parts: Parts;
   private readonly batcher: Batcher<Request>;
-  private publishedAt = Number.NEGATIVE_INFINITY;
+  private readonly published = new Throughput();
 
   constructor(parts: Parts) {
     this.parts = parts;
@@ -88,14 +96,16 @@ export class GroupCommit {
 
   /** Throws `StaleTopics` if the topic is gone, and `LockedTopics` if another transaction holds its row. */
   publish(publish: PublishRequest): Promise<PublishResult[]> {
-    this.publishedAt = performance.now();
-    return this.add({ topicId: publish.topic.id, share: shareOf(publish), patient: false, publish });
+    this.published.count(publish.drafts.length);
+    // Each sub-queue has a row that counts its deliveries.
+    const contends = publish.drafts.some(({ fields }) => fields?.priority || fields?.fairKey);
+    return this.add({ topicId: publish.topic.id, share: shareOf(publish), patient: false, contends, publish });
   }
 
   /** Throws `StaleTopics` if the group is gone. */
   ack(ack: AckRequest): Promise<ReceiptResult[]> {
-    const patient = performance.now() - this.publishedAt < COMPANY_MS;
-    return this.add({ topicId: ack.topic.id, share: ack.answers.length / (2 * LIMITS.batch), patient, ack });
+    const patient = this.published.isBusy && performance.now() - this.published.lastAt < COMPANY_MS;
+    return this.add({ topicId: ack.topic.id, share: ack.answers.length / ANSWERS_PER_TRANSACTION, patient, ack });
   }
 
   /** The waiting pulls hear of the outcome. */
@@ -121,7 +131,7 @@ export class GroupCommit {
       heldIds: new Set(publishes.map(({ topic }) => topic.id)),
       justRead: requests.every(({ justRead }) => justRead),
     };
-    if (topics.all.size === 0) return void requests.map(({ resolve }) => resolve(undefined));
+    if (topics.all.size === 0) return answer(requests, []);
     const oneTopic = requests.every(({ topicId }) => topicId === requests[0]?.topicId);
 
     const { stored, acked, granted } = await transactor
@@ -133,19 +143,31 @@ export class GroupCommit {
           Promise.all(claims.map((claim) => lockCandidates(t, claim))),
           store.storeRequests(t, routed),
         ]);
-        return { stored: stored.values(), acked: acked.values(), granted: await grant(t, candidates, recent) };
+        return { stored, acked, granted: await grant(t, candidates, recent) };
       }, oneTopic)
       .catch((error: unknown) => {
         waiters.abandonClaims(claims);
         throw error;
       });
-    for (const { publish, ack, resolve, reject } of requests) {
-      const answer = publish ? stored.next().value : ack && acked.next().value;
-      if (answer instanceof Problem) reject(answer);
-      else resolve(answer);
+    const toPublishers = (): void =>
+      answer(
+        requests.filter(({ publish }) => publish),
+        stored,
+      );
+    const toPulls = (): void => waiters.finishClaims(claims, granted);
+    // On a busy node the publishers' next requests are then on the way while the pulls' answers are written.
+    for (const step of this.published.isBusy ? [toPublishers, toPulls] : [toPulls, toPublishers]) {
+      step();
+      await new Promise((resolve) => process.nextTick(resolve));
     }
-    // Publishers are answered first, so that their next requests are on the way while the pulls' answers are written.
-    process.nextTick(() => waiters.finishClaims(claims, granted));
+    answer(
+      requests.filter(({ ack }) => ack),
+      acked,
+    );
+    answer(
+      requests.filter(({ claim }) => claim),
+      [],
+    );
   }
 
   /** After a rollback: refuses the requests that are at fault, and returns the others to be run again. */

@@ -14,6 +14,33 @@ async function oneByOne(topic: string, count: number, nodes: Pick<typeof mq, "pu
   return got;
 }
 
+test("sub-queues of every length take turns in one pull, and each keeps its order", async () => {
+  const topic = await mq.topicWith();
+  const lengths = { a: 1, 北: 2, c: 4, d: 5, e: 9 };
+  await mq.publish(topic, ...Object.entries(lengths).flatMap(([key, length]) => ofKey(key, length)));
+  expect(bodies(await mq.pull(topic, "g", { max: 18 })).join(" ")).toBe(
+    "a0 北0 c0 d0 e0 北1 c1 d1 e1 c2 d2 e2 c3 d3 e3 d4 e4 e5",
+  );
+  expect(bodies(await mq.pull(topic, "g"))).toEqual(["e6", "e7", "e8"]);
+});
+
+test("a group that has long had only plain batches still hands out the first urgent, single or delayed message in its place", async () => {
+  const topic = await mq.topicWith({ leaseMs: 3_600_000 });
+  const next = async (max = 4) => bodies(await mq.pull(topic, "g", { max }));
+  await mq.publish(topic, { data: "delayed", delayMs: 60_000 });
+  for (const [message, expected] of [
+    [{ data: "urgent", priority: 1 }, "urgent"],
+    [{ data: "single" }, "single"],
+    [null, "delayed"],
+  ] as const) {
+    await mq.publish(topic, ...texts(40));
+    for (let pull = 0; pull < 10; pull++) await next();
+    await (message ? mq.publish(topic, message) : mq.advance(60_000));
+    await mq.publish(topic, ...texts(4));
+    expect(await next(5)).toEqual([expected, "0", "1", "2", "3"]);
+  }
+});
+
 describe("priority", () => {
   const mixed = [0, 5, 255, 5, 0, 1].map((priority, index) => ({ data: `${priority}:${index}`, priority }));
   const inOrder = ["255:2", "5:1", "5:3", "1:5", "0:0", "0:4"];

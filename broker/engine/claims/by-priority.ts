@@ -3,7 +3,7 @@ import { lockFronts, readNextSubqueues } from "../../../db/queue/subqueues.ts";
 import type { StoredGroup } from "../../../domain/catalog.ts";
 import { type Delivery, isPrioritized, isSuspect, type Move, SUSPECT_PRIORITY } from "../../../domain/delivery.ts";
 import type { FlowState } from "../../../domain/flow.ts";
-import { type Subqueue, subqueueKey, subqueueOf } from "../../../domain/subqueue.ts";
+import { type Subqueue, type SubqueueRef, subqueueKey, subqueueOf } from "../../../domain/subqueue.ts";
 import { turnAfterService, turnOnArrival } from "../deliveries/subqueue-changes.ts";
 import type { Transition } from "../deliveries/transition.ts";
 import { type Caps, isCapped, takeTurns } from "./take-turns.ts";
@@ -42,6 +42,10 @@ export function asCandidate(delivery: Delivery): Candidate {
   return { before: delivery, after: delivery };
 }
 
+function toQueue({ groupId, priority, fairKey }: SubqueueRef, stored: number, turn: number): Queue {
+  return { groupId, priority, fairKey, waiting: stored, turn, unread: stored, inMemory: [] };
+}
+
 async function readCaps(t: Transition, { id, settings }: StoredGroup, topPriority: number | null): Promise<Caps> {
   const caps: Caps = { perKey: settings.maxInFlightPerFairKey, inFlight: new Map(), suspectInFlight: false };
   if (caps.perKey === null && topPriority !== SUSPECT_PRIORITY) return caps;
@@ -62,15 +66,13 @@ function joinQueues(
   plainTurn: number,
   now: number,
 ): Queue[] {
-  const queues = new Map(
-    stored.map((row): [string, Queue] => [subqueueKey(row), { ...row, unread: row.waiting, inMemory: [] }]),
-  );
+  const queues = new Map(stored.map((row): [string, Queue] => [subqueueKey(row), toQueue(row, row.waiting, row.turn)]));
   const lowestRead = complete ? -1 : (stored.at(-1)?.priority ?? -1);
   for (const candidate of unwritten) {
     const ref = subqueueOf(candidate.after);
     let queue = queues.get(subqueueKey(ref));
     if (!queue && ref.priority <= lowestRead) continue;
-    queue ??= { ...ref, waiting: 0, turn: turnOnArrival(now, queues.size), unread: 0, inMemory: [] };
+    queue ??= toQueue(ref, 0, turnOnArrival(now, queues.size));
     queues.set(subqueueKey(ref), queue);
     queue.inMemory.push(candidate);
     queue.waiting++;
@@ -90,7 +92,7 @@ async function fill(t: Transition, order: readonly Queue[]): Promise<Candidate[]
   const read = new Map<string, Candidate[]>();
   for (const delivery of await lockFronts(
     t.tx,
-    [...counts].map(([queue, count]) => ({ ...queue, count })),
+    [...counts].map(([{ groupId, priority, fairKey }, count]) => ({ groupId, priority, fairKey, count })),
   )) {
     const key = subqueueKey(subqueueOf(delivery));
     read.set(key, read.get(key) ?? []);

@@ -22,6 +22,7 @@ function waitsInSubqueue(delivery: Delivery | null): delivery is Delivery {
 /** Sums up what a transaction does to sub-queues. */
 export class SubqueueChanges {
   private readonly changes = new Map<string, SubqueueChange>();
+  private readonly turns = new Map<string, number>();
 
   count({ before, after }: Move): void {
     if (waitsInSubqueue(before)) this.add(subqueueOf(before), -1);
@@ -34,18 +35,24 @@ export class SubqueueChanges {
 
   /** Sends the sub-queue to the back of its priority. */
   serve(ref: SubqueueRef, turn: number): void {
-    Object.assign(this.of(ref), { turn, served: true });
+    this.turns.set(subqueueKey(ref), turn);
   }
 
   save(tx: Transaction, now: number): void {
-    const changes = [...this.changes.values()];
-    for (const [index, change] of changes.entries()) if (!change.served) change.turn = turnOnArrival(now, index);
+    // One that was only served by hand-offs never had a row, and needs none.
+    const changes = [...this.changes].map(([key, change], index) => {
+      const turn = this.turns.get(key);
+      change.served = turn !== undefined;
+      change.turn = turn ?? turnOnArrival(now, index);
+      return change;
+    });
     writeSubqueues(tx, changes);
   }
 
   private of(ref: SubqueueRef): SubqueueChange {
     const key = subqueueKey(ref);
-    const change = this.changes.get(key) ?? { ...ref, added: 0, turn: 0, served: false };
+    const { groupId, priority, fairKey } = ref;
+    const change = this.changes.get(key) ?? { groupId, priority, fairKey, added: 0, turn: 0, served: false };
     this.changes.set(key, change);
     return change;
   }

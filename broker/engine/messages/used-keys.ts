@@ -94,7 +94,14 @@ export class UsedKeys<Answer> {
       this.tx,
       [...this.stored].flatMap(([name, row]) => (this.added.has(name) ? row : [])),
     );
-    const rows = [...this.added.values()].map((use) => ({ ...use, usedAt, answer: this.format.encode(use.answer) }));
+    const rows = [...this.added.values()].map(({ topicId, kind, key, digest, answer }) => ({
+      topicId,
+      kind,
+      key,
+      usedAt,
+      digest,
+      answer: this.format.encode(answer),
+    }));
     insertPublishKeys(this.tx, rows);
   }
 }

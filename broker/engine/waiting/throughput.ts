@@ -1,15 +1,15 @@
 const WINDOW_MS = 500;
 const BUSY_PER_WINDOW = 250;
 
-/** How fast a group hands out deliveries on this node. */
+/** How fast this node takes messages in, or a group hands them out. */
 export class Throughput {
-  /** When it last handed one out. */
+  /** When it last counted one. */
   lastAt = Number.NEGATIVE_INFINITY;
   private windowStart = 0;
   private inWindow = 0;
   private busyUntil = 0;
 
-  count(deliveries: number): void {
+  count(messages: number): void {
     const now = performance.now();
     this.lastAt = now;
     if (now - this.windowStart > WINDOW_MS) {
@@ -17,7 +17,7 @@ export class Throughput {
       this.windowStart = now;
       this.inWindow = 0;
     }
-    this.inWindow += deliveries;
+    this.inWindow += messages;
   }
 
   get isBusy(): boolean {
