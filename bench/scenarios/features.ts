@@ -11,7 +11,7 @@ function withPriority({ headers: { tenant = "" } }: Fields): object {
   return { fairKey: tenant, priority: tenant.startsWith("tenant-0") ? 5 : 1 };
 }
 
-export const VARIANTS: Record<string, [name: string, atLeast: number, options: HttpOptions]> = {
+const VARIANTS: Record<string, [name: string, atLeast: number, options: HttpOptions]> = {
   apart: ["Acks in requests of their own", 0.8, { acksApart: true }],
   order: ["Each with its own order key", 0.5, { fields: ({ key }) => ({ orderKey: key }) }],
   dedup: ["Each with a dedup key", 0.75, { fields: ({ key }) => ({ dedupKey: key }) }],
