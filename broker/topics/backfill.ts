@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { GroupSettings } from "../../contract/groups.ts";
 import { missedBy } from "../../contract/routing.ts";
 import { readBackfillingGroupIds, reviseGroups, tryLockGroup, updateGroups } from "../../db/queue/catalog.ts";
@@ -11,6 +12,7 @@ import type { UpkeepTask } from "../ground/upkeep.ts";
 
 const STEP = 1000;
 const WHILE_CALLER_WAITS_MS = 1000;
+const LOCKED_RETRY_MS = 10;
 /** Puts a backfilled delivery ahead, under its order key, of all that were published since the group began. */
 const BEFORE_LIVE_TRAFFIC = -(2 ** 52);
 
@@ -30,11 +32,12 @@ export async function planBackfill(
   return { afterId: (await idAtTime(tx, from - ID_ORDER_SLACK_MS)) - 1, lastId, since: from, filter, ttlMs };
 }
 
-/** Resolves to whether this node should take another step. */
-function step(queue: QueueContext, groupId: number): Promise<boolean> {
+/** `locked`: another transaction holds the group, most likely to take this same step. */
+function step(queue: QueueContext, groupId: number): Promise<"more" | "done" | "locked"> {
   return queue.engine.transact(async (t) => {
     const group = await tryLockGroup(t.tx, groupId);
-    if (!group?.live || !group.backfill) return false;
+    if (!group) return "locked";
+    if (!group.live || !group.backfill) return "done";
     const { afterId, lastId, since, filter, ttlMs } = group.backfill;
     t.useGroup(group);
     const ids = await readMessageIds(t.tx, group.topicId, afterId, lastId, STEP);
@@ -62,20 +65,23 @@ function step(queue: QueueContext, groupId: number): Promise<boolean> {
     const reached = ids[STEP - 1];
     if (reached !== undefined) {
       await updateGroups(t.tx, [group.id], { backfill: { ...group.backfill, afterId: reached } });
-      return true;
+      return "more";
     }
     await reviseGroups(t.tx, group.topicId, [group.id], { backfill: null });
     t.committed.revisedTopics.add(group.topicName);
-    return false;
+    return "done";
   });
 }
 
 /** Finishes a short catch-up before the caller is answered, and leaves a long one to upkeep. */
 export async function catchUpBriefly(queue: QueueContext, groupId: number): Promise<void> {
   const until = performance.now() + WHILE_CALLER_WAITS_MS;
-  while (await step(queue, groupId)) {
-    if (performance.now() > until) return queue.upkeep.wake("backfill");
+  while (performance.now() < until) {
+    const state = await step(queue, groupId);
+    if (state === "done") return;
+    if (state === "locked") await sleep(LOCKED_RETRY_MS);
   }
+  queue.upkeep.wake("backfill");
 }
 
 export const backfillTask = (queue: QueueContext): UpkeepTask => ({
@@ -83,7 +89,8 @@ export const backfillTask = (queue: QueueContext): UpkeepTask => ({
   everyMs: 1000,
   async step(): Promise<boolean> {
     let more = false;
-    for (const groupId of await readBackfillingGroupIds(queue.db)) more = (await step(queue, groupId)) || more;
+    for (const groupId of await readBackfillingGroupIds(queue.db))
+      more = (await step(queue, groupId)) === "more" || more;
     return more;
   },
 });
