@@ -10,7 +10,7 @@ export function userOptions(): string[] {
   return process.getuid?.() === 0 ? ["--user=root"] : [];
 }
 
-/** A MariaDB that starts deletes every temporary table in its `tmpdir`, so each keeps its own among its data files. */
+/** A server that starts deletes every temporary table in its `tmpdir`, so each keeps its own among its data files. */
 export const OWN_TMPDIR = "--tmpdir=.";
 
 /** Creates the system tables in `dataDir` unless they are there. Its user `root` has no password. */
@@ -35,7 +35,7 @@ export async function ensureDataFiles(program: DatabaseProgram, dataDir: string)
 }
 
 function installCommand(program: DatabaseProgram): [string, ...string[]] {
-  if (program.flavour === "MySQL") return [program.file, "--initialize-insecure"];
+  if (program.flavour === "MySQL") return [program.file, "--initialize-insecure", OWN_TMPDIR];
   const folders = ["bin", "scripts"].map((name) => path.join(program.baseDir, name));
   const installer = findProgram(["mariadb-install-db", "mysql_install_db"], folders);
   if (installer === undefined) {

@@ -79,7 +79,8 @@ function serverOptions({ program, socket, options }: DatabasePlan, dataDir: stri
     "--sync-binlog=1",
     "--binlog-format=ROW",
     "--character-set-server=utf8mb4",
-    ...(program.flavour === "MySQL" ? ["--mysqlx=OFF", "--skip-log-bin", "--secure-file-priv=NULL"] : [OWN_TMPDIR]),
+    OWN_TMPDIR,
+    ...(program.flavour === "MySQL" ? ["--mysqlx=OFF", "--skip-log-bin", "--secure-file-priv=NULL"] : []),
     ...options,
   ];
 }
