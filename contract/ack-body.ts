@@ -35,7 +35,7 @@ function attempt<Value>(read: () => Value): Value | Problem {
   }
 }
 
-/** Nearly every ack is this, and the schema takes ten times as long to say so. */
+/** Nearly every ack is this, and the schema takes far longer to say so. */
 function isPlainSuccess(given: unknown): given is Ack {
   const { receipt, outcome } = (given ?? {}) as Partial<Ack>;
   const isSuccess = outcome === "success" && typeof receipt === "string" && RECEIPT.test(receipt);

@@ -32,8 +32,8 @@ function isPlain(message: unknown): boolean {
 }
 
 /**
- * Whether these are a valid batch with only the usual fields. `NewMessage` would return such messages unchanged, and
- * takes ten times as long. All others are for it to judge.
+ * Whether these are a valid batch with only the usual fields. `NewMessage` would return the same fields, and
+ * takes far longer. All others are for it to judge.
  */
 export function arePlain(messages: unknown[]): messages is NewMessage[] {
   return messages.length > 0 && messages.length <= LIMITS.batch && messages.every(isPlain);

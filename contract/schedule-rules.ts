@@ -2,7 +2,8 @@
 import { parseTree, visit } from "jsonc-parser";
 import { type CatchUp, Ticks } from "./cron.ts";
 import { parseJson } from "./json.ts";
-import type { NewMessage } from "./messages.ts";
+import { NewMessage } from "./messages.ts";
+import { arePlain } from "./plain-messages.ts";
 import { Problem } from "./problem.ts";
 import { readPublishBody } from "./publish-body.ts";
 import { SCHEDULE_HEADERS, SCHEDULE_LIMITS, ScheduleChange, type ScheduleRun } from "./schedules.ts";
@@ -60,7 +61,9 @@ export function changedSchedule(current: ScheduleState | undefined, change: Sche
 }
 
 function messageOf({ messageJson }: Pick<ScheduleState, "messageJson">): NewMessage {
-  return readPublishBody(messageJson).messages[0] as NewMessage;
+  const { messages } = readPublishBody(messageJson);
+  // The schema puts the fields in one order, so that equal schedules are shown and exported alike.
+  return arePlain(messages) ? NewMessage.parse(messages[0]) : (messages[0] as NewMessage);
 }
 
 /** The message for each tick. Its headers say which tick it is, since a late one is published after its time. */

@@ -1,5 +1,5 @@
-import v8 from "node:v8";
 import type { Logger } from "pino";
+import { limitHeapGrowth } from "./heap-growth.ts";
 import { createLog } from "./log.ts";
 import { type RunningServer, startServer } from "./server.ts";
 import type { Settings } from "./settings.ts";
@@ -16,9 +16,7 @@ const ECHO_MS = 1000;
 export function runServer(settings: Settings, { beforeStop }: RunOptions = {}): Promise<RunningServer> {
   const log = createLog(settings.logLevel);
   exitOnCrash(log);
-  // On a machine with much memory V8 lets garbage grow to four times the live heap, which under overload passes 500 MB.
-  // Less than double has it collect every second under load.
-  v8.setFlagsFromString("--heap-growing-percent=100");
+  limitHeapGrowth();
   const starting = startServer(settings, { log, announce: (line) => void process.stdout.write(`${line}\n`) });
 
   let firstSignalAt: number | undefined;
