@@ -1,7 +1,9 @@
+import type { IncomingMessage } from "node:http";
 import { type Readable, Transform } from "node:stream";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { LIMITS } from "../contract/limits.ts";
 import { Problem } from "../contract/problem.ts";
+import { API_PREFIX } from "../contract/route.ts";
 import { acceptFirst } from "./admission/accept-first.ts";
 import { Lane } from "./admission/lane.ts";
 import { limitSlowClients } from "./admission/slow-clients.ts";
@@ -24,8 +26,25 @@ const MIN_BYTES = KIB;
 /** Requests that may wait are counted apart, so that they never keep out the acks and publishes that would end their wait. */
 const MOST_OPEN = { waiting: 12_000, working: 12_000 };
 
+const PUBLISH_PATH = new RegExp(`^${API_PREFIX}/topics/[^/?]+/messages(?:\\?|$)`);
+
+export const BUSY = new Problem(
+  "overloaded",
+  "This node has more work than it can take. Nothing was stored; try again shortly.",
+);
+
+/** A full answer takes several times its size while it is made, and holds up the refusals meanwhile. */
+const FLOOD_PULL_BYTES = 2 * MIB;
+
+export interface Admission {
+  /** Whether this is a publish that has no chance now. It is to be refused as `BUSY` before Fastify sees it. */
+  turnsAway(request: IncomingMessage): boolean;
+  /** The most that a pull may return now. */
+  pullBytes(): number;
+}
+
 /** Sheds load before it costs memory. Only publishes and large bodies queue, so acks, pulls and pages still pass. */
-export function addAdmission(app: FastifyInstance, mostOpen = MOST_OPEN): void {
+export function addAdmission(app: FastifyInstance, mostOpen = MOST_OPEN): Admission {
   const lane = new Lane(WORK);
   const open = { waiting: 0, working: 0 };
   let heldBytes = 0;
@@ -38,7 +57,7 @@ export function addAdmission(app: FastifyInstance, mostOpen = MOST_OPEN): void {
       transform(chunk: Buffer, _encoding, pass): void {
         bytes += chunk.length;
         heldBytes += chunk.length;
-        pass(bytes > SMALL_BYTES && heldBytes > HELD_BYTES ? busy() : null, chunk);
+        pass(bytes > SMALL_BYTES && heldBytes > HELD_BYTES ? BUSY : null, chunk);
       },
     });
     const letGo = (): void => {
@@ -66,7 +85,6 @@ export function addAdmission(app: FastifyInstance, mostOpen = MOST_OPEN): void {
         new Problem("rate_limited", `This node has ${mostOpen[kind]} ${what} open. Try again, or add a node.`),
       );
     }
-    if (isPublish(request.routeOptions) && lane.turnsAway()) return done(busy());
     open[kind]++;
     reply.raw.once("close", () => open[kind]--);
 
@@ -82,7 +100,7 @@ export function addAdmission(app: FastifyInstance, mostOpen = MOST_OPEN): void {
       if (!publishes && bytes < MIB) return handler.call(this, request, reply);
       const counted = Math.max(bytes, MIN_BYTES);
       return new Promise((resolve) => lane.enter(counted, resolve)).then(async (admitted) => {
-        if (!admitted) throw busy();
+        if (!admitted) throw BUSY;
         try {
           return await handler.call(this, request, reply);
         } finally {
@@ -97,6 +115,14 @@ export function addAdmission(app: FastifyInstance, mostOpen = MOST_OPEN): void {
     if (reply.raw.shouldKeepAlive) reply.removeHeader("connection");
     done();
   });
+
+  return {
+    turnsAway({ method, url = "", headers }: IncomingMessage): boolean {
+      const bytes = Number(headers["content-length"] ?? 0);
+      return method === "POST" && PUBLISH_PATH.test(url) && bytes <= LIMITS.requestBytes && lane.turnsAway(bytes);
+    },
+    pullBytes: () => (lane.isFlooded ? FLOOD_PULL_BYTES : LIMITS.responseBytes),
+  };
 }
 
 function mayWait({ method, routeOptions, query }: FastifyRequest): boolean {
@@ -105,8 +131,4 @@ function mayWait({ method, routeOptions, query }: FastifyRequest): boolean {
 
 function isPublish({ method, url }: { method: unknown; url: string | undefined }): boolean {
   return method === "POST" && url?.endsWith("/:topic/messages") === true;
-}
-
-function busy(): Problem {
-  return new Problem("overloaded", "This node has more work than it can take. Nothing was stored; try again shortly.");
 }

@@ -7,14 +7,14 @@ import { LIMITS } from "../contract/limits.ts";
 import { Problem } from "../contract/problem.ts";
 import { API_PREFIX, type Route } from "../contract/route.ts";
 import { type RouteName, routes } from "../contract/routes/index.ts";
-import { addAdmission } from "./admission.ts";
+import { type Admission, addAdmission, BUSY } from "./admission.ts";
 import { credentialsOf } from "./credentials.ts";
 import { dispatch } from "./dispatch.ts";
 import { type Call, Download } from "./handler.ts";
 import { addHealth } from "./health.ts";
 import { addMetrics } from "./metrics.ts";
 import { openApiHandler } from "./openapi.ts";
-import { sendProblem, toProblem } from "./problems.ts";
+import { sendProblem, toProblem, writeRefusal } from "./problems.ts";
 import { addXxlRoutes } from "./xxl/routes.ts";
 
 export type Fallback = (request: IncomingMessage, response: ServerResponse) => void;
@@ -31,7 +31,7 @@ function listenForEnd(broker: Broker, request: FastifyRequest, { raw }: FastifyR
   });
 }
 
-function addRoute(app: FastifyInstance, broker: Broker, name: RouteName, route: Route): void {
+function addRoute(app: FastifyInstance, broker: Broker, admission: Admission, name: RouteName, route: Route): void {
   app.route({
     method: route.method,
     url: API_PREFIX + route.path.replace(/\{(\w+)\}/g, ":$1"),
@@ -45,6 +45,7 @@ function addRoute(app: FastifyInstance, broker: Broker, name: RouteName, route: 
         actor: request.getDecorator<Actor>("actor"),
         headers: request.headers,
         source: decodeBody(request.body as Buffer | undefined),
+        pullBytes: admission.pullBytes(),
         onHangUp(listener: () => void): void {
           if (reply.raw.destroyed) listener();
           else listenForEnd(broker, request, reply, listener);
@@ -76,7 +77,7 @@ function refuseUnknown(app: FastifyInstance, request: FastifyRequest, reply: Fas
 
 /** The HTTP server. It answers the API itself, 30 times as fast as Next.js would, and gives `fallback` the rest. */
 export function createApi(broker: Broker, fallback?: Fallback): FastifyInstance {
-  const app = Fastify({
+  const app: FastifyInstance = Fastify({
     bodyLimit: LIMITS.requestBytes,
     return503OnClosing: false,
     // Longer than any valid name, so that validation gets to say what is wrong.
@@ -85,6 +86,8 @@ export function createApi(broker: Broker, fallback?: Fallback): FastifyInstance 
     serverFactory: (handle) =>
       createServer({ keepAliveTimeout: 75_000 }, (request, response) => {
         if (fallback && !OURS.test(request.url ?? "")) return fallback(request, response);
+        // In a flood nearly all requests end here, and a node that cannot refuse them as fast as they come stops accepting.
+        if (admission.turnsAway(request)) return writeRefusal(response, toProblem(broker, BUSY));
         // Bodies are JSON whatever this says, and Fastify refuses a value that it cannot parse.
         delete request.headers["content-type"];
         handle(request, response);
@@ -103,8 +106,8 @@ export function createApi(broker: Broker, fallback?: Fallback): FastifyInstance 
   app.setNotFoundHandler((request, reply) => refuseUnknown(app, request, reply));
   app.addHook("preClose", async () => broker.endLongPolls());
 
-  addAdmission(app);
-  for (const [name, route] of Object.entries<Route>(routes)) addRoute(app, broker, name as RouteName, route);
+  const admission = addAdmission(app);
+  for (const [name, route] of Object.entries<Route>(routes)) addRoute(app, broker, admission, name as RouteName, route);
   app.get(`${API_PREFIX}/openapi.json`, openApiHandler(broker.options.publicUrl));
   addHealth(app, broker);
   addMetrics(app, broker);

@@ -10,6 +10,8 @@ export interface Call {
   headers: IncomingHttpHeaders;
   /** The body as it was sent. */
   source: string;
+  /** The most that a pull may return, if that is limited further. */
+  pullBytes?: number;
   /** Runs the listener if the caller hangs up before the answer. */
   onHangUp(listener: () => void): void;
 }

@@ -1,3 +1,4 @@
+import type { ServerResponse } from "node:http";
 import type { FastifyReply } from "fastify";
 import type { Ground } from "../broker/ground/ground.ts";
 import { LIMITS } from "../contract/limits.ts";
@@ -27,4 +28,16 @@ export function sendProblem(reply: FastifyReply, problem: Problem): FastifyReply
     reply.header("retry-after", String(problem.extensions.retryAfterSeconds ?? 1));
   if (problem.status === 401) reply.header("www-authenticate", "Bearer");
   return reply.code(problem.status).type("application/problem+json").send(JSON.stringify(problem.toDocument()));
+}
+
+/** The same for a 503 that Fastify has not seen. */
+export function writeRefusal(response: ServerResponse, problem: Problem): void {
+  const body = JSON.stringify(problem.toDocument());
+  const type = "application/problem+json; charset=utf-8";
+  response.writeHead(problem.status, {
+    "retry-after": "1",
+    "content-type": type,
+    "content-length": Buffer.byteLength(body),
+  });
+  response.end(body);
 }

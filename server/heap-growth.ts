@@ -1,22 +1,18 @@
 import v8 from "node:v8";
 
 const CHECK_EVERY_MS = 100;
-/** How far the heap may grow beyond what is live before it is collected, from the size of the process at which that holds. */
-const STEPS = [
-  { fromBytes: 380e6, percent: 15 },
-  { fromBytes: 320e6, percent: 40 },
-  { fromBytes: 0, percent: 100 },
-];
+/** How far the heap may grow beyond what is live before it is collected. */
+const GROWTH_PERCENT = { small: 100, large: 30 };
+const LARGE_PROCESS_BYTES = 320e6;
 
 /**
  * On a machine with much memory V8 lets garbage grow to four times the live heap, which under overload passes 500 MB.
- * A tight limit has it collect every second under load, so the limit tightens only as the process grows.
+ * A tight limit has it collect every second under load, so the limit is tight only in a large process.
  */
 export function limitHeapGrowth(): void {
   let current: number | undefined;
   const check = (): void => {
-    const bytes = process.memoryUsage.rss();
-    const percent = STEPS.find(({ fromBytes }) => bytes >= fromBytes)?.percent;
+    const percent = GROWTH_PERCENT[process.memoryUsage.rss() < LARGE_PROCESS_BYTES ? "small" : "large"];
     if (percent !== current) v8.setFlagsFromString(`--heap-growing-percent=${percent}`);
     current = percent;
   };

@@ -31,9 +31,16 @@ export class Lane {
     this.limits = limits;
   }
 
-  /** Whether a newcomer must be turned away, which counts as a refusal. */
-  turnsAway(): boolean {
-    const isFull = this.waiting.size >= this.limits.maxWaiting && this.waitingBytes >= this.limits.capacity;
+  /** Whether most newcomers are being turned away. */
+  get isFlooded(): boolean {
+    return this.flooded && this.waiting.size > 0;
+  }
+
+  /** Whether a newcomer must be turned away, which counts as a refusal. In a flood, so is one that would go in alone. */
+  turnsAway(bytes: number): boolean {
+    const { maxWaiting, capacity } = this.limits;
+    const isFull =
+      (this.waiting.size >= maxWaiting && this.waitingBytes >= capacity) || (this.isFlooded && bytes > capacity);
     if (isFull) this.addToLead(1);
     return isFull;
   }
@@ -42,7 +49,7 @@ export class Lane {
   enter(bytes: number, decide: (admitted: boolean) => void): void {
     if (this.waiting.size === 0 && this.fits(bytes)) {
       this.admit(bytes, decide);
-    } else if (this.turnsAway()) {
+    } else if (this.turnsAway(bytes)) {
       decide(false);
     } else {
       const entrant: Entrant = { bytes, decide, timer: setTimeout(() => this.expire(entrant), this.limits.maxWaitMs) };

@@ -25,7 +25,8 @@ export const queueHandlers: Handlers<typeof queueRoutes> = {
       messages: await call.broker.engine.publisher.publish(call.actor, params.topic, messages, idempotencyIn(call)),
     };
   },
-  pull: ({ broker, actor, onHangUp }, { params, body }) => ackAndPull(broker, actor, params, body, onHangUp),
+  pull: ({ broker, actor, onHangUp, pullBytes }, { params, body }) =>
+    ackAndPull(broker, actor, params, body, { onHangUp, maxBytes: pullBytes }),
   ack: async ({ broker, actor }, { params, body }) => ({ results: await ackValid(broker, actor, params, body.acks) }),
   extend: async ({ broker, actor }, { params, body }) => ({ results: await extend(broker, actor, params, body) }),
   listTopics: ({ broker, actor }, { query }) => listTopics(broker, actor, query),

@@ -2,10 +2,13 @@ import type { Ack, Extend, Pull, Pulled, ReceiptResult } from "../../contract/co
 import { Problem } from "../../contract/problem.ts";
 import type { Actor } from "../access/actor.ts";
 import type { Answer } from "../engine/ack.ts";
+import type { PullTerms } from "../engine/claims/terms.ts";
 import { readReceipt } from "../engine/deliveries/receipt.ts";
 import type { QueueContext } from "../engine/engine.ts";
 import { type GroupName, type PullOptions, presentPulled } from "../engine/pull.ts";
 import { createGroupIfAbsent } from "./put-group.ts";
+
+type Caller = Pick<PullOptions, "onHangUp" | "alongside"> & Pick<PullTerms, "maxBytes">;
 
 /** A pull in the words of the API. It creates a group that is missing, unless told not to. */
 export async function pull(
@@ -13,10 +16,10 @@ export async function pull(
   actor: Actor,
   name: GroupName,
   request: Pull,
-  caller: Pick<PullOptions, "onHangUp" | "alongside"> = {},
+  { maxBytes, ...caller }: Caller = {},
 ): Promise<Pulled> {
   const { max, leaseMs = null, consumer = null, version = null } = request;
-  const terms = { max: max ?? 1, leaseMs, consumer, version, autoAck: request.autoAck ?? false };
+  const terms = { max: max ?? 1, maxBytes, leaseMs, consumer, version, autoAck: request.autoAck ?? false };
   const settings = request.create ?? true;
   const create =
     settings && queue.options.autoCreate
@@ -63,17 +66,17 @@ export async function ackAndPull(
   actor: Actor,
   name: GroupName,
   request: Pull,
-  onHangUp: PullOptions["onHangUp"],
+  caller: Caller,
 ): Promise<Pulled> {
   const { acks } = request;
-  if (!acks) return pull(queue, actor, name, request, { onHangUp });
-  if (acks.length === 0) return { ...(await pull(queue, actor, name, request, { onHangUp })), results: [] };
+  if (!acks) return pull(queue, actor, name, request, caller);
+  if (acks.length === 0) return { ...(await pull(queue, actor, name, request, caller)), results: [] };
   const alongside = ackValid(queue, actor, name, acks);
   // One that does not wait must still see what its acks unblock, and what `autoAck` has taken cannot be given back.
   if (!request.waitMs || request.autoAck) await alongside;
   const [results, pulled] = await Promise.all([
     alongside,
-    pull(queue, actor, name, { ...request, create: false }, { onHangUp, alongside }),
+    pull(queue, actor, name, { ...request, create: false }, { ...caller, alongside }),
   ]);
   return { ...pulled, results };
 }

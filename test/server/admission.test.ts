@@ -1,6 +1,7 @@
+import { once } from "node:events";
 import net from "node:net";
 import { text } from "node:stream/consumers";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { Lane } from "../../api/admission/lane.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { eventually, type TestBroker, TOKEN, testBroker, unique } from "../support/broker.ts";
@@ -39,6 +40,15 @@ describe("a lane", () => {
       enter("calm", 5);
     }
     expect(admitted()).toHaveLength(24);
+  });
+
+  test("in a flood turns away what would go in alone, but only while others wait", () => {
+    const { made, enter } = lane();
+    for (let n = 0; n < 100; n++) enter("flood", 5);
+    for (let n = 0; n < 2; n++) made.leave(5);
+    expect([made.turnsAway(10), made.turnsAway(11)]).toEqual([false, true]);
+    made.leave(5);
+    expect(made.turnsAway(11)).toBe(false);
   });
 
   test("refuses one who waits too long, which lets in those behind", async () => {
@@ -94,6 +104,33 @@ describe("a node", () => {
     expect((await publish({ data: "small" })).status).toBe(201);
     for (const socket of stalled) socket.destroy();
     await eventually(async () => (await publish(large)).status === 201);
+  });
+
+  test("in a flood refuses publishes unread and keeps pulls small, and does neither afterwards", async () => {
+    const topic = unique();
+    await node.putGroup(topic, "g");
+    await node.publish(topic, ...Array(6).fill({ data: "x".repeat(1_000_000) }));
+    let release = () => {};
+    const released = new Promise<never[]>((resolve) => {
+      release = () => resolve([]);
+    });
+    const held = vi.spyOn(node.broker.engine.publisher, "publish").mockReturnValue(released);
+    onTestFinished(release);
+    let refused = 0;
+    const flood = Array.from({ length: 260 }, async () => {
+      if ((await publish({ data: "x".repeat(30_000) })).status === 503) refused++;
+    });
+    await eventually(() => refused >= 40);
+
+    const unread = upload(100);
+    expect(String(await once(unread, "data"))).toMatch(/^HTTP\/1.1 503 .*retry-after: 1.*"code":"overloaded"/s);
+    expect(await node.pull(topic, "g")).toHaveLength(2);
+
+    release();
+    await Promise.all(flood);
+    held.mockRestore();
+    expect(await node.pull(topic, "g")).toHaveLength(4);
+    expect((await publish({ messages: Array(3).fill({ data: "x".repeat(1_000_000) }) })).status).toBe(201);
   });
 
   test("answers 408 to a request that does not arrive in time", async () => {

@@ -24,7 +24,7 @@ export function deal(
   budget: { bytes: number },
 ): Candidate[][] {
   const shares = pulls.map(
-    (pull): Share => ({ pull, candidates: [], bytesLeft: pull.push?.maxBytes ?? LIMITS.responseBytes }),
+    (pull): Share => ({ pull, candidates: [], bytesLeft: pull.maxBytes ?? LIMITS.responseBytes }),
   );
   const priorityOf = ({ pull }: Share): number => pull.push?.priority ?? 0;
   let taken = 0;

@@ -5,12 +5,14 @@ import type { Sources } from "./sources.ts";
 
 export interface PullTerms {
   max: number;
+  /** Counts `responseBytes`. A full response unless given. */
+  maxBytes?: number;
   leaseMs: number | null;
   consumer: string | null;
   version: string | null;
   autoAck: boolean;
-  /** Present for a subscription. `maxBytes` counts `responseBytes`. */
-  push?: { priority: number; maxBytes: number };
+  /** Present for a subscription. */
+  push?: { priority: number };
 }
 
 /** The pulls of one group that a transaction serves, first come first. */

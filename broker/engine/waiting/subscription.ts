@@ -33,7 +33,7 @@ export class Subscription implements Waiter {
   private retryTimer: NodeJS.Timeout | undefined;
 
   constructor(terms: Omit<PullTerms, "max" | "push">, priority: number, subscriber: Subscriber, join: JoinWaiters) {
-    this.terms = { ...terms, max: 0, push: { priority, maxBytes: 0 } };
+    this.terms = { ...terms, max: 0, push: { priority } };
     this.subscriber = subscriber;
     this.join = join;
   }
@@ -66,13 +66,10 @@ export class Subscription implements Waiter {
   beginClaim(): PullTerms | undefined {
     const max = this.room();
     if (max === 0) return void this.stopWaiting();
-    const push = {
-      priority: this.terms.push?.priority ?? 0,
-      maxBytes: this.subscriber.roomInBytes() * RESPONSE_BYTES_PER_BYTE,
-    };
+    const maxBytes = this.subscriber.roomInBytes() * RESPONSE_BYTES_PER_BYTE;
     this.reserved = max;
     this.subscriber.reserve(max);
-    return { ...this.terms, max, push };
+    return { ...this.terms, max, maxBytes };
   }
 
   offer(granted: Granted[]): void {
