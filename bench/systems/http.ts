@@ -118,8 +118,12 @@ export function overHttp(
       if (results.some(({ status }) => status !== "ok")) throw new Error("An ack was refused");
       trial.acked(succeeded.length);
     };
+    const ack = async (index: number, answers: Answers): Promise<void> => {
+      const path = `${groupPath(topicAt(index))}/ack`;
+      confirm(answers, await nodeAt(index).api.call<Results>("POST", path, { acks: answers.acks }));
+    };
     const consume = async (index: number): Promise<void> => {
-      const [{ api, polls }, path] = [nodeAt(index), groupPath(topicAt(index))];
+      const [{ polls }, path] = [nodeAt(index), groupPath(topicAt(index))];
       const riding = unsent.get(index);
       unsent.delete(index);
       // The acks' results come with the pull's answer, so that pull waits only briefly.
@@ -130,7 +134,7 @@ export function overHttp(
       const answers = answersTo(pulled.deliveries, failing);
       await trial.handle(answers.succeeded);
       if (!acksApart && pulled.deliveries.length === trial.take) unsent.set(index, answers);
-      else confirm(answers, await api.call<Results>("POST", `${path}/ack`, { acks: answers.acks }));
+      else await ack(index, answers);
     };
     const stop = loops(trial.consumers * topics, consume, trial.fail);
     let publishes = 0;
@@ -149,6 +153,7 @@ export function overHttp(
         const stopped = stop();
         if (topics > 1) for (const { polls } of nodes) polls.close();
         await stopped;
+        for (const [index, answers] of unsent) await ack(index, answers);
         for (const each of nodes.flatMap(({ api, polls }) => [api, polls])) each.close();
       },
     };
