@@ -6,8 +6,9 @@ import { Batcher, type Job } from "./batcher.ts";
 import type { TopicCache } from "./catalog/cache.ts";
 import { LockedTopics, StaleTopics, verifyTopics } from "./catalog/verify.ts";
 import { grant, lockCandidates } from "./claim.ts";
+import type { Claim, ClaimResult } from "./claims/terms.ts";
 import { NO_TOPOLOGY } from "./exchanges/topology.ts";
-import { type PublishRequest, routeRequests } from "./messages/admit.ts";
+import { type PublishAnswer, type PublishRequest, routeRequests } from "./messages/admit.ts";
 import type { PublishResult } from "./messages/publish-results.ts";
 import type { RecentMessages } from "./messages/recent.ts";
 import { route } from "./messages/routing.ts";
@@ -34,6 +35,14 @@ interface Request extends Job {
   reject(error: unknown): void;
 }
 
+/** What a transaction gave each of its publishes, acks and claims. */
+interface Outcome {
+  stored: PublishAnswer[];
+  acked: ReceiptResult[][];
+  claims: Claim[];
+  granted: ClaimResult[];
+}
+
 interface Parts {
   clock: Clock;
   cache: TopicCache;
@@ -58,8 +67,8 @@ function shareOf({ topic, drafts }: PublishRequest): number {
   return Math.max(deliveries / DELIVERIES_PER_TRANSACTION, bytes / BYTES_PER_TRANSACTION);
 }
 
-function answer(requests: readonly Request[], answers: readonly unknown[]): void {
-  for (const [index, { resolve, reject }] of requests.entries()) {
+function answer(requests: readonly Request[], kind: "publish" | "ack" | "claim", answers: readonly unknown[]): void {
+  for (const [index, { resolve, reject }] of requests.filter((request) => request[kind]).entries()) {
     if (answers[index] instanceof Problem) reject(answers[index]);
     else resolve(answers[index]);
   }
@@ -87,7 +96,7 @@ export class GroupCommit {
     this.batcher = new Batcher(
       (requests) =>
         this.commit(requests).then(
-          () => [],
+          (outcome) => this.report(requests, outcome).then(() => []),
           (error: unknown) => this.recover(requests, error),
         ),
       parts.connections,
@@ -117,7 +126,7 @@ export class GroupCommit {
     return new Promise((resolve, reject) => this.batcher.add({ ...request, resolve, reject } as Request));
   }
 
-  private async commit(requests: Request[]): Promise<void> {
+  private async commit(requests: Request[]): Promise<Outcome> {
     const { clock, transactor, store, recent, waiters } = this.parts;
     const publishes = requests.flatMap(({ publish }) => publish ?? []);
     const acks = requests.flatMap(({ ack }) => ack ?? []);
@@ -131,10 +140,10 @@ export class GroupCommit {
       heldIds: new Set(publishes.map(({ topic }) => topic.id)),
       justRead: requests.every(({ justRead }) => justRead),
     };
-    if (topics.all.size === 0) return answer(requests, []);
+    if (topics.all.size === 0) return { stored: [], acked: [], claims, granted: [] };
     const oneTopic = requests.every(({ topicId }) => topicId === requests[0]?.topicId);
 
-    const { stored, acked, granted } = await transactor
+    return transactor
       .run(async (t) => {
         // These statements travel together. If the topics are not current, the others are rolled back.
         const [, acked, candidates, stored] = await Promise.all([
@@ -143,31 +152,25 @@ export class GroupCommit {
           Promise.all(claims.map((claim) => lockCandidates(t, claim))),
           store.storeRequests(t, routed),
         ]);
-        return { stored, acked, granted: await grant(t, candidates, recent) };
+        return { stored, acked, claims, granted: await grant(t, candidates, recent) };
       }, oneTopic)
       .catch((error: unknown) => {
         waiters.abandonClaims(claims);
         throw error;
       });
-    const toPublishers = (): void =>
-      answer(
-        requests.filter(({ publish }) => publish),
-        stored,
-      );
-    const toPulls = (): void => waiters.finishClaims(claims, granted);
+  }
+
+  /** After the commit. It is apart from that, so that no fault here can have the requests run again. */
+  private async report(requests: Request[], { stored, acked, claims, granted }: Outcome): Promise<void> {
+    const toPublishers = (): void => answer(requests, "publish", stored);
+    const toPulls = (): void => this.parts.waiters.finishClaims(claims, granted);
     // On a busy node the publishers' next requests are then on the way while the pulls' answers are written.
     for (const step of this.published.isBusy ? [toPublishers, toPulls] : [toPulls, toPublishers]) {
       step();
       await new Promise((resolve) => process.nextTick(resolve));
     }
-    answer(
-      requests.filter(({ ack }) => ack),
-      acked,
-    );
-    answer(
-      requests.filter(({ claim }) => claim),
-      [],
-    );
+    answer(requests, "ack", acked);
+    answer(requests, "claim", []);
   }
 
   /** After a rollback: refuses the requests that are at fault, and returns the others to be run again. */
