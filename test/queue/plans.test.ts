@@ -107,7 +107,7 @@ describe.each([
     ],
     [
       "claiming from a long sub-queue",
-      30,
+      20,
       (tx) => lockFronts(tx, [{ groupId: at.fairId, priority: 0, fairKey: "big", count: 3 }]),
     ],
     [
