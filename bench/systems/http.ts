@@ -114,8 +114,9 @@ export function overHttp(
     for (const topic of times(topics, topicAt))
       await nodeAt(0).api.call("PUT", groupPath(topic), { from: "latest", ...group });
     const unsent = new Map<number, Answers>();
-    const confirm = ({ succeeded }: Answers, { results = [] }: Results): void => {
-      if (results.some(({ status }) => status !== "ok")) throw new Error("An ack was refused");
+    const confirm = ({ acks, succeeded }: Answers, { results }: Results): void => {
+      if (results?.length !== acks.length || results.some(({ status }) => status !== "ok"))
+        throw new Error("An ack was refused");
       trial.acked(succeeded.length);
     };
     const ack = async (index: number, answers: Answers): Promise<void> => {
