@@ -13,6 +13,8 @@ export type { Answer };
 /** One connection on loan. Its errors have passed through `fromDriver`. */
 export interface Connection {
   send(query: QueryOptions): Promise<Answer>;
+  /** See `Link.sendAll`. */
+  sendAll(sql: string, onAnswer: (answer: Answer) => void): Promise<void>;
   release(): void;
   destroy(): void;
 }
@@ -157,6 +159,7 @@ async function borrowFrom(pool: Pool): Promise<Connection> {
   const link = await pool.acquire();
   return {
     send: (query) => link.send(query),
+    sendAll: (sql, onAnswer) => link.sendAll(sql, onAnswer),
     release: () => pool.release(link),
     destroy: () => link.destroy("closed"),
   };

@@ -27,7 +27,7 @@ const PACKET_CHARACTERS = 1 << 20;
 const BINARY_CHARSET = 63;
 const VAR_STRING = 253;
 
-function decodeVarbinary(rows: unknown, fields: FieldPacket[] | undefined): unknown {
+function decodeVarbinary([rows, fields]: Answer): unknown {
   if (!fields || !Array.isArray(rows) || rows.length === 0) return rows;
   for (const field of fields) {
     if (field.characterSet !== BINARY_CHARSET || field.columnType !== VAR_STRING) continue;
@@ -135,20 +135,18 @@ export class Session implements Queryable {
     this.queue = [];
   }
 
+  /** Answers once the last statement that is awaited has run. Deferred ones that follow it run while the caller goes on. */
   private sendPacket(packet: Queued[]): void {
-    this.inTurn(() => this.connection.send({ sql: packet.map(({ text }) => text).join(";") })).then(
-      (answer) => {
-        const [results, fields] = (packet.length === 1 ? [[answer[0]], [answer[1]]] : answer) as [
-          unknown[],
-          FieldPacket[][]?,
-        ];
-        for (const [index, { resolve }] of packet.entries())
-          resolve?.(decodeVarbinary(results[index], fields?.[index]));
-      },
-      (error: unknown) => {
-        for (const { reject } of packet) reject?.(error);
-      },
-    );
+    const awaited = packet.findLastIndex(({ resolve }) => resolve) + 1;
+    const answers: Answer[] = [];
+    const onAnswer = (answer: Answer): void => {
+      if (answers.push(answer) !== awaited) return;
+      for (const [index, one] of answers.entries()) packet[index]?.resolve?.(decodeVarbinary(one));
+    };
+    const sql = packet.map(({ text }) => text).join(";");
+    this.inTurn(() => this.connection.sendAll(sql, onAnswer)).catch((error: unknown) => {
+      for (const { reject } of packet) reject?.(error);
+    });
   }
 }
 

@@ -14,7 +14,7 @@ export type SqlValue = Sql | string | number | boolean | Buffer | null | undefin
  * also escapes every double quote, which takes eight times as long on a JSON body.
  */
 function quoted(text: string): string {
-  return `'${/['\\]/.test(text) ? text.split("\\").join("\\\\").split("'").join("''") : text}'`;
+  return `'${text.includes("'") || text.includes("\\") ? text.split("\\").join("\\\\").split("'").join("''") : text}'`;
 }
 
 function literal(value: SqlValue): string {

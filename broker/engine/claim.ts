@@ -51,7 +51,8 @@ export async function lockCandidates(t: Transition, claim: Claim): Promise<Found
   t.claimed.add(group.id);
   const allowance = await lockAllowance(t, group);
   const limit = isHeld(group, t.now) ? 0 : Math.min(allowance?.count(t.now) ?? 0, demandOf(claim));
-  if (limit === 0) return { claim, allowance, limit, plain: [], topPriority: null };
+  const onlyHandsOff = claim.seemsEmpty && !t.demand.mayBeElsewhere();
+  if (limit === 0 || onlyHandsOff) return { claim, allowance, limit, plain: [], topPriority: null };
   const look = { groupId: group.id, fromId, now: t.now };
   const [fresh, ready, [topPriority = null]] = await claim.sources.look(tx, look, (read) =>
     Promise.all([

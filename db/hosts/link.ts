@@ -48,6 +48,28 @@ export class Link {
     return this.exchange((done) => this.driver.query(query, done));
   }
 
+  /** Sends several statements at once. Each one's answer is passed on as soon as it is known to be whole. */
+  async sendAll(sql: string, onAnswer: (answer: Answer) => void): Promise<void> {
+    await this.exchange((done) => {
+      let table: [unknown[], FieldPacket[]] | undefined;
+      this.driver
+        .query(sql)
+        .on("fields", (fields: FieldPacket[] | undefined) => {
+          if (table) onAnswer(table);
+          table = fields && [[], fields];
+        })
+        .on("result", (result) => (table ? table[0].push(result) : onAnswer([result, undefined])))
+        .on("error", (error) => {
+          table = undefined;
+          done(error);
+        })
+        .on("end", () => {
+          if (table) onAnswer(table);
+          done(null);
+        });
+    });
+  }
+
   async ping(): Promise<void> {
     await this.exchange((done) => this.driver.ping(done));
   }

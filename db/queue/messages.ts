@@ -56,11 +56,25 @@ function toInsert(entries: readonly NewRow[]): { head: Sql; rows: SqlValue[][] }
   return { head: sql`INSERT INTO messages (topic_id,published_at,refs,size,weight,body${trusted(optional)})`, rows };
 }
 
+/** It needs no ids from this node, so the server runs it while the node works on the rest of the transaction. */
+function indexKeysOfLastInsert(tx: Transaction, rows: number): void {
+  tx.defer(sql`INSERT INTO message_keys (message_key,message_id,topic_id)
+    SELECT message_key, id, topic_id FROM messages FORCE INDEX (PRIMARY)
+    WHERE id BETWEEN LAST_INSERT_ID() AND LAST_INSERT_ID() + ${rows - 1} AND message_key IS NOT NULL`);
+}
+
 /** Stores the messages and fills in their ids. */
 export async function insertMessages(tx: Transaction, entries: readonly NewRow[]): Promise<void> {
   const { head, rows } = toInsert(entries);
   const batches = inserts(head, rows);
-  const written = await Promise.all(batches.map(({ statement }) => tx.run(statement)));
+  const keyed = entries.some(({ message }) => message.key !== null);
+  const written = await Promise.all(
+    batches.map((batch) => {
+      const inserted = tx.run(batch.statement);
+      if (keyed) indexKeysOfLastInsert(tx, batch.rows);
+      return inserted;
+    }),
+  );
   // In every auto-increment lock mode, an INSERT … VALUES takes all its ids at once, so they are consecutive.
   let next = 0;
   for (const [index, { insertId }] of written.entries()) {
@@ -68,12 +82,6 @@ export async function insertMessages(tx: Transaction, entries: readonly NewRow[]
     for (const [offset, { message }] of inserted.entries()) message.id = insertId + offset;
     next += inserted.length;
   }
-  tx.deferInsert(
-    sql`INSERT INTO message_keys (message_key,message_id,topic_id)`,
-    entries
-      .filter(({ message }) => message.key !== null)
-      .map(({ message }) => [message.key, message.id, message.topicId]),
-  );
   tx.deferInsert(
     sql`INSERT INTO unrouted (topic_id,message_id)`,
     entries.filter(({ refs }) => refs === 0).map(({ message }) => [message.topicId, message.id]),

@@ -23,6 +23,8 @@ export interface Claim extends CachedGroup {
   sources: Sources;
   /** The group has been handing out hundreds of deliveries a second. */
   isBusy: boolean;
+  /** It is busy, its tables were empty a moment ago, and this node has added nothing to them since. */
+  seemsEmpty: boolean;
 }
 
 export interface Granted {

@@ -45,6 +45,8 @@ export class GroupWaiters {
   /** Whether it must find out when the next delayed delivery is due. */
   private needsCheck = true;
   private limited = false;
+  /** The last claim took all that there was. */
+  private drained = false;
   private hasSubscriptions = false;
   private readonly sources = new Sources();
   private fromId = 0;
@@ -171,10 +173,12 @@ export class GroupWaiters {
     }
     if (performance.now() - this.fromStartAt > SKIP_IDS_FOR_MS) this.fromId = 0;
     if (this.fromId === 0) this.fromStartAt = performance.now();
+    const { isBusy } = this.served;
+    const seemsEmpty = isBusy && this.drained && !this.mayHaveWork && this.fromId > 0;
     this.mayHaveWork &&= pulls.length === 0;
     this.lowestNewId = NONE;
     const { topic, group, fromId, sources } = this;
-    return { topic, group, pulls, fromId, sources, isBusy: this.served.isBusy };
+    return { topic, group, pulls, fromId, sources, isBusy, seemsEmpty };
   }
 
   finishClaim({ granted, served, more, limited, contended, allowedAt }: ClaimResult): void {
@@ -185,6 +189,7 @@ export class GroupWaiters {
     this.mayHaveWork ||= more;
     this.needsCheck = (this.needsCheck && !limited) || contended;
     this.limited = limited;
+    this.drained = !(more || limited || contended);
     if (served.length > 0) this.served.count(served.length);
     if (served.length > 0 || limited) this.misses = 0;
     if (allowedAt !== null) this.expectAt(allowedAt);
