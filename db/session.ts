@@ -1,5 +1,5 @@
 import { drizzle, type MySql2Database } from "drizzle-orm/mysql2";
-import type { FieldPacket, QueryOptions } from "mysql2";
+import type { QueryOptions } from "mysql2";
 import type { Answer, Connection } from "./connections.ts";
 import { forShare, inserts, type Sql, type SqlValue, sql } from "./sql.ts";
 

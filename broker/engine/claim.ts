@@ -1,12 +1,12 @@
 import { LIMITS } from "../../contract/limits.ts";
-import { lockFresh, lockReadyDetours, readReadyDetours } from "../../db/queue/claim.ts";
+import { lockReadyDetours } from "../../db/queue/claim.ts";
 import { readMessages } from "../../db/queue/messages.ts";
-import { readTopPriority } from "../../db/queue/subqueues.ts";
 import { type Delivery, isPrioritized, isReady } from "../../domain/delivery.ts";
 import type { StoredMessage } from "../../domain/message.ts";
 import { type Allowance, isHeld, lockAllowance } from "./claims/allowance.ts";
 import { asCandidate, type Candidate, type Choice, chooseByPriority } from "./claims/by-priority.ts";
 import { deal } from "./claims/deal.ts";
+import { detoursToLock, readFront, readFrontInOrder } from "./claims/front.ts";
 import { handOut } from "./claims/hand-out.ts";
 import type { Claim, ClaimResult } from "./claims/terms.ts";
 import { dieWaiting, hasExpired } from "./deliveries/death.ts";
@@ -20,7 +20,7 @@ export interface Found {
   claim: Claim;
   /** Nothing if another claim holds the group's limits. */
   allowance: Allowance | undefined;
-  /** How many deliveries were asked for. */
+  /** How many deliveries it may hand out. */
   limit: number;
   /** Those without a priority or a fair key, oldest first. */
   plain: Delivery[];
@@ -45,29 +45,18 @@ const demandOf = ({ pulls }: Claim): number =>
 export async function lockCandidates(t: Transition, claim: Claim): Promise<Found> {
   const { tx } = t;
   const { group } = claim;
-  // Another node may have committed an id that claims have passed, and a queue must keep each publisher's order.
-  const fromId = group.queue && t.demand.mayBeElsewhere() ? 0 : claim.fromId;
   t.useGroup(group);
   t.claimed.add(group.id);
   const allowance = await lockAllowance(t, group);
   const limit = isHeld(group, t.now) ? 0 : Math.min(allowance?.count(t.now) ?? 0, demandOf(claim));
   const onlyHandsOff = claim.seemsEmpty && !t.demand.mayBeElsewhere();
   if (limit === 0 || onlyHandsOff) return { claim, allowance, limit, plain: [], topPriority: null };
-  const look = { groupId: group.id, fromId, now: t.now };
-  const [fresh, ready, [topPriority = null]] = await claim.sources.look(tx, look, (read) =>
-    Promise.all([
-      lockFresh(tx, look, limit, read),
-      read("detours", () => readReadyDetours(tx, group.id, look.now, limit)),
-      read("subqueues", () => readTopPriority(tx, group.id).then((top) => (top === null ? [] : [top]))),
-    ]),
-  );
-  const oldest = new Set(ready.length > 0 ? oldestFirst(fresh, ready).slice(0, limit) : []);
-  const detours = await lockReadyDetours(
-    tx,
-    ready.filter((one) => oldest.has(one)),
-    t.now,
-  );
-  return { claim, allowance, limit, plain: oldestFirst(fresh, detours).slice(0, limit), topPriority };
+  // A queue must keep each publisher's order, and another node may have committed an id that claims have passed.
+  const look = { groupId: group.id, fromId: group.queue && t.demand.mayBeElsewhere() ? 0 : claim.fromId, now: t.now };
+  const front = await (group.queue ? readFrontInOrder : readFront)(tx, claim.sources, look, limit);
+  const detours = await lockReadyDetours(tx, detoursToLock(front), t.now);
+  const plain = oldestFirst(front.fresh, detours).slice(0, front.limit);
+  return { claim, allowance, limit: front.limit, plain, topPriority: front.topPriority };
 }
 
 /** The deliveries that this transaction has published for each claim. A pull can take them before they are written. */

@@ -3,7 +3,7 @@ import mysql, { type FieldPacket, type QueryOptions } from "mysql2";
 import { fromDriver, meansReadOnly, unavailable } from "../errors.ts";
 import type { DatabaseHost } from "./address.ts";
 
-export type Answer = [results: unknown, fields: FieldPacket[] | (FieldPacket[] | undefined)[] | undefined];
+export type Answer = [results: unknown, fields: FieldPacket[] | undefined];
 
 /**
  * How often connections are looked after. Silence is counted in these ticks and not by the clock, because a process

@@ -1,25 +1,52 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { Sources } from "../../broker/engine/claims/sources.ts";
 import { sql } from "../../db/sql.ts";
-import { sharedBroker } from "../queue/support.ts";
+import { bodies, sharedBroker, texts } from "../queue/support.ts";
 import { unique } from "../support/broker.ts";
 import { otherSession } from "../support/other-session.ts";
 
 const mq = sharedBroker();
 
+const TO_QUEUE = { exchange: "", routingKey: "q" };
+
+/** To a claim, a row that is locked is as unseen as one that is not committed. */
+async function hide(topic: string, messageId: string | undefined) {
+  const session = await otherSession(mq.databaseUrl);
+  const [{ id }] = await mq.broker.db.query<any>(sql`SELECT id FROM topic_groups WHERE topic_name = ${topic}`);
+  await session.query(`SELECT 1 FROM fresh WHERE group_id = ${id} AND message_id = ${messageId} FOR UPDATE`);
+  return session.rollback;
+}
+
+test.each([
+  ["single rows", 2, {}],
+  ["a run", 8, {}],
+  ["detours", 2, { ttlMs: 600_000 }],
+])("a message that shows up while a claim reads is not overtaken by %s", async (_, count, fields) => {
+  const topic = unique();
+  await mq.put(`/topics/${topic}/queues/q`, {});
+  const [first] = await mq.publish(topic, { data: "first", ...TO_QUEUE });
+  mq.broker.clock.advance(1);
+  await mq.publish(topic, ...texts(count, { ...TO_QUEUE, ...fields }));
+  const show = await hide(topic, first);
+  const { look } = Sources.prototype;
+  const spy = vi.spyOn(Sources.prototype, "look").mockImplementationOnce(function (this: Sources, ...args) {
+    return look.apply(this, args).finally(show);
+  });
+  onTestFinished(() => spy.mockRestore());
+  expect(bodies(await mq.pull(topic, "q"))).toEqual(["first", ...bodies(texts(count))]);
+});
+
 test("a message that shows up late, by another node, is not overtaken by the next", async () => {
   const [topic, other] = [unique(), await mq.addNode()];
   await expect.poll(() => mq.broker.presence.hasPeers).toBe(true);
   await mq.put(`/topics/${topic}/queues/q`, {});
-  const publish = (data: string) => other.publish(topic, { data, exchange: "", routingKey: "q" });
-  const pull = async () => (await mq.pull(topic, "q", { max: 1 })).map(({ data }) => data);
+  const publish = (data: string) => other.publish(topic, { data, ...TO_QUEUE });
+  const pull = async () => bodies(await mq.pull(topic, "q", { max: 1 }));
   const [late] = await publish("late");
   await publish("of another publisher");
-  // To a claim, a row that is locked is as unseen as one that is not committed.
-  const session = await otherSession(mq.databaseUrl);
-  const [{ id }] = await mq.broker.db.query<any>(sql`SELECT id FROM topic_groups WHERE topic_name = ${topic}`);
-  await session.query(`SELECT 1 FROM fresh WHERE group_id = ${id} AND message_id = ${late} FOR UPDATE`);
+  const show = await hide(topic, late);
   expect(await pull()).toEqual(["of another publisher"]);
-  await session.rollback();
+  await show();
   await publish("next");
   expect([await pull(), await pull()]).toEqual([["late"], ["next"]]);
 });

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { DatabaseError } from "../../db/errors.ts";
 import { idAtTime } from "../../db/queue/id-at-time.ts";
 import { sql } from "../../db/sql.ts";
+import { otherSession } from "../support/other-session.ts";
 import { sharedBroker, texts } from "./support.ts";
 
 const mq = sharedBroker();
@@ -31,6 +32,30 @@ test("a deferred write that fails keeps the transaction from committing, and its
   expect(error).toBeInstanceOf(DatabaseError);
   expect(JSON.stringify([error, error.message, error.stack])).not.toContain("secret");
   expect(await mq.broker.db.query(sql`SELECT 1 FROM message_keys`)).toEqual([]);
+});
+
+test("an answer does not wait for a deferred write behind it, whose failure still stops the commit", async () => {
+  const session = await otherSession(mq.databaseUrl);
+  await session.query("INSERT INTO unrouted VALUES (0, 1)");
+  const answers: unknown[] = [];
+  const committed = mq.broker.db.transaction(async (tx) => {
+    const written = tx.run(sql`INSERT INTO unrouted VALUES (0, 2)`);
+    tx.defer(sql`INSERT INTO unrouted VALUES (0, 1)`);
+    answers.push((await written).affectedRows);
+    await session.query("COMMIT");
+  });
+  await expect(committed).rejects.toMatchObject({ code: "ER_DUP_ENTRY" });
+  expect(answers).toEqual([1]);
+  expect(await mq.broker.db.query(sql`SELECT message_id AS id FROM unrouted WHERE topic_id = 0`)).toEqual([{ id: 1 }]);
+});
+
+test("each key is indexed under its own message, also when a batch takes several statements", async () => {
+  const keys = ["a", undefined, "b", "c", undefined, "d", "e"];
+  const ids = await mq.publish("keyed", ...keys.map((key) => ({ key, data: "x".repeat(400_000) })));
+  const indexed = await mq.broker.db.query(
+    sql`SELECT message_key AS \`key\`, message_id AS id FROM message_keys ORDER BY message_id`,
+  );
+  expect(indexed).toEqual(keys.flatMap((key, index) => (key ? { key, id: Number(ids[index]) } : [])));
 });
 
 test("a time is found among the ids", async () => {
