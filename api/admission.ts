@@ -117,9 +117,9 @@ export function addAdmission(app: FastifyInstance, mostOpen = MOST_OPEN): Admiss
   });
 
   return {
-    turnsAway({ method, url = "", headers }: IncomingMessage): boolean {
-      const bytes = Number(headers["content-length"] ?? 0);
-      return method === "POST" && PUBLISH_PATH.test(url) && bytes <= LIMITS.requestBytes && lane.turnsAway(bytes);
+    turnsAway(request: IncomingMessage): boolean {
+      const bytes = Number(request.headers["content-length"] ?? 0);
+      return isPublish(request) && bytes <= LIMITS.requestBytes && lane.turnsAway(bytes);
     },
     pullBytes: () => (lane.isFlooded ? FLOOD_PULL_BYTES : LIMITS.responseBytes),
   };
@@ -129,6 +129,7 @@ function mayWait({ method, routeOptions, query }: FastifyRequest): boolean {
   return method === "GET" ? "waitMs" in (query as object) : routeOptions.url?.endsWith("/:group/pull") === true;
 }
 
-function isPublish({ method, url }: { method: unknown; url: string | undefined }): boolean {
-  return method === "POST" && url?.endsWith("/:topic/messages") === true;
+/** Takes a request or a route. */
+function isPublish({ method, url = "" }: { method?: unknown; url?: string }): boolean {
+  return method === "POST" && PUBLISH_PATH.test(url);
 }

@@ -14,7 +14,7 @@ import { type Call, Download } from "./handler.ts";
 import { addHealth } from "./health.ts";
 import { addMetrics } from "./metrics.ts";
 import { openApiHandler } from "./openapi.ts";
-import { sendProblem, toProblem, writeRefusal } from "./problems.ts";
+import { sendProblem, toProblem, writeProblem } from "./problems.ts";
 import { addXxlRoutes } from "./xxl/routes.ts";
 
 export type Fallback = (request: IncomingMessage, response: ServerResponse) => void;
@@ -87,7 +87,7 @@ export function createApi(broker: Broker, fallback?: Fallback): FastifyInstance 
       createServer({ keepAliveTimeout: 75_000 }, (request, response) => {
         if (fallback && !OURS.test(request.url ?? "")) return fallback(request, response);
         // In a flood nearly all requests end here, and a node that cannot refuse them as fast as they come stops accepting.
-        if (admission.turnsAway(request)) return writeRefusal(response, toProblem(broker, BUSY));
+        if (admission.turnsAway(request)) return writeProblem(response, toProblem(broker, BUSY));
         // Bodies are JSON whatever this says, and Fastify refuses a value that it cannot parse.
         delete request.headers["content-type"];
         handle(request, response);

@@ -23,21 +23,19 @@ function explained(error: unknown): Problem | undefined {
   return isCallersFault ? new Problem("invalid_request", `${message}.`) : undefined;
 }
 
-export function sendProblem(reply: FastifyReply, problem: Problem): FastifyReply {
-  if (problem.status === 429 || problem.status === 503)
-    reply.header("retry-after", String(problem.extensions.retryAfterSeconds ?? 1));
-  if (problem.status === 401) reply.header("www-authenticate", "Bearer");
-  return reply.code(problem.status).type("application/problem+json").send(JSON.stringify(problem.toDocument()));
+function headersOf({ status, extensions }: Problem): Record<string, string> {
+  const headers: Record<string, string> = { "content-type": "application/problem+json; charset=utf-8" };
+  if (status === 429 || status === 503) headers["retry-after"] = String(extensions.retryAfterSeconds ?? 1);
+  if (status === 401) headers["www-authenticate"] = "Bearer";
+  return headers;
 }
 
-/** The same for a 503 that Fastify has not seen. */
-export function writeRefusal(response: ServerResponse, problem: Problem): void {
+export function sendProblem(reply: FastifyReply, problem: Problem): FastifyReply {
+  return reply.code(problem.status).headers(headersOf(problem)).send(JSON.stringify(problem.toDocument()));
+}
+
+/** The same for a request that Fastify has not seen. */
+export function writeProblem(response: ServerResponse, problem: Problem): void {
   const body = JSON.stringify(problem.toDocument());
-  const type = "application/problem+json; charset=utf-8";
-  response.writeHead(problem.status, {
-    "retry-after": "1",
-    "content-type": type,
-    "content-length": Buffer.byteLength(body),
-  });
-  response.end(body);
+  response.writeHead(problem.status, { ...headersOf(problem), "content-length": Buffer.byteLength(body) }).end(body);
 }
