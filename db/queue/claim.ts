@@ -92,17 +92,24 @@ export async function lockFresh(
 
 export type ReadyDetour = Pick<Delivery, "groupId" | "messageId" | "dueAt">;
 
-function readyDetours(groupId: number, now: number, limit: number): Sql {
-  return sql`${READY.detours.rows({ groupId, fromId: 0, now })} ORDER BY ready_at, message_id LIMIT ${limit}`;
+function readyDetours(groupId: number, now: number, limit: number, belowId?: number): Sql {
+  const below = belowId === undefined ? sql`` : sql`AND message_id < ${belowId}`;
+  return sql`${READY.detours.rows({ groupId, fromId: 0, now })} ${below} ORDER BY ready_at, message_id LIMIT ${limit}`;
 }
 
 /**
  * Oldest first, and without locks. A locking scan of this index keeps a lock on the entry after its range. That is the
  * next group's oldest, which that group's claims would then pass over.
  */
-export function readReadyDetours(tx: Transaction, groupId: number, now: number, limit: number): Promise<ReadyDetour[]> {
+export function readReadyDetours(
+  tx: Transaction,
+  groupId: number,
+  now: number,
+  limit: number,
+  belowId?: number,
+): Promise<ReadyDetour[]> {
   return tx.query(sql`SELECT group_id AS groupId, message_id AS messageId, ready_at AS dueAt
-    FROM ${readyDetours(groupId, now, limit)}`);
+    FROM ${readyDetours(groupId, now, limit, belowId)}`);
 }
 
 /** Locks those that were read, oldest first. If another transaction has some of them, later ones take their place. */

@@ -36,6 +36,26 @@ test.each([
   expect(bodies(await mq.pull(topic, "q"))).toEqual(["first", ...bodies(texts(count))]);
 });
 
+test.each([1, 3, 100])("batches that mix TTLs keep their order when ids and times disagree, by %i", async (max) => {
+  const topic = unique();
+  await mq.put(`/topics/${topic}/queues/q`, {});
+  const sent: string[] = [];
+  // As with transactions that overlap, each batch gets an earlier time than the one before it, and higher ids.
+  const start = mq.broker.clock.now();
+  const now = vi.spyOn(mq.broker.clock, "now");
+  for (const [index, batch] of ["a", "b", "c"].entries()) {
+    now.mockReturnValue(start - index);
+    const ttls = [600_000, undefined, undefined, 600_000, undefined, 600_000];
+    const messages = ttls.map((ttlMs, n) => ({ data: `${batch}${n}`, ttlMs, ...TO_QUEUE }));
+    await mq.publish(topic, ...messages);
+    sent.push(...bodies(messages));
+  }
+  now.mockRestore();
+  const received: string[] = [];
+  for (const _ of sent) received.push(...bodies(await mq.pull(topic, "q", { max })));
+  expect(received.toSorted((x, y) => x.charCodeAt(0) - y.charCodeAt(0))).toEqual(sent);
+});
+
 test("a message that shows up late, by another node, is not overtaken by the next", async () => {
   const [topic, other] = [unique(), await mq.addNode()];
   await expect.poll(() => mq.broker.presence.hasPeers).toBe(true);
