@@ -1,6 +1,6 @@
 import { findNodeAtLocation, type JSONPath, parseTree } from "jsonc-parser";
 import { z } from "zod";
-import { Ack, Extend, Pull, RECEIPT } from "./consume.ts";
+import { Ack, Extend, Pull } from "./consume.ts";
 import { parseJson } from "./json.ts";
 import { LIMITS } from "./limits.ts";
 import { Problem } from "./problem.ts";
@@ -35,13 +35,6 @@ function attempt<Value>(read: () => Value): Value | Problem {
   }
 }
 
-/** Nearly every ack is this, and the schema takes far longer to say so. */
-function isPlainSuccess(given: unknown): given is Ack {
-  const { receipt, outcome } = (given ?? {}) as Partial<Ack>;
-  const isSuccess = outcome === "success" && typeof receipt === "string" && RECEIPT.test(receipt);
-  return isSuccess && Object.keys(given as Ack).length === 2;
-}
-
 /**
  * Afterwards every `result` is JSON text. An ack that is not valid is replaced by its problem, so that it does not sink
  * the others; only if none is valid is the request refused.
@@ -54,7 +47,7 @@ function readAcks(source: string, list: readonly unknown[]): (Ack | Problem)[] {
       ack.result = ack.result === null ? undefined : sourceAt(["acks", index, "result"], `acks[${index}].result`);
     return ack;
   };
-  const acks = list.map((given, index) => (isPlainSuccess(given) ? given : attempt(() => read(given, index))));
+  const acks = list.map((given, index) => attempt(() => read(given, index)));
   if (acks[0] instanceof Problem && acks.every((ack) => ack instanceof Problem)) throw acks[0];
   return acks;
 }

@@ -4,7 +4,7 @@ import { LIMITS } from "./limits.ts";
 import { Message } from "./messages.ts";
 import { integer, Key, list, Time } from "./values.ts";
 
-export const RECEIPT = /^[0-9a-z]{14}-\d{1,15}$/;
+const RECEIPT = /^[0-9a-z]{14}-\d{1,15}$/;
 
 const Receipt = z.string().regex(RECEIPT, "is not a receipt; send the receipt of a pulled delivery unchanged");
 

@@ -53,7 +53,7 @@ export async function lockCandidates(t: Transition, claim: Claim): Promise<Found
   if (limit === 0 || onlyHandsOff) return { claim, allowance, limit, plain: [], topPriority: null };
   // A queue must keep each publisher's order, and another node may have committed an id that claims have passed.
   const look = { groupId: group.id, fromId: group.queue && t.demand.mayBeElsewhere() ? 0 : claim.fromId, now: t.now };
-  const front = await (group.queue ? readFrontInOrder : readFront)(tx, claim.sources, look, limit);
+  const front = await (group.queue ? readFrontInOrder : readFront)(tx, look, limit);
   const detours = await lockReadyDetours(tx, detoursToLock(front), t.now);
   const plain = oldestFirst(front.fresh, detours).slice(0, front.limit);
   return { claim, allowance, limit: front.limit, plain, topPriority: front.topPriority };

@@ -8,13 +8,6 @@ import { deliveriesIn, type StoredRun, selectRuns } from "./runs.ts";
 /** A first guess, which spares a claim from locking far more runs than it needs. */
 const USUAL_RUN = 32;
 
-/** The tables in which a claim looks for work. */
-export const SOURCES = ["fresh", "fresh_runs", "detours", "subqueues"] as const;
-export type Source = (typeof SOURCES)[number];
-
-/** Gives what `read` finds in a source, or nothing if the source is left out. */
-export type ReadSource = <Row>(source: Source, read: () => Promise<Row[]>) => Promise<Row[]>;
-
 export interface Look {
   groupId: number;
   /** Starting here passes over fresh rows that were claimed a moment ago, which InnoDB has yet to purge. */
@@ -22,47 +15,14 @@ export interface Look {
   now: number;
 }
 
-/** Each source's ready rows, and the column of its index that follows the group. */
-const READY: Record<Source, { rows(look: Look): Sql; order: Sql }> = {
-  fresh: {
-    rows: ({ groupId, fromId }) =>
-      sql`fresh d FORCE INDEX (PRIMARY) WHERE group_id = ${groupId} AND message_id >= ${fromId}`,
-    order: sql`message_id`,
-  },
-  fresh_runs: {
-    rows: ({ groupId, fromId }) =>
-      sql`fresh_runs r FORCE INDEX (PRIMARY) WHERE group_id = ${groupId} AND last_id >= ${fromId}`,
-    order: sql`last_id`,
-  },
-  detours: {
-    rows: ({ groupId, now }) =>
-      sql`detours d FORCE INDEX (by_ready) WHERE group_id = ${groupId} AND ready_at <= ${now}`,
-    order: sql`ready_at`,
-  },
-  subqueues: {
-    rows: ({ groupId }) => sql`subqueues FORCE INDEX (by_turn) WHERE group_id = ${groupId}`,
-    order: sql`priority_rank`,
-  },
-};
-
-/** Those of the sources that have something ready, by one statement that locks nothing. */
-export async function findSourcesWithWork(tx: Transaction, look: Look, sources: readonly Source[]): Promise<Source[]> {
-  if (sources.length === 0) return [];
-  // The server answers MIN from the index, where for EXISTS it would make a plan.
-  const flags = sources.map(
-    (source) => sql`(SELECT MIN(${READY[source].order}) FROM ${READY[source].rows(look)}) IS NOT NULL`,
-  );
-  const [row] = await tx.query<{ flags: string }>(sql`SELECT CONCAT(${flags}) AS flags`);
-  return sources.filter((_, index) => row?.flags[index] === "1");
-}
-
 // Each index is forced because it must supply the order: after a sort, SKIP LOCKED has locked every candidate.
 
-function lockRuns(tx: Transaction, look: Look, limit: number): Promise<StoredRun[]> {
+function lockRuns(tx: Transaction, { groupId, fromId }: Look, limit: number): Promise<StoredRun[]> {
   return selectRuns(
     tx,
     "fresh",
-    sql`${READY.fresh_runs.rows(look)} ORDER BY last_id LIMIT ${limit} FOR UPDATE SKIP LOCKED`,
+    sql`fresh_runs r FORCE INDEX (PRIMARY) WHERE group_id = ${groupId} AND last_id >= ${fromId}
+    ORDER BY last_id LIMIT ${limit} FOR UPDATE SKIP LOCKED`,
   );
 }
 
@@ -76,17 +36,10 @@ async function lockFromRuns(tx: Transaction, look: Look, limit: number): Promise
 }
 
 /** Lowest id first. */
-export async function lockFresh(
-  tx: Transaction,
-  look: Look,
-  limit: number,
-  readSource: ReadSource = (_, read) => read(),
-): Promise<Delivery[]> {
-  const rows = sql`${READY.fresh.rows(look)} ORDER BY message_id LIMIT ${limit} FOR UPDATE SKIP LOCKED`;
-  const [alone, inRuns] = await Promise.all([
-    readSource("fresh", () => selectDeliveries(tx, "fresh", rows)),
-    readSource("fresh_runs", () => lockFromRuns(tx, look, limit)),
-  ]);
+export async function lockFresh(tx: Transaction, look: Look, limit: number): Promise<Delivery[]> {
+  const rows = sql`fresh d FORCE INDEX (PRIMARY) WHERE group_id = ${look.groupId} AND message_id >= ${look.fromId}
+    ORDER BY message_id LIMIT ${limit} FOR UPDATE SKIP LOCKED`;
+  const [alone, inRuns] = await Promise.all([selectDeliveries(tx, "fresh", rows), lockFromRuns(tx, look, limit)]);
   return alone.length === 0 ? inRuns : alone.concat(inRuns).sort(byRef).slice(0, limit);
 }
 
@@ -94,7 +47,8 @@ export type ReadyDetour = Pick<Delivery, "groupId" | "messageId" | "dueAt">;
 
 function readyDetours(groupId: number, now: number, limit: number, belowId?: number): Sql {
   const below = belowId === undefined ? sql`` : sql`AND message_id < ${belowId}`;
-  return sql`${READY.detours.rows({ groupId, fromId: 0, now })} ${below} ORDER BY ready_at, message_id LIMIT ${limit}`;
+  return sql`detours d FORCE INDEX (by_ready) WHERE group_id = ${groupId} AND ready_at <= ${now} ${below}
+    ORDER BY ready_at, message_id LIMIT ${limit}`;
 }
 
 /**

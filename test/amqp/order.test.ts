@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Sources } from "../../broker/engine/claims/sources.ts";
+import { Session } from "../../db/session.ts";
 import { sql } from "../../db/sql.ts";
 import { bodies, sharedBroker, texts } from "../queue/support.ts";
 import { unique } from "../support/broker.ts";
@@ -28,9 +28,10 @@ test.each([
   mq.broker.clock.advance(1);
   await mq.publish(topic, ...texts(count, { ...TO_QUEUE, ...fields }));
   const show = await hide(topic, first);
-  const { look } = Sources.prototype;
-  const spy = vi.spyOn(Sources.prototype, "look").mockImplementationOnce(function (this: Sources, ...args) {
-    return look.apply(this, args).finally(show);
+  const { query } = Session.prototype;
+  const spy = vi.spyOn(Session.prototype, "query").mockImplementation(function (this: Session, statement) {
+    const rows = query.call(this, statement);
+    return statement.text.includes("FROM fresh d") ? rows.finally(show) : rows;
   });
   onTestFinished(() => spy.mockRestore());
   expect(bodies(await mq.pull(topic, "q"))).toEqual(["first", ...bodies(texts(count))]);

@@ -1,13 +1,11 @@
 import { afterAll, expect, test, vi } from "vitest";
-import { Sources } from "../../broker/engine/claims/sources.ts";
-import { Throughput } from "../../broker/engine/waiting/throughput.ts";
+import { Session } from "../../db/session.ts";
 import { eventually } from "../support/broker.ts";
 import { bodies, sharedBroker, texts } from "./support.ts";
 
 // With no upkeep nothing polls, so only a claim's own read can find an older delivery.
 const mq = sharedBroker({ manualUpkeep: true });
-vi.spyOn(Throughput.prototype, "isBusy", "get").mockReturnValue(true);
-const look = vi.spyOn(Sources.prototype, "look");
+const query = vi.spyOn(Session.prototype, "query");
 afterAll(() => void vi.restoreAllMocks());
 
 /** Lets a pull wait, acts, publishes, and returns what the pull gets. */
@@ -15,14 +13,16 @@ async function publishToWaitingPull(topic: string, act: () => unknown = () => {}
   const waiting = mq.pull(topic, "g", { waitMs: 10_000, max: 1 });
   await eventually(() => mq.broker.engine.waiters.waiting().some((one) => one.topic.name === topic && !one.asking));
   await act();
-  look.mockClear();
+  query.mockClear();
   await mq.publish(topic, { data: "new" });
   return bodies(await waiting);
 }
 
-test("a busy group that is known to be empty is handed a message without a read", async () => {
+test("a group that is known to be empty is handed a message without a read", async () => {
   const topic = await mq.topicWith();
-  await eventually(async () => (await publishToWaitingPull(topic))[0] === "new" && look.mock.calls.length === 0);
+  const hasRead = () => query.mock.calls.some(([{ text }]) => text.includes("FROM fresh d"));
+  expect([await publishToWaitingPull(topic), hasRead()]).toEqual([["new"], true]);
+  await eventually(async () => (await publishToWaitingPull(topic))[0] === "new" && !hasRead());
 });
 
 test("a new message does not overtake those that a rate has held back", async () => {

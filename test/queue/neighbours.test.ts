@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
 import { lockCandidates } from "../../broker/engine/claim.ts";
-import { Sources } from "../../broker/engine/claims/sources.ts";
 import { unique } from "../support/broker.ts";
 import { sharedBroker, texts } from "./support.ts";
 
@@ -10,7 +9,7 @@ const mq = sharedBroker({ manualUpkeep: true });
 async function pullDuringClaim(name: string, max: number, from: string) {
   const { catalog, transactor } = mq.broker.engine as any;
   const topic = (await catalog.reload(name))!;
-  const claim = { topic, group: topic.groups.get("first")!, pulls: [{ max }], fromId: 0, sources: new Sources() };
+  const claim = { topic, group: topic.groups.get("first")!, pulls: [{ max }], fromId: 0 };
   const pulled = await transactor.run(async (t) => {
     await lockCandidates(t, claim as never);
     return mq.pull(name, from, { max: 10 });

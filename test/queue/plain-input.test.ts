@@ -1,4 +1,4 @@
-// The usual messages and acks skip their schemas, so whatever skips must be what the schema returns unchanged.
+// The usual messages skip their schema, so whatever skips must be what the schema returns unchanged.
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readAckBody } from "../../contract/ack-body.ts";

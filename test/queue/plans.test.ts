@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { readGroup, readTopic } from "../../db/queue/catalog.ts";
-import { findSourcesWithWork, lockFresh, readReadyDetours, SOURCES } from "../../db/queue/claim.ts";
+import { lockFresh, readReadyDetours } from "../../db/queue/claim.ts";
 import { lockDeliveries, readDeliveries } from "../../db/queue/find-deliveries.ts";
 import { readGroupHeads, readOldestDue } from "../../db/queue/group-heads.ts";
 import { lockLease } from "../../db/queue/leases.ts";
@@ -93,7 +93,6 @@ describe.each([
     );
 
   test.each<[string, number, (tx: Transaction) => Promise<unknown>]>([
-    ["finding the sources with work", 8, (tx) => findSourcesWithWork(tx, lookAt(at.groupId), SOURCES)],
     ["claiming fresh deliveries", 4, (tx) => lockFresh(tx, lookAt(at.groupId), 3)],
     ["claiming from runs", 7, (tx) => lockFresh(tx, lookAt(at.packedId), 100)],
     ["reading a delivery in a run", 30, (tx) => readDeliveries(tx, [{ groupId: at.packedId, messageId: at.inRun }])],
@@ -149,16 +148,6 @@ describe.each([
     // The first use of a table also reads its statistics.
     await tried(work);
     expect(await rowsRead(work)).toBeLessThanOrEqual(most);
-  });
-
-  test("each source is found to have work only where it has", async () => {
-    const withWork = (groupId: number, changes = {}) =>
-      tried((tx) => findSourcesWithWork(tx, { ...lookAt(groupId), ...changes }, SOURCES));
-    expect(await withWork(at.groupId)).toEqual(["fresh"]);
-    expect(await withWork(at.groupId, { fromId: at.inRun, now: at.now + 86_400_000 })).toEqual(["detours"]);
-    expect(await withWork(at.packedId)).toEqual(["fresh_runs"]);
-    expect(await withWork(at.packedId, { fromId: at.doneId })).toEqual([]);
-    expect(await withWork(at.fairId)).toEqual(["subqueues"]);
   });
 
   test("a scan would be noticed", async () => {

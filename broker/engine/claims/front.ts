@@ -3,7 +3,6 @@ import { readTopPriority } from "../../../db/queue/subqueues.ts";
 import type { Transaction } from "../../../db/session.ts";
 import type { Delivery, Due } from "../../../domain/delivery.ts";
 import { oldestFirst } from "../deliveries/oldest-first.ts";
-import type { Sources } from "./sources.ts";
 
 /** What a group has ready at the front of its tables. */
 export interface Front {
@@ -27,14 +26,12 @@ export function detoursToLock(front: Front): ReadyDetour[] {
   return front.detours.filter((one) => oldest.has(one));
 }
 
-export async function readFront(tx: Transaction, sources: Sources, look: Look, limit: number): Promise<Front> {
-  const [fresh, detours, [topPriority = null]] = await sources.look(tx, look, (read) =>
-    Promise.all([
-      lockFresh(tx, look, limit, read),
-      read("detours", () => readReadyDetours(tx, look.groupId, look.now, limit)),
-      read("subqueues", () => readTopPriority(tx, look.groupId).then((top) => (top === null ? [] : [top]))),
-    ]),
-  );
+export async function readFront(tx: Transaction, look: Look, limit: number): Promise<Front> {
+  const [fresh, detours, topPriority] = await Promise.all([
+    lockFresh(tx, look, limit),
+    readReadyDetours(tx, look.groupId, look.now, limit),
+    readTopPriority(tx, look.groupId),
+  ]);
   return { fresh, detours, topPriority, limit };
 }
 
@@ -70,8 +67,8 @@ async function upToDisagreement(tx: Transaction, front: Front): Promise<Front> {
  * Keeps each publisher's order. If a batch is committed during a read, that read can see its end and not its start. So
  * this reads twice, and stops short of the first delivery that only the second read saw.
  */
-export async function readFrontInOrder(tx: Transaction, sources: Sources, look: Look, limit: number): Promise<Front> {
-  const read = async (): Promise<Front> => upToDisagreement(tx, await readFront(tx, sources, look, limit));
+export async function readFrontInOrder(tx: Transaction, look: Look, limit: number): Promise<Front> {
+  const read = async (): Promise<Front> => upToDisagreement(tx, await readFront(tx, look, limit));
   const first = await read();
   const seen = new Set(oldestIn(first).map(({ messageId }) => messageId));
   if (seen.size === 0) return first;

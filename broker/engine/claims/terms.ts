@@ -1,7 +1,6 @@
 import type { Delivery } from "../../../domain/delivery.ts";
 import type { StoredMessage } from "../../../domain/message.ts";
 import type { CachedGroup } from "../catalog/cache.ts";
-import type { Sources } from "./sources.ts";
 
 export interface PullTerms {
   max: number;
@@ -20,10 +19,9 @@ export interface Claim extends CachedGroup {
   pulls: readonly PullTerms[];
   /** No fresh delivery is expected below this id. */
   fromId: number;
-  sources: Sources;
   /** The group has been handing out hundreds of deliveries a second. */
   isBusy: boolean;
-  /** It is busy, its tables were empty a moment ago, and this node has added nothing to them since. */
+  /** Its tables were empty a moment ago, and this node has added nothing to them since. */
   seemsEmpty: boolean;
 }
 

@@ -3,20 +3,12 @@ import { isoTime } from "../../../contract/values.ts";
 import { propertyTexts } from "../../../domain/amqp/property-texts.ts";
 import { type MessageHead, propertiesOf } from "../../../domain/message.ts";
 
-// A batch shares its publish time, and formatting a time costs as much as the rest of a message.
-let last = { at: Number.NaN, text: "" };
-
-function publishTime(at: number): string {
-  if (last.at !== at) last = { at, text: isoTime(at) };
-  return last.text;
-}
-
 /** A message as the API returns it; without its data if it has no `body`. */
 export function presentMessage(
   topic: string,
   { id, publishedAt, key, fields, body }: MessageHead & { body?: string | Buffer },
 ): Message {
-  const message: Message = { id: String(id), topic, publishedAt: publishTime(publishedAt) };
+  const message: Message = { id: String(id), topic, publishedAt: isoTime(publishedAt) };
   if (fields?.binary) message.dataBase64 = body?.toString("base64");
   else message.data = body?.toString();
   if (key !== null) message.key = key;

@@ -4,7 +4,6 @@ import type { StoredGroup } from "../../../domain/catalog.ts";
 import type { Clock } from "../../ground/clock.ts";
 import type { CachedGroup, CachedTopic } from "../catalog/cache.ts";
 import { isHeld, limitsInFlight } from "../claims/allowance.ts";
-import { Sources } from "../claims/sources.ts";
 import type { Claim, ClaimResult, Granted, PullTerms } from "../claims/terms.ts";
 import { Alarm } from "./alarm.ts";
 import type { Subscription } from "./subscription.ts";
@@ -13,7 +12,7 @@ import type { Waiter } from "./waiter.ts";
 import { WaitingPull } from "./waiting-pull.ts";
 
 const NONE = Number.POSITIVE_INFINITY;
-/** How long claims may skip the ids that they have passed. Another node can still commit one below. */
+/** How long claims may skip the ids that they have passed, and trust that the tables are empty. Another node can add to both. */
 const SKIP_IDS_FOR_MS = 250;
 /** Work that is ready but locked is tried for again after 2, 4, 8… ms. After this many tries, overdue pulls give up. */
 const MOST_MISSES = 7;
@@ -48,7 +47,6 @@ export class GroupWaiters {
   /** The last claim took all that there was. */
   private drained = false;
   private hasSubscriptions = false;
-  private readonly sources = new Sources();
   private fromId = 0;
   private fromStartAt = 0;
   /** The lowest fresh id that was committed while the claim was in flight. */
@@ -173,12 +171,11 @@ export class GroupWaiters {
     }
     if (performance.now() - this.fromStartAt > SKIP_IDS_FOR_MS) this.fromId = 0;
     if (this.fromId === 0) this.fromStartAt = performance.now();
-    const { isBusy } = this.served;
-    const seemsEmpty = isBusy && this.drained && !this.mayHaveWork && this.fromId > 0;
+    const seemsEmpty = this.drained && !this.mayHaveWork && this.fromId > 0;
     this.mayHaveWork &&= pulls.length === 0;
     this.lowestNewId = NONE;
-    const { topic, group, fromId, sources } = this;
-    return { topic, group, pulls, fromId, sources, isBusy, seemsEmpty };
+    const { topic, group, fromId } = this;
+    return { topic, group, pulls, fromId, seemsEmpty, isBusy: this.served.isBusy };
   }
 
   finishClaim({ granted, served, more, limited, contended, allowedAt }: ClaimResult): void {
