@@ -24,8 +24,10 @@ interface TopicQueue<J> {
   running: Set<Batch>;
 }
 
-/** With this much queued, overlapping the database's work with this node's gains more than another transaction costs. */
+/** With this much queued, waiting for other topics or for company costs more than another transaction does. */
 const WORTH_ANOTHER = 0.012;
+/** The same beside a transaction of the same topic. */
+const WORTH_OVERLAPPING = 0.08;
 const MOST_OVERLAPPING = 3;
 const STALL_MS = 25;
 const PATIENCE_MS = 3;
@@ -38,7 +40,7 @@ function countMoving(batches: Iterable<Batch>): number {
 
 function mayOverlap({ jobs, share, running }: TopicQueue<Job>): boolean {
   if (countMoving(running) === 0) return true;
-  return share >= WORTH_ANOTHER && ![...running, ...jobs].some(({ contends }) => contends);
+  return share >= WORTH_OVERLAPPING && ![...running, ...jobs].some(({ contends }) => contends);
 }
 
 /**
