@@ -14,6 +14,7 @@ const TOPIC = "soak";
 interface Sample {
   rate: number;
   memoryMb: number;
+  liveMb: number;
   diskMb: number;
   /** From the oldest stored message to the newest, which is their number while they are deleted in order. */
   messages: number;
@@ -25,11 +26,12 @@ async function sampleAfter(ms: number, glass: Glass, load: Load): Promise<Sample
   const sample = {
     rate: ((load.acked - acked) * 1000) / (performance.now() - startedAt),
     memoryMb: glass.memoryMb("VmRSS"),
+    liveMb: await glass.liveMemoryMb(),
     diskMb: (await glass.diskBytes()) / 1e6,
     messages: await readNumber(glass.database.pool, "SELECT MAX(id) - MIN(id) + 1 FROM messages"),
   };
   console.error(
-    `  ${shown(sample.rate)} messages/s, ${shown(sample.messages)} stored, ${shown(sample.diskMb)} MB of tables, ${shown(sample.memoryMb)} MB resident`,
+    `  ${shown(sample.rate)} messages/s, ${shown(sample.messages)} stored, ${shown(sample.diskMb)} MB of tables, ${shown(sample.memoryMb)} MB resident, ${shown(sample.liveMb)} MB live`,
   );
   return sample;
 }
@@ -58,6 +60,7 @@ export async function soak(bench: Bench): Promise<void> {
       ["messages", "Stored", "messages"],
       ["diskMb", "Table files", "MB"],
       ["memoryMb", "Broker's memory", "MB"],
+      ["liveMb", "Broker's live heap and buffers", "MB"],
     ] as const) {
       const last = bench.report.add("soak", `${name}, last quarter`, quarter(3, field), unit);
       bench.report.add("soak", `${name}, last quarter against third`, last / median(quarter(2, field)), "×", {

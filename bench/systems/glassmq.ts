@@ -8,6 +8,7 @@ import type { Open, System } from "../system.ts";
 import { overAmqp } from "./amqp.ts";
 import { REFRESH_MS, refreshPage, renderPage } from "./console-page.ts";
 import { type Address, Api, GROUP, overHttp } from "./http.ts";
+import { ANSWERS_LIVE_MEMORY, liveMemoryMb } from "./live-memory.ts";
 import { type BenchDatabase, readNumber, startDatabase } from "./mariadb.ts";
 
 export interface BrokerSettings {
@@ -28,14 +29,14 @@ async function serve(
   { console, profile, cli }: BrokerSettings,
   replaced?: Node,
 ): Promise<Node> {
-  const nodeArgs = profile === undefined ? [] : ["--cpu-prof", `--cpu-prof-dir=${profile}`];
+  const profiling = profile === undefined ? [] : ["--cpu-prof", `--cpu-prof-dir=${profile}`];
   const amqpPort = replaced?.amqpPort ?? (await freePort());
   const env = { GLASSMQ_AMQP_PORT: cli ? undefined : String(amqpPort) };
   const process = await startBrokerProcess({
     databaseUrl: database.url,
     console,
     port: replaced?.process.port,
-    nodeArgs,
+    nodeArgs: [...ANSWERS_LIVE_MEMORY, ...profiling],
     cli,
     env,
   });
@@ -122,6 +123,10 @@ export class Glass implements System {
     if (process.platform !== "linux") return Number.NaN;
     const status = readFileSync(`/proc/${this.pid}/status`, "utf8");
     return (Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)?.[1]) * 1024) / 1e6;
+  }
+
+  liveMemoryMb(): Promise<number> {
+    return liveMemoryMb(this.node.process.child);
   }
 
   /** The size of the table files. They never shrink, so a steady size means that space is being reused. */
