@@ -9,8 +9,8 @@ import { type Api, groupPath } from "./systems/http.ts";
 import { readNumber } from "./systems/mariadb.ts";
 import { NUMBER_DIGITS, PADDING } from "./tracker.ts";
 
-export const TOPICS = 10;
-export const GROUPS_PER_TOPIC = 20;
+const TOPICS = 10;
+const GROUPS_PER_TOPIC = 20;
 const GROUPS = TOPICS * GROUPS_PER_TOPIC;
 /** Under the 3 days after which the archive would begin to take them. */
 const HISTORY_MS = 2 * DAY_MS;

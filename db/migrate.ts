@@ -9,7 +9,7 @@ import { Session } from "./session.ts";
 import { sql, trusted } from "./sql.ts";
 
 /** The database cannot be used as it is. The message is one line with its cure. */
-export class SchemaError extends Error {
+class SchemaError extends Error {
   override readonly name = "SchemaError";
 }
 
@@ -38,7 +38,7 @@ async function refuseForeignTables(session: Session): Promise<void> {
  * An ALTER waits for every open transaction that has used its table, and all new statements on the table wait behind it.
  * So it waits only briefly, and lets other nodes' traffic through before it tries again.
  */
-export async function applyStep(connection: Connection, step: Step, log?: Logger): Promise<void> {
+async function applyStep(connection: Connection, step: Step, log?: Logger): Promise<void> {
   const { run, unless } = typeof step === "string" ? { run: step, unless: undefined } : step;
   for (let attempt = 0; ; attempt++) {
     const session = new Session(connection);

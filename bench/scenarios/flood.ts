@@ -20,7 +20,7 @@ export interface FloodOutcome extends FloodCounts {
 }
 
 /** Offers messages at a rate from another process, whatever the answers, while the usual consumers work. */
-export async function floodOnce(
+async function floodOnce(
   glass: Glass,
   tracker: Tracker,
   plan: Omit<FloodPlan, "url" | "token">,

@@ -41,7 +41,7 @@ export interface About {
 }
 
 /** These topics, or all if null, with their groups. */
-export async function scopeOfTopics(ground: Ground, names: readonly string[] | null): Promise<Scope> {
+async function scopeOfTopics(ground: Ground, names: readonly string[] | null): Promise<Scope> {
   const [topics, groups]: [StoredTopic[], StoredGroup[]] = [[], []];
   // In pages, so that other requests run between them.
   for (let page: StoredTopic[] | undefined; !page || page.length === TOPICS_AT_ONCE; topics.push(...page)) {

@@ -3,7 +3,7 @@ import { appendActivity, hasMoreActivityThan, takeActivity, tryLockInsight } fro
 import type { ActivityEntry, CauseCounts } from "../../domain/activity.ts";
 import { byGroup, chunked, sumBy } from "./rates.ts";
 
-export const MOST_ACTIVITY_ROWS = 100_000;
+const MOST_ACTIVITY_ROWS = 100_000;
 const ENTRIES_AT_ONCE = 10_000;
 const CAUSES_IN_AN_ENTRY = 1000;
 

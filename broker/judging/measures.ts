@@ -20,7 +20,7 @@ export interface Point extends Share {
 }
 
 /** Failures are tested on first attempts, so that a message counts once however often it is retried or redriven. */
-export function firstAttemptsOf(totals: Totals): number {
+function firstAttemptsOf(totals: Totals): number {
   return attemptsOf(totals) - totals.retries;
 }
 

@@ -31,7 +31,7 @@ function standsOut(measure: Measure, point: Point, calm: Share): boolean {
 }
 
 /** The points that stand out from the rest. Leaving some out lowers the rest, which may reveal more. */
-export function burstsIn(measure: Measure, points: readonly Point[]): Point[] {
+function burstsIn(measure: Measure, points: readonly Point[]): Point[] {
   let bursts: Point[] = [];
   for (let round = 0; round < 4; round++) {
     const known = new Set(bursts);

@@ -6,7 +6,7 @@ import type { OperationRow } from "../../db/operations/operations.ts";
 export const STEPS_TASK = "operations";
 
 export const DRAFT_KEPT_MS = DAY_MS;
-export const RECEIPT_KEPT_MS = 30 * DAY_MS;
+const RECEIPT_KEPT_MS = 30 * DAY_MS;
 
 export function hasOutcomes(action: Action): boolean {
   return action === "retry" || action === "redrive";

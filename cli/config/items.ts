@@ -35,7 +35,7 @@ export interface BrokerItem extends Item {
 }
 
 /** JSON with its keys in order and without nulls, which mean the same as leaving a field out. */
-export function canonical(value: unknown): string {
+function canonical(value: unknown): string {
   return JSON.stringify(value ?? null, (_, part: unknown) => {
     if (typeof part !== "object" || part === null || Array.isArray(part)) return part;
     const entries = Object.entries(part).filter(([, field]) => field != null);

@@ -19,7 +19,7 @@ export type Database = SqlConnection | DrizzleDatabase;
 type PoolConnection = Awaited<ReturnType<SqlPool["getConnection"]>>;
 type Work<Result> = (tx: Database) => Promise<Result>;
 
-export function isDrizzle(database: Database): database is DrizzleDatabase {
+function isDrizzle(database: Database): database is DrizzleDatabase {
   return "transaction" in database;
 }
 

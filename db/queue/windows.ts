@@ -31,7 +31,7 @@ export const NO_GROUP = 0;
 const LIST_LENGTH = 500;
 const STORED_STATES = STATES.filter((state) => state !== "processing");
 
-export function inLists(ids: readonly number[]): number[][] {
+function inLists(ids: readonly number[]): number[][] {
   return Array.from({ length: Math.ceil(ids.length / LIST_LENGTH) }, (_, index) =>
     ids.slice(index * LIST_LENGTH, (index + 1) * LIST_LENGTH),
   );

@@ -47,7 +47,7 @@ function decimalText({ scale, digits }: { scale: number; digits: number }): stri
 }
 
 /** Bytes that are not text become base64, a time ISO 8601, and a number that JSON would round becomes its digits. */
-export function fieldToJson(field: Field): unknown {
+function fieldToJson(field: Field): unknown {
   switch (field.type) {
     case "longstr":
     case "binary":

@@ -16,7 +16,7 @@ export function chatText(wordings: Wording[]): string {
 }
 
 /** At most `maxBytes` of UTF-8, cut between characters. */
-export function cutToBytes(text: string, maxBytes: number): string {
+function cutToBytes(text: string, maxBytes: number): string {
   if (Buffer.byteLength(text) <= maxBytes) return text;
   const { read } = new TextEncoder().encodeInto(text, new Uint8Array(maxBytes - Buffer.byteLength("…")));
   return `${text.slice(0, read)}…`;

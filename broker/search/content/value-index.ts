@@ -5,7 +5,7 @@ import { fieldReader, spellingsOf } from "./field-values.ts";
 
 /** A message with more values in one field is indexed once, as `MANY_VALUES`, and every search of that field checks it. */
 const MOST_VALUES = 100;
-export const MANY_VALUES = "\0many";
+const MANY_VALUES = "\0many";
 
 export function valuesToIndex(message: StoredMessage, fields: readonly string[]): IndexedValue[] {
   const read = fieldReader(message);
