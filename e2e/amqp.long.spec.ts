@@ -51,9 +51,10 @@ test("an admin follows a message through exchanges, binds a queue, and redrives 
   await connection.close();
 });
 
-for (const { locale, empty, panel, diedIn, why, some, all, confirm } of [
+for (const { locale, total, empty, panel, diedIn, why, some, all, confirm } of [
   {
     locale: "en-US",
+    total: "and 3 in dead-letter queues",
     empty: "No dead letters",
     panel: "In dead-letter queues",
     diedIn: "Died in",
@@ -64,6 +65,7 @@ for (const { locale, empty, panel, diedIn, why, some, all, confirm } of [
   },
   {
     locale: "zh-CN",
+    total: "死信队列中另有 3 条",
     empty: "没有死信",
     panel: "死信队列中的死信",
     diedIn: "来自",
@@ -96,6 +98,8 @@ for (const { locale, empty, panel, diedIn, why, some, all, confirm } of [
         channel.reject((await channel.get(queue)) as GetMessage, false);
       }
 
+      await page.goto("/");
+      await expect(page.getByText(total)).toBeVisible();
       await page.goto("/dead-letters");
       const queues = page.getByRole("region", { name: panel });
       const source = queues

@@ -63,7 +63,7 @@ export function DeadLettersPage(): ReactNode {
             <ExportMenu filter={filter} />
             {scope.topic && can("operate", scope.topic) && (
               <Button icon={ACTION_ICONS.redrive} onClick={() => setProposal({ action: "redrive", filter })}>
-                {t("deadLetters.redriveAll")}
+                {t(queues.length > 0 ? "deadLetters.redriveAllCauses" : "deadLetters.redriveAll")}
               </Button>
             )}
           </>

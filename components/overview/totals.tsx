@@ -1,16 +1,15 @@
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import type { Figures } from "@/contract/look/figures.ts";
-import { links } from "../links.ts";
 import { useFormat } from "../text/format.ts";
 import { failureTone } from "../ui/count.tsx";
 import { Stat, Stats } from "../ui/stat.tsx";
+import { DeadTotal } from "./dead-total.tsx";
 
 export function Totals({ figures }: { figures: Figures }): ReactNode {
   const t = useTranslations("overview");
   const format = useFormat();
   const { attempts, failureRate, retryRate } = figures;
-  const { dead } = figures.counts;
   return (
     <Stats>
       <Stat label={t("columns.backlog")} note={t("pendingOrRetrying")}>
@@ -28,9 +27,7 @@ export function Totals({ figures }: { figures: Figures }): ReactNode {
       <Stat label={t("columns.retryRate")} note={t("lastFiveMinutes")}>
         {attempts > 0 ? format.percent(retryRate) : "–"}
       </Stat>
-      <Stat label={t("columns.dead")} tone={dead > 0 ? "bad" : undefined} href={links.deadLetters()}>
-        {format.count(dead)}
-      </Stat>
+      <DeadTotal figures={figures} />
     </Stats>
   );
 }

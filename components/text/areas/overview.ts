@@ -59,6 +59,8 @@ export const overview = area(
     lastMinute: "last minute",
     lastFiveMinutes: "last 5 minutes",
     pendingOrRetrying: "pending or retrying",
+    inQueues: "and {count} in dead-letter queues",
+    atLeastInQueues: "and at least {count} in dead-letter queues",
     start: {
       title: "Send your first message",
       hint: "Three requests take a message through the queue. This page fills in as soon as the first one arrives.",
@@ -126,6 +128,8 @@ export const overview = area(
     lastMinute: "近 1 分钟",
     lastFiveMinutes: "近 5 分钟",
     pendingOrRetrying: "待消费或等待重试",
+    inQueues: "死信队列中另有 {count} 条",
+    atLeastInQueues: "死信队列中另有至少 {count} 条",
     start: {
       title: "发送第一条消息",
       hint: "三个请求就能让一条消息走完全程。第一条消息到达后，本页会自动更新。",
