@@ -3,6 +3,7 @@ import { DAY_MS, MINUTE_MS } from "../../contract/limits.ts";
 import type { Bench } from "../bench.ts";
 import { quantile } from "../loops.ts";
 import { ERRORS, groupName, keyOf, topicName } from "../seed.ts";
+import { OVERVIEW_READS } from "../systems/console-page.ts";
 import { type Api, groupPath } from "../systems/http.ts";
 
 const VISITS_PER_ROUND = 8;
@@ -14,7 +15,7 @@ function pagesOf(id: number, releaseId: string): Record<string, string[]> {
   const inGroup = `topic=${topic}&group=${group}`;
   const cause = fingerprint(ERRORS[0] ?? "");
   return {
-    Overview: ["/overview"],
+    Overview: OVERVIEW_READS,
     Topic: [`/overview?topic=${topic}`, `/topics/${topic}`, `/topics/${topic}/series`],
     Group: [
       `/overview?${inGroup}`,
@@ -29,7 +30,7 @@ function pagesOf(id: number, releaseId: string): Record<string, string[]> {
     "Messages of a topic, yesterday": [`/deliveries?topic=${topic}&to=${Date.now() - DAY_MS}`],
     "Messages, dead": ["/deliveries?state=dead"],
     "Messages, one error": [`/deliveries?error=${cause}`],
-    "Dead letters": ["/errors?dead=true"],
+    "Dead letters": ["/errors?dead=true", "/dead-letter-queues?limit=20"],
     Message: [`/messages/${id}`],
     "Search by id": [`/search?q=${id}`],
     "Search by key": [`/search?q=${keyOf(id)}`],

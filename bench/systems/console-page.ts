@@ -5,7 +5,7 @@ import type { Address } from "./http.ts";
 export const REFRESH_MS = 3000;
 
 /** What the first page reads. */
-const OVERVIEW_READS = ["/overview", "/releases?limit=5"];
+export const OVERVIEW_READS = ["/overview", "/dead-letter-queues?limit=5"];
 
 async function get(url: string, headers: Record<string, string>): Promise<void> {
   const response = await fetch(url, { headers, redirect: "manual" });
