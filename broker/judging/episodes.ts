@@ -37,7 +37,7 @@ export interface Episode {
   version: string | null;
   /** The most telling first, by the same time as `rate`. */
   causes: RisenCause[];
-  /** Sums until `to`, which stays a little behind, and sums until now. */
+  /** Sums until `to`, which stays behind any end that may yet be found, and sums until now. */
   settledSums: Sums & { to: number };
   sums: Sums;
   trackedTo: number;
@@ -65,7 +65,7 @@ function withBuckets(sums: Sums, buckets: readonly Bucket[]): Sums {
 
 /** Brings an episode's figures up to `to`. */
 function measure(episode: Episode, { buckets }: EpisodeInput, to: number): void {
-  const settledTo = Math.max(floorTo(to - MINUTE_MS, FINEST_STEP_MS), episode.settledSums.to);
+  const settledTo = Math.max(floorTo(to - PRESENT_MS, FINEST_STEP_MS), episode.settledSums.to);
   const settled = withBuckets(episode.settledSums, between(buckets, episode.settledSums.to, settledTo));
   episode.settledSums = { ...settled, to: settledTo };
   episode.sums = withBuckets(settled, between(buckets, settledTo, to));

@@ -37,9 +37,14 @@ function checkWork(seen: Observation): Symptom[] {
   ];
 }
 
+/** A group with nothing against it is healthy only if it has made enough attempts. */
+export function withAttemptsChecked(symptoms: Symptom[], seen: Observation): Symptom[] {
+  const isDecided = symptoms.some(({ kind, finding }) => finding !== "unknown" || kind === "few_attempts");
+  return isDecided ? symptoms : [...symptoms, ...checkAttempts(seen)];
+}
+
 /** All that is wrong or unclear in one group at one moment, regressions first. docs/releases.md states the rules. */
 export function judge(seen: Observation): Symptom[] {
   const symptoms = [...checkFailures(seen), ...checkWork(seen), ...checkHandlerTime(seen)];
-  if (!symptoms.some(({ finding }) => finding !== "unknown")) symptoms.push(...checkAttempts(seen));
-  return symptoms.sort((a, b) => Number(isRegressed(b)) - Number(isRegressed(a)));
+  return withAttemptsChecked(symptoms, seen).sort((a, b) => Number(isRegressed(b)) - Number(isRegressed(a)));
 }

@@ -4,8 +4,8 @@ import { ceilTo, FINEST_STEP_MS } from "../insight/steps.ts";
 import { type Baseline, baselineOf } from "./baseline.ts";
 import { baselineEnd, baselineStart, type Marker, watchEnd } from "./bounds.ts";
 import { between, type History } from "./history.ts";
-import { judge } from "./judge.ts";
-import type { GroupFacts } from "./observation.ts";
+import { judge, withAttemptsChecked } from "./judge.ts";
+import type { GroupFacts, Observation } from "./observation.ts";
 import { recounted } from "./recount.ts";
 import { DEPLOY_MS, isRegressed, isSameSymptom, type Symptom } from "./symptom.ts";
 import { type TrafficRange, trafficOf, widened } from "./traffic.ts";
@@ -71,10 +71,10 @@ function mayBeRollback({ kind }: Symptom): boolean {
   return !["no_consumer", "stalled", "stalled_before", "paused", "held", "few_attempts"].includes(kind);
 }
 
-function judgeAt(input: WatchInput, now: number, closed: boolean, excusedUntil: number): Symptom[] {
+function observe(input: WatchInput, now: number, closed: boolean, excusedUntil: number): Observation {
   const { release, history, baselines, facts } = input;
   const buckets = between(history.buckets, release.at, now);
-  const seen = {
+  return {
     releasedAt: release.at,
     now,
     closed,
@@ -84,15 +84,19 @@ function judgeAt(input: WatchInput, now: number, closed: boolean, excusedUntil: 
     baseline: baselines.usual,
     facts: now > input.now ? facts : { ...facts, hold: null },
   };
+}
+
+function judgeAgainst(baselines: Baselines, seen: Observation): Symptom[] {
   const symptoms = judge(seen);
   if (!baselines.lastGood || !symptoms.some(mayBeRollback)) return symptoms;
   const { levels, stalledSince } = baselines.usual;
   const sinceGood = judge({ ...seen, baseline: { ...baselines.lastGood, levels, stalledSince } });
-  return symptoms.flatMap((symptom) => {
+  const left = symptoms.flatMap((symptom) => {
     if (!mayBeRollback(symptom) || baselines.lastGood?.attempts === 0) return [symptom];
     const same = sinceGood.find((other) => isSameSymptom(symptom, other));
     return same ? [isRegressed(same) ? symptom : { ...symptom, finding: same.finding }] : [];
   });
+  return withAttemptsChecked(left, seen);
 }
 
 /** Regressions stay. While one goes on its figures are renewed, and it keeps its start. */
@@ -129,8 +133,8 @@ export function watchGroup(input: WatchInput, known: Watch | undefined): Watch {
   let symptoms = known?.symptoms ?? [];
   let regressedAt = known?.regressedAt ?? null;
   const look = (at: number, closed: boolean): void => {
-    const buckets = between(history.buckets, release.at, at);
-    symptoms = remembered(symptoms, judgeAt(input, at, closed, excusedUntil), buckets, at);
+    const seen = observe(input, at, closed, excusedUntil);
+    symptoms = remembered(symptoms, judgeAgainst(input.baselines, seen), seen.buckets, at);
     if (symptoms.some(isRegressed)) regressedAt ??= at;
   };
   const stepMs = Math.max(REPLAY_STEP_MS, history.buckets.at(-1)?.step ?? 0);
@@ -138,10 +142,11 @@ export function watchGroup(input: WatchInput, known: Watch | undefined): Watch {
   look(to, to === end);
   // Doubts from the last minute of a long watch belong to the next deploy, or to chance.
   if (to === end && regressedAt === null && end - release.at >= 3 * MINUTE_MS) {
-    const earlier = judgeAt(input, end - DEPLOY_MS, false, excusedUntil);
-    symptoms = symptoms.filter(
+    const earlier = judgeAgainst(input.baselines, observe(input, end - DEPLOY_MS, false, excusedUntil));
+    const left = symptoms.filter(
       (symptom) => symptom.finding !== "doubtful" || earlier.some((other) => isSameSymptom(symptom, other)),
     );
+    symptoms = withAttemptsChecked(left, observe(input, end, true, excusedUntil));
   }
   return { symptoms, regressedAt, excusedUntil, judgedTo: to, over: now >= end + FOLDED_MS };
 }

@@ -22,7 +22,7 @@ function track(rate: number, seconds: number, sharesAt: (t: number) => Record<st
     trackEpisodes(episodes, { buckets: buckets.slice(-300), releaseTimes: [] }, bucket.at + 2000);
     if (episodes.length > seenAt.length) seenAt.push(t + 2);
   }
-  return { episodes, seenAt };
+  return { episodes, seenAt, buckets };
 }
 
 test.each([0.2, 10, 1000])("at %d a second, failures that come by chance make no episode", (rate) => {
@@ -35,4 +35,11 @@ test.each([2, 10, 1000])("at %d a second, a rise from 4 to 52 percent is one epi
   expect(seenAt[0]).toBeLessThanOrEqual(75);
   const [{ startedAt, endedAt }] = episodes as [Episode];
   expect(Math.max(Math.abs(startedAt - 1e12 - 60_000), Math.abs(endedAt! - 1e12 - 240_000))).toBeLessThanOrEqual(6000);
+});
+
+test("an episode whose end is recognised minutes later counts no attempt after that end", () => {
+  const { episodes, buckets } = track(0.2, 1500, (t) => ({ fresh: t >= 600 && t < 1000 ? 0.25 : 0 }));
+  const [{ startedAt, endedAt, sums }] = episodes as [Episode];
+  const during = buckets.filter(({ at }) => at >= startedAt && at < endedAt!);
+  expect(sums.shares.attempts).toBe(during.reduce((sum, { succeeded, failed }) => sum + succeeded + failed, 0));
 });

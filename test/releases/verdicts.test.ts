@@ -49,6 +49,19 @@ test("a restart that loses leases and leaves a backlog is healthy once the work 
   expect(await release(id)).toMatchObject({ verdict: "healthy", groups: [{ after: { failed: 200 } }] });
 });
 
+test("a group with too few attempts is not called healthy when the doubt of its last minute is dropped", async () => {
+  const topic = await mq.topicWith();
+  await play(topic, 640, { count: 1, stepSeconds: 20 });
+  const id = await mark(topic);
+  await play(topic, 200, { count: 1, stepSeconds: 20 });
+  await play(topic, 10, { count: 1, stepSeconds: 10, groups: [] });
+  await mark(topic, "1.9");
+  await pass(10_000);
+  expect((await release(id)).groups).toMatchObject([
+    { verdict: "unknown", reasons: [{ kind: "few_attempts", count: 10 }] },
+  ]);
+});
+
 test("messages that expire regress a release at once", async () => {
   const topic = await mq.topicWith({ ttlMs: 1000 });
   await play(topic, 10);
