@@ -1,6 +1,5 @@
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
-import { readWatchedGroups } from "../../db/insight/watched-groups.ts";
-import { readLiveTopics } from "../../db/metrics/live.ts";
+import { readLiveTopics, readWatchedGroups } from "../../db/insight/watched-groups.ts";
 import { type Activity, binDuration } from "../../domain/activity.ts";
 import type { Committed } from "../engine/deliveries/committed.ts";
 import type { QueueContext } from "../engine/engine.ts";

@@ -1,4 +1,4 @@
-import { readLiveTopics } from "../../db/metrics/live.ts";
+import { readLiveTopics } from "../../db/insight/watched-groups.ts";
 import type { Ground } from "../ground/ground.ts";
 import type { Counters } from "./counters.ts";
 

@@ -50,8 +50,11 @@ function among(column: Sql, names: readonly string[] | null | undefined): Sql {
 const HAS_EXCHANGE = sql`JSON_EXTRACT(queue, '$.rules.deadLetter.exchange') IS NOT NULL`;
 const noneIn = (table: string): Sql =>
   sql`(SELECT 1 FROM ${trusted(table)} WHERE group_id = topic_groups.id LIMIT 1) IS NULL`;
+const OLDEST_PRIORITIZED_EXPIRES = sql`COALESCE((SELECT expires_at IS NOT NULL FROM prioritized FORCE INDEX (PRIMARY)
+  WHERE group_id = topic_groups.id LIMIT 1), TRUE)`;
 /** A delivery with an expiry is never among the fresh ones. */
-const DELAYS = sql`${HAS_EXCHANGE} AND ${noneIn("consumers")} AND ${noneIn("fresh")} AND ${noneIn("fresh_runs")}`;
+const DELAYS = sql`${HAS_EXCHANGE} AND ${noneIn("consumers")} AND ${noneIn("fresh")} AND ${noneIn("fresh_runs")}
+  AND ${OLDEST_PRIORITIZED_EXPIRES}`;
 
 async function readWhere(db: Queryable, condition: Sql): Promise<WatchedGroup[]> {
   const rows = await readPages<WatchedGroup>(
@@ -97,10 +100,13 @@ export function readGroupsWithWork(
 }
 
 /** The live topics among these, or all of them. */
+export function readLiveTopics(
+  db: Queryable,
+  names: readonly string[] | null,
+): Promise<{ id: number; name: string }[]> {
+  return readPages(db, sql`SELECT id, name FROM topics WHERE live = 1 ${among(sql`name`, names)}`);
+}
+
 export async function readTopicNames(db: Queryable, names: readonly string[] | null): Promise<string[]> {
-  const rows = await readPages<{ id: number; name: string }>(
-    db,
-    sql`SELECT id, name FROM topics WHERE live = 1 ${among(sql`name`, names)}`,
-  );
-  return rows.map(({ name }) => name);
+  return (await readLiveTopics(db, names)).map(({ name }) => name);
 }
