@@ -61,7 +61,10 @@ export function rollUp(ground: Ground): Promise<boolean> {
   });
 }
 
-/** Folds what has been committed so far, so that a reader sees its own last ack. If that fails, it reads what is there. */
+/**
+ * Folds what has been committed so far, so that a reader sees its own last ack. If that fails, or another fold has the
+ * lock, it reads what is there.
+ */
 export async function catchUp({ upkeep }: Ground): Promise<void> {
   await upkeep.catchUp(LEDGER_TASK);
   await upkeep.catchUp(CHARTS_TASK);

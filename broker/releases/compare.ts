@@ -69,7 +69,7 @@ async function readNewErrors(
     [...byEnd].map(async ([to, some]) => {
       const ids = some.map(({ groupId }) => groupId);
       const rows = await readTopErrors(db, ids, { step, from: floorTo(at, step), to }, MOST_NEW_ERRORS, at);
-      return rows.filter(({ firstSeenAt, failures }) => firstSeenAt < to && failures > 0);
+      return rows.filter(({ firstSeenAt }) => firstSeenAt < to);
     }),
   );
   return found.flat();

@@ -62,7 +62,7 @@ async function readJudging(db: Queryable, release: ReleaseRow, now: number): Pro
   };
 }
 
-/** A release may retire a group, so a deleted one is forgotten, unless it had regressed or was failing. */
+/** A release may retire a group, so a deleted one that was in doubt is forgotten, unless it was failing. */
 async function readRetiredGroupIds(db: Queryable, release: ReleaseRow): Promise<number[]> {
   const doubtful = (await readFindings(db, [release.id], "doubtful")).filter(({ deleted }) => deleted);
   if (doubtful.length === 0) return [];

@@ -1,7 +1,8 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { isBodyField } from "../../../contract/fields.ts";
 import type { Condition, Trait } from "../../../contract/look/traits.ts";
-import { Columns, type Outcomes } from "./columns.ts";
+import { chanceOfRise } from "../../judging/statistics.ts";
+import { Columns } from "./columns.ts";
 import { candidatesOf, LEAST_FAILURES } from "./conditions.ts";
 import type { SampledMessage } from "./sample.ts";
 
@@ -31,20 +32,6 @@ interface Finding {
   failures: number[];
   succeeded: number;
   difference: number;
-}
-
-/** Fisher's exact test, one-sided: the chance that this many or more of `total` messages that meet a condition are failures. */
-function fisherTest({ failed, succeeded }: Outcomes): (failures: number, total: number) => number {
-  const logFactorials = [0];
-  for (let n = 1; n <= failed + succeeded; n++) logFactorials.push((logFactorials[n - 1] ?? 0) + Math.log(n));
-  const logChoose = (n: number, k: number): number =>
-    (logFactorials[n] ?? 0) - (logFactorials[k] ?? 0) - (logFactorials[n - k] ?? 0);
-  return (failures, total) => {
-    let chance = 0;
-    for (let k = failures; k <= Math.min(failed, total); k++)
-      chance += Math.exp(logChoose(failed, k) + logChoose(succeeded, total - k) - logChoose(failed + succeeded, total));
-    return chance;
-  };
 }
 
 /** Lets the node serve its queue between pieces of the work. */
@@ -90,7 +77,6 @@ export async function findTraits(sample: readonly SampledMessage[]): Promise<Tra
   const columns = new Columns();
   await inPieces(sample.entries(), ([owner, message]) => columns.add(owner, message));
   const fields = [...columns.byField].filter(([, { owners }]) => owners.length >= LEAST_FAILURES);
-  const chanceOf = fisherTest(outcomes);
   const kindsTried = fields.length * Object.keys(PENALTY).length;
   const findings: Finding[] = [];
   await inPieces(fields, ([field, column]) => {
@@ -101,7 +87,11 @@ export async function findTraits(sample: readonly SampledMessage[]): Promise<Tra
       const succeeded = owners.length - failures.length;
       const difference = failures.length / failed - succeeded / outcomes.succeeded;
       if (failures.length < LEAST_FAILURES || difference < LEAST_DIFFERENCE) continue;
-      if (chanceOf(failures.length, owners.length) * pickedFrom * kindsTried < FALSE_ALARM)
+      const chance = chanceOfRise(
+        { hits: succeeded, trials: outcomes.succeeded },
+        { hits: failures.length, trials: failed },
+      );
+      if (chance * pickedFrom * kindsTried < FALSE_ALARM)
         findings.push({ field, condition, failures, succeeded, difference });
     }
   });
