@@ -11,17 +11,17 @@ function withPriority({ headers: { tenant = "" } }: Fields): object {
   return { fairKey: tenant, priority: tenant.startsWith("tenant-0") ? 5 : 1 };
 }
 
-const VARIANTS: Record<string, [name: string, atLeast: number, options: HttpOptions]> = {
-  apart: ["Acks in requests of their own", 0.8, { acksApart: true }],
-  order: ["Each with its own order key", 0.5, { fields: ({ key }) => ({ orderKey: key }) }],
-  dedup: ["Each with a dedup key", 0.75, { fields: ({ key }) => ({ dedupKey: key }) }],
-  priority: ["Each with a priority and a fair key", 0.5, { fields: withPriority }],
-  failing: [
+const VARIANTS: [name: string, atLeast: number, options: HttpOptions][] = [
+  ["Acks in requests of their own", 0.8, { acksApart: true }],
+  ["Each with its own order key", 0.5, { fields: ({ key }) => ({ orderKey: key }) }],
+  ["Each with a dedup key", 0.75, { fields: ({ key }) => ({ dedupKey: key }) }],
+  ["Each with a priority and a fair key", 0.5, { fields: withPriority }],
+  [
     "A fifth of attempts failing",
     0.6,
     { failing: 0.2, group: { maxRetries: 100, backoff: "fixed", retryDelayMs: 50 } },
   ],
-};
+];
 
 /** Batches whose messages use a feature, against plain ones on the same broker. */
 export function features(bench: Bench): Promise<void> {
@@ -31,12 +31,11 @@ export function features(bench: Bench): Promise<void> {
       workload: SHAPES.batch,
       tracker,
     });
-    const variants = Object.values(VARIANTS);
     const [plain = [], ...others] = await bench.ratesInTurns(
-      [{}, ...variants.map(([, , options]) => options)].map(entrant),
+      [{}, ...VARIANTS.map(([, , options]) => options)].map(entrant),
     );
     bench.report.add("features", "Plain", plain, "messages/s");
-    for (const [index, [name, atLeast]] of variants.entries())
+    for (const [index, [name, atLeast]] of VARIANTS.entries())
       bench.compare("features", `${name}, against plain`, others[index] ?? [], plain, { atLeast });
   });
 }

@@ -11,7 +11,7 @@ const IDLE_POLLS = 1000;
 export function groups(bench: Bench): Promise<void> {
   return bench.withGlass("groups", async (glass, tracker) => {
     const stopPolls = await idlePolls(glass.address, IDLE_POLLS, (error) => tracker.fail(error));
-    const open = overHttp(glass.address, { topics: GROUPS });
+    const open = glass.watched(overHttp(glass.address, { topics: GROUPS }));
     const workload = { ...SHAPES.batch, name: "spread", consumers: 1 };
     const name = "Over 200 groups, with 1,000 more polls idle";
     await bench.againstEmpty("groups", name, { open, workload, tracker }, { atLeast: 0.6 }).finally(stopPolls);

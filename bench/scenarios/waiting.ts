@@ -69,7 +69,7 @@ export function delay(bench: Bench): Promise<void> {
         for (const body of bodies) lateness.push(Date.now() - (dueAt.get(numberOf(body)) ?? Number.NaN));
         return trial.handle(bodies);
       };
-      return overHttp(glass.address, { fields })({ ...trial, handle });
+      return glass.watched(overHttp(glass.address, { fields }))({ ...trial, handle });
     };
     await bench.inTurns([{ open, workload: SHAPES.latency, tracker }]);
     const measured = rounds.slice(-bench.settings.rounds);

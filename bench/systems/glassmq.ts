@@ -103,19 +103,18 @@ export class Glass implements System {
   }
 
   /** Starts another node on the same database. */
-  async addNode(): Promise<Address & { pid: number }> {
+  async addNode(): Promise<Address> {
     const node = await serve(this.database, this.settings);
     this.others.push(node);
     return node.process;
   }
 
   /** Runs something with the broker stopped, such as writes that go around it. */
-  async offline<Result>(work: () => Promise<Result>): Promise<Result> {
+  async offline(work: () => Promise<unknown>): Promise<void> {
     this.api.close();
     await this.node.process.stop();
-    const result = await work();
+    await work();
     this.node = await serve(this.database, this.settings, this.node);
-    return result;
   }
 
   /** Resident megabytes, now or at their peak. Linux only; NaN elsewhere. */
@@ -143,7 +142,10 @@ export class Glass implements System {
   }
 }
 
-/** One client with its default settings, for the producers and the consumers. */
+/**
+ * One client with its default settings, for the producers and the consumers. It does not say when an ack is answered, so
+ * a message counts once it is handled. Closing would be too late: that waits for an empty pull.
+ */
 export function throughClient(address: Address): Open {
   return async (trial) => {
     const client = new GlassMQ(address);
@@ -159,8 +161,6 @@ export function throughClient(address: Address): Open {
       publish: ([body = ""]: string[]): Promise<unknown> => client.publish(trial.name, fieldsOf(body)),
       async close(): Promise<void> {
         await client.close();
-        // The client does not say when an ack is answered, so the clock stops once it has flushed them all.
-        trial.acked(0);
         if (subscriptions.some(({ counts }) => counts.failed > 0)) trial.fail(new Error("A handler failed"));
       },
     };
