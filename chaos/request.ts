@@ -13,13 +13,12 @@ export interface RequestOptions {
   body?: string | Buffer;
   headers?: Record<string, string>;
   timeoutMs: number;
-  signal?: AbortSignal;
 }
 
 const agent = new http.Agent({ keepAlive: true, maxFreeSockets: 4096 });
 
 /** One request as the admin. It never throws, and costs a fraction of `fetch`, which would starve the brokers of CPU. */
-export function request(url: string, { method, body, headers, timeoutMs, signal }: RequestOptions): Promise<Reply> {
+export function request(url: string, { method, body, headers, timeoutMs }: RequestOptions): Promise<Reply> {
   return new Promise((resolve) => {
     const fail = (error: NodeJS.ErrnoException): void => resolve({ status: 0, text: error.code ?? error.message });
     const outgoing = http.request(url, {
@@ -27,7 +26,6 @@ export function request(url: string, { method, body, headers, timeoutMs, signal 
       headers: { authorization: `Bearer ${TOKEN}`, ...headers },
       timeout: timeoutMs,
       agent,
-      signal,
     });
     outgoing.on("timeout", () => outgoing.destroy(new Error("timeout"))).on("error", fail);
     outgoing.on("response", (response) => {

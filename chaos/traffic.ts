@@ -77,8 +77,7 @@ export class Traffic {
         const { status, text } = await request(`${this.urls[0]}${TOPIC}/groups/${group}`, { timeoutMs: patienceMs });
         counts[group] = status === 200 ? JSON.parse(text).counts : {};
       }
-      // Counts may be 5 s old.
-      return !drained() || GROUPS.every((group) => counts[group]?.succeeded === this.ledger.confirmed.length);
+      return GROUPS.every((group) => counts[group]?.succeeded !== undefined);
     }, 6000);
     await this.abandon();
     return findViolations(this.ledger, counts);
