@@ -63,6 +63,21 @@ export async function selectLeases(db: Queryable, from: Sql): Promise<Lease[]> {
   });
 }
 
+/** The deliveries that these groups have leased, with message ids from `low` to `high`. */
+export async function readLeasedBetween(
+  db: Queryable,
+  groupIds: readonly number[],
+  low: number,
+  high: number,
+): Promise<Delivery[]> {
+  const leases = await selectLeases(
+    db,
+    sql`leases l WHERE group_id IN (${groupIds}) AND first_id <= ${high} AND last_id >= ${low}`,
+  );
+  const held = leases.flatMap((lease) => [...lease.deliveries.values()]);
+  return held.filter(({ messageId }) => messageId >= low && messageId <= high);
+}
+
 export async function lockLease(tx: Transaction, { groupId, id }: LeaseRef): Promise<Lease | undefined> {
   return (await selectLeases(tx, sql`leases l WHERE group_id = ${groupId} AND id = ${id} ${tx.forUpdate}`))[0];
 }

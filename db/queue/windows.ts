@@ -5,7 +5,7 @@ import type { Queryable } from "../session.ts";
 import { joined, type Sql, sql, trusted } from "../sql.ts";
 import type { DeliveryTable } from "./delivery-fields.ts";
 import { selectDeliveries } from "./delivery-rows.ts";
-import { selectLeases } from "./leases.ts";
+import { readLeasedBetween } from "./leases.ts";
 import { deliveryIn, LONGEST_RUN, RUN_TABLES, type RunTable, runsOf, selectRuns } from "./runs.ts";
 
 /** Message ids from `low` to `high`, both included. */
@@ -123,14 +123,7 @@ function runSource(table: RunTable, groupIds: number[], filter: DeliveryFilter):
 }
 
 function leaseSource(groupIds: number[]): DeliverySource {
-  return wholeSource(async (db, { low, high }) => {
-    const leases = await selectLeases(
-      db,
-      sql`leases l WHERE group_id IN (${groupIds}) AND first_id <= ${high} AND last_id >= ${low}`,
-    );
-    const held = leases.flatMap((lease) => [...lease.deliveries.values()]);
-    return held.filter(({ messageId }) => messageId >= low && messageId <= high);
-  });
+  return wholeSource((db, { low, high }) => readLeasedBetween(db, groupIds, low, high));
 }
 
 /** Few groups have a given error. One probe of each spares every window six index ranges in all the others. */
