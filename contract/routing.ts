@@ -1,7 +1,7 @@
 import type { Filter } from "./groups.ts";
 
 /** As in AMQP, the empty key has no words, so `#` matches it and `*` does not. */
-function wordsOf(key: string): string[] {
+export function wordsOf(key: string): string[] {
   return key === "" ? [] : key.split(".");
 }
 

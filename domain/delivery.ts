@@ -146,3 +146,9 @@ export type Due = Pick<Delivery, "dueAt" | "messageId">;
 export function byDue(a: Due, b: Due): number {
   return a.dueAt - b.dueAt || a.messageId - b.messageId;
 }
+
+/** A TTL counts from when a delivery is first due, so it moves along until the first lease. */
+export function moveDue(delivery: Delivery, dueAt: number): void {
+  if (delivery.expiresAt !== null && delivery.leaseCount === 0) delivery.expiresAt += dueAt - delivery.dueAt;
+  delivery.dueAt = dueAt;
+}

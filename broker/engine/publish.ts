@@ -55,20 +55,14 @@ export class Publisher {
     idempotency?: Idempotency,
   ): Promise<Published[]> {
     authorize(actor, "publish", topic);
-    const published = (await this.publishDrafts(topic, this.toDrafts(messages, actor.tokenId), idempotency)).map(
-      present,
-    );
+    const drafts = this.toDrafts(messages, actor.tokenId);
+    const published = (await this.commit(topic, { drafts, idempotency })).map(present);
     const duplicates = published.filter(({ duplicate }) => duplicate);
     if (duplicates.length > 0) await this.parts.db.snapshot((view) => describeDuplicates(view, duplicates));
     return published;
   }
 
-  /** The same for a caller that has checked the right to publish. */
-  publishDrafts(topicName: string, drafts: Draft[], idempotency?: Idempotency): Promise<PublishResult[]> {
-    return this.commit(topicName, { drafts, idempotency });
-  }
-
-  /** The same for messages that each have their own outcome; see `PublishRequest.independent`. */
+  /** Each message has its own outcome; see `PublishRequest.independent`. The caller has checked the right to publish. */
   publishEach(topicName: string, drafts: Draft[]): Promise<PublishResult[]> {
     return this.commit(topicName, { drafts, independent: true });
   }

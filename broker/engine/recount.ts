@@ -19,6 +19,9 @@ export interface Recount {
 /**
  * Checks a group's counts against its rows. Both are read in one snapshot, so traffic may go on. A repair adds the
  * difference, which stays right whatever has been counted since.
+ *
+ * The snapshot must begin after the lock is held, so it takes a second connection. That cannot drain the pool, because
+ * `glassmq doctor` has a pool of two to itself and checks one group at a time.
  */
 export function recountGroup(db: Database, groupId: number, repair: boolean, now: number): Promise<Recount> {
   return db.transaction(async (tx) => {

@@ -33,10 +33,11 @@ function toMessage({ topic, draft, delayed: held }: Routed, now: number): Stored
   return { id: 0, topicId: topic.id, publishedAt: now, key, fields, size, responseBytes, body };
 }
 
-/** An edited copy is meant for the groups that it names, so a stream's readers do not get it. */
+/** A copy that is edited, or sent back by a redrive, is meant for the groups that it names and not for a stream's readers. */
 function joinsStream({ topic, draft: { fields } }: Routed): boolean {
   if (topic.settings.stream === null || fields?.exchange !== undefined) return false;
-  return !(fields?.onlyGroups && fields.headers?.[ORIGIN_HEADERS.reason] === "edited");
+  if (!fields?.onlyGroups) return true;
+  return fields.headers?.[ORIGIN_HEADERS.reason] !== "edited" && fields.death?.reason !== "forwarded";
 }
 
 function addDelivery(
@@ -51,7 +52,7 @@ function addDelivery(
     ? { ...message, fields: { ...message.fields, deliverAt: (message.fields?.deliverAt ?? 0) - delayed.ms } }
     : message;
   const delivery = firstDelivery(group.id, group.settings.ttlMs, own, now);
-  t.useGroup(group);
+  t.useGroupUnlessKnown(group);
   if (group.queue) fitToQueue(t, group, delivery);
   if (overflows?.includes(group)) dieWaiting(t, delivery, "overflow", null);
   else {

@@ -31,7 +31,7 @@ export class Clock {
     return Math.round(Date.now() - performance.now() - this.offset);
   }
 
-  /** Lets tests and simulations skip ahead. */
+  /** Lets tests skip ahead. */
   advance(ms: number): void {
     this.advancedMs += ms;
   }

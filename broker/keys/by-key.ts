@@ -1,3 +1,4 @@
+import { Problem } from "../../contract/problem.ts";
 import { readGroups, readTopicsById } from "../../db/queue/catalog.ts";
 import { lockDeliveries, readDeliveries, WAITING_TABLES } from "../../db/queue/find-deliveries.ts";
 import { readMessageIdsByKey } from "../../db/queue/messages.ts";
@@ -9,7 +10,7 @@ import { type Delivery, type DeliveryRef, refKey } from "../../domain/delivery.t
 import type { MessageHead } from "../../domain/message.ts";
 import type { Transition } from "../engine/deliveries/transition.ts";
 import type { QueueContext } from "../engine/engine.ts";
-import { type Idempotency, idempotencyConflict, UsedKeys } from "../engine/messages/used-keys.ts";
+import { type Idempotency, UsedKeys } from "../engine/messages/used-keys.ts";
 
 const DELIVERIES_PER_STEP = 2000;
 
@@ -23,8 +24,8 @@ export interface KeyStep {
   deliveries: Delivery[];
 }
 
-/** Changes what it applies to. Returns the deliveries that it changed, and how many awaited messages. */
-export type KeyAction = (t: Transition, step: KeyStep) => Promise<{ changed: Delivery[]; awaited: number }>;
+/** Changes what it applies to. Returns the deliveries and the awaited messages that it changed. */
+export type KeyAction = (t: Transition, step: KeyStep) => Promise<{ changed: Delivery[]; awaited: MessageHead[] }>;
 
 export interface KeyCounts {
   changed: number;
@@ -63,6 +64,8 @@ async function takeStep(
   const awaited = messages.filter(
     ({ id, fields }) =>
       fields?.withdrawnBy === undefined &&
+      // No catch-up takes what an exchange has routed.
+      fields?.exchange === undefined &&
       (!topic.hadGroup || groups.some(({ backfill }) => backfill && id > backfill.afterId && id <= backfill.lastId)),
   );
   const refs = groups.flatMap(({ id: groupId }) => ids.map((messageId) => ({ groupId, messageId })));
@@ -73,8 +76,10 @@ async function takeStep(
     deliveries: await lockDeliveries(t.tx, refs, WAITING_TABLES),
   });
   const changed = new Set(done.changed.map(refKey));
+  // Until the first lasting group, a message counts for itself only if none of its deliveries does.
+  const counted = new Set(topic.hadGroup ? [] : done.changed.map(({ messageId }) => messageId));
   return {
-    changed: topic.hadGroup ? done.awaited + changed.size : Math.max(done.awaited, changed.size),
+    changed: changed.size + done.awaited.filter(({ id }) => !counted.has(id)).length,
     tooLate: await countTooLate(
       t,
       refs.filter((ref) => !changed.has(refKey(ref))),
@@ -97,9 +102,9 @@ export async function actOnKey(
     total = await engine.transact(async (t) => {
       const keys = new UsedKeys<KeyCounts>(t.tx, { encode: JSON.stringify, decode: JSON.parse });
       if (idempotency) await keys.lookUp([{ topicId: topic.id, kind: IDEMPOTENCY_KEY, key: idempotency.key }]);
-      const earlier = idempotency && keys.find(topic, IDEMPOTENCY_KEY, idempotency.key, t.now);
-      if (earlier && earlier.digest !== idempotency.digest) throw idempotencyConflict();
-      if (earlier) return earlier.answer;
+      const earlier = idempotency && keys.repeatAnswer(topic, idempotency, t.now);
+      if (earlier instanceof Problem) throw earlier;
+      if (earlier) return earlier;
       const step = await takeStep(t, topic.id, key, afterId, action);
       const sum = { changed: changed + step.changed, tooLate: tooLate + step.tooLate };
       if (idempotency && step.lastId === undefined)

@@ -58,7 +58,7 @@ export async function cancelByKey(
           messages.filter(({ id, fields }) => cancelled.has(id) || fields?.withdrawnBy !== undefined),
         );
       }
-      return { changed: waiting, awaited: awaited.length };
+      return { changed: waiting, awaited };
     },
   );
   return { cancelled: changed, tooLate };

@@ -1,25 +1,17 @@
-import { LIMITS } from "../../contract/limits.ts";
 import type { Reschedule } from "../../contract/messages.ts";
-import { Problem } from "../../contract/problem.ts";
 import { saveMessageFields } from "../../db/queue/topic-messages.ts";
-import type { Delivery } from "../../domain/delivery.ts";
+import { type Delivery, moveDue } from "../../domain/delivery.ts";
 import { type Actor, authorize } from "../access/actor.ts";
 import { requireTopic } from "../engine/catalog/lookup.ts";
 import type { Transition } from "../engine/deliveries/transition.ts";
 import type { QueueContext } from "../engine/engine.ts";
+import { checkDeliverAt } from "../engine/messages/draft.ts";
 import type { Idempotency } from "../engine/messages/used-keys.ts";
 import { actOnKey } from "./by-key.ts";
 
 function moveTo(t: Transition, before: Delivery, dueAt: number, now: number, by: string): void {
-  const after: Delivery = {
-    ...before,
-    dueAt,
-    changedAt: now,
-    leaseId: null,
-    state: dueAt > now ? "scheduled" : "pending",
-  };
-  // A TTL counts from when a delivery is first due.
-  if (after.expiresAt !== null && after.leaseCount === 0) after.expiresAt += dueAt - before.dueAt;
+  const after: Delivery = { ...before, changedAt: now, leaseId: null, state: dueAt > now ? "scheduled" : "pending" };
+  moveDue(after, dueAt);
   t.record(after, { event: "rescheduled", at: now, actor: by });
   if (after.state === "pending") t.mayOverflow(t.group(after.groupId));
   t.move(before, after);
@@ -35,8 +27,7 @@ export async function rescheduleByKey(
 ): Promise<{ rescheduled: number; tooLate: number }> {
   authorize(actor, ["publish", "operate"], topicName);
   const askedAt = deliverAt ?? queue.clock.now() + (delayMs ?? 0);
-  if (askedAt > queue.clock.now() + LIMITS.delayMs)
-    throw new Problem("limit_exceeded", '"deliverAt" is past the limit of 3,650 days from now.');
+  checkDeliverAt(askedAt, queue.clock.now());
   const topic = await requireTopic(queue, topicName);
   const { changed, tooLate } = await actOnKey(
     queue,
@@ -54,7 +45,7 @@ export async function rescheduleByKey(
       for (const message of messages)
         if (movedIds.has(message.id) && message.fields?.deliverAt !== undefined)
           saveMessageFields(t.tx, { ...message, fields: { ...message.fields, deliverAt: dueAt } });
-      return { changed: scheduled, awaited: stillAwaited.length };
+      return { changed: scheduled, awaited: stillAwaited };
     },
   );
   return { rescheduled: changed, tooLate };

@@ -1,4 +1,4 @@
-import type { MessageHead } from "../../domain/message.ts";
+import { type MessageHead, packFields } from "../../domain/message.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { sql, wanted } from "../sql.ts";
 import { MESSAGE_HEAD, type MessageHeadRow, messagesAt, toMessageHead } from "./messages.ts";
@@ -40,7 +40,7 @@ export function retainMessages(tx: Transaction, topicId: number, ids: readonly n
 }
 
 export function saveMessageFields(tx: Transaction, { id, fields }: MessageHead): void {
-  tx.defer(sql`UPDATE messages SET fields = ${JSON.stringify(fields)} WHERE id = ${id}`);
+  tx.defer(sql`UPDATE messages SET fields = ${fields && packFields(fields)} WHERE id = ${id}`);
 }
 
 export async function hasUnrouted(db: Queryable, topicId: number): Promise<boolean> {

@@ -9,7 +9,6 @@ const REPLIES = {
   RESOURCE_LOCKED: [405, "conflict"],
   PRECONDITION_FAILED: [406, "invalid_request"],
   FRAME_ERROR: [501, "invalid_request"],
-  SYNTAX_ERROR: [502, "invalid_request"],
   COMMAND_INVALID: [503, "invalid_request"],
   CHANNEL_ERROR: [504, "invalid_request"],
   UNEXPECTED_FRAME: [505, "invalid_request"],

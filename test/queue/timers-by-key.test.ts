@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
+import { lockDeliveries } from "../../db/queue/find-deliveries.ts";
 import { topicPath, unique } from "../support/broker.ts";
+import { otherSession } from "../support/other-session.ts";
 import { StoppedClock } from "../support/stopped-clock.ts";
 import { bodies, only, sharedBroker } from "./support.ts";
 
@@ -89,4 +91,59 @@ test("a duplicate says that its first message was cancelled or deleted, and canc
   await mq.post(`${topicPath(topic)}/cancel`, { key: "k", freeDedupKey: true });
   await mq.post(`/messages/${second.id}/delete`);
   expect(await publishOne(topic, timer)).toEqual({ id: second.id, duplicate: true, groups: 1, deleted: true });
+});
+
+test.each([
+  ["cancel", "messages"],
+  ["reschedule", "messages"],
+  ["messages", "cancel"],
+  ["messages", "reschedule"],
+])("the Idempotency-Key of a POST to %s is a conflict at %s", async (first, second) => {
+  const topic = await mq.topicWith();
+  const sent: Record<string, object> = {
+    messages: { data: "x" },
+    cancel: { key: "k" },
+    reschedule: { key: "k", delayMs: 1 },
+  };
+  const post = (verb: string) =>
+    mq.request("POST", `${topicPath(topic)}/${verb}`, sent[verb], { "idempotency-key": "same" });
+  expect((await post(first)).status).toBeLessThan(300);
+  expect(await post(second)).toMatchObject({ status: 409, body: { code: "idempotency_conflict" } });
+});
+
+test("a time too far ahead is refused with its field and rule", async () => {
+  const body = { key: "k", deliverAt: "9000-01-01T00:00:00Z" };
+  expect((await mq.request("POST", `${topicPath(await mq.topicWith())}/reschedule`, body)).body).toMatchObject({
+    field: "deliverAt",
+    rule: "too_far_ahead",
+  });
+});
+
+test.each([
+  ["into", 1000, "pending"],
+  ["out of", 0, "scheduled"],
+] as const)("a cancel finds a delivery that moves %s its sub-queue meanwhile", async (_, delayMs, state) => {
+  const topic = await mq.topicWith();
+  const [id] = await mq.publish(topic, { data: "x", key: "k", priority: 5, delayMs });
+  const { engine } = mq.broker;
+  const { group } = await engine.catalog.group(topic, "g");
+  const observer = await otherSession(mq.databaseUrl);
+  let cancelled: Promise<unknown> | undefined;
+  await engine.transact(async (t) => {
+    const [before] = await lockDeliveries(t.tx, [{ groupId: group.id, messageId: Number(id) }]);
+    cancelled = mq.post(`${topicPath(topic)}/cancel`, { key: "k" });
+    await observer.untilSomeoneWaits();
+    t.move(before!, { ...before!, state, changedAt: t.now + 1 });
+  });
+  expect(await cancelled).toEqual({ cancelled: 1, tooLate: 0 });
+  expect(await mq.counts(topic, "g")).toEqual(only({ cancelled: 1 }));
+});
+
+test("an operator's retry of a scheduled delivery kills nothing in a full group, and the next publish does", async () => {
+  const topic = await mq.topicWith({ maxLength: 1 });
+  const [, id] = await mq.publish(topic, { data: "old" }, { data: "timer", delayMs: 60_000 });
+  await mq.post(`/messages/${id}/retry`, {});
+  expect(await mq.counts(topic, "g")).toEqual(only({ pending: 2 }));
+  await mq.publish(topic, { data: "new" });
+  expect(await mq.counts(topic, "g")).toEqual(only({ pending: 1, dead: 2 }));
 });

@@ -1,9 +1,9 @@
 import { type Action, isWaiting } from "../../../contract/states.ts";
 import { readMessageHeads } from "../../../db/queue/messages.ts";
 import { deleteOutputs } from "../../../db/queue/outputs.ts";
-import type { Delivery } from "../../../domain/delivery.ts";
+import { type Delivery, moveDue } from "../../../domain/delivery.ts";
 import type { MessageHead } from "../../../domain/message.ts";
-import { expiryOf, fitToQueue } from "./first-delivery.ts";
+import { fitToQueue, takeTerms } from "./first-delivery.ts";
 import { findReturns } from "./returns.ts";
 import { implicitEvents } from "./timeline.ts";
 import type { Transition } from "./transition.ts";
@@ -18,10 +18,8 @@ export interface ActionOptions {
 const EVENT_OF = { retry: "retried", redrive: "redriven", cancel: "cancelled", restore: "restored" } as const;
 
 function retry(after: Delivery, now: number): void {
-  const neverDue = after.leaseCount === 0 && after.dueAt > now;
-  if (neverDue && after.expiresAt !== null) after.expiresAt -= after.dueAt - now;
   after.state = "pending";
-  after.dueAt = Math.min(after.dueAt, now);
+  moveDue(after, Math.min(after.dueAt, now));
 }
 
 function redrive(t: Transition, after: Delivery, message: MessageHead): void {
@@ -32,12 +30,8 @@ function redrive(t: Transition, after: Delivery, message: MessageHead): void {
   after.dueAt = now;
   after.failures = after.lostLeases = 0;
   after.deadReason = null;
-  after.expiresAt = expiryOf(now, group.settings.ttlMs, message);
   after.responseBytes = message.responseBytes;
-  after.maxRetries = message.fields?.maxRetries ?? null;
-  after.orderKey = message.fields?.orderKey ?? null;
-  after.priority = message.fields?.priority ?? 0;
-  after.fairKey = message.fields?.fairKey ?? "";
+  takeTerms(after, group.settings.ttlMs, message);
   if (group.queue) fitToQueue(t, group, after);
 }
 

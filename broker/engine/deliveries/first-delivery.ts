@@ -8,9 +8,19 @@ import type { Transition } from "./transition.ts";
 const SHORTEST_TTL_WITH_CONSUMER_MS = 200;
 
 /** The shorter TTL wins. */
-export function expiryOf(dueAt: number, groupTtlMs: number | null, { fields }: MessageHead): number | null {
+function expiryOf(dueAt: number, groupTtlMs: number | null, { fields }: MessageHead): number | null {
   const ttlMs = Math.min(groupTtlMs ?? Number.POSITIVE_INFINITY, fields?.ttlMs ?? Number.POSITIVE_INFINITY);
   return Number.isFinite(ttlMs) ? dueAt + ttlMs : null;
+}
+
+/** Gives a delivery that begins, or begins again, what its message asks for. The TTL counts from its `dueAt`. */
+export function takeTerms(delivery: Delivery, groupTtlMs: number | null, message: MessageHead): void {
+  const { fields } = message;
+  delivery.expiresAt = expiryOf(delivery.dueAt, groupTtlMs, message);
+  delivery.maxRetries = fields?.maxRetries ?? null;
+  delivery.orderKey = fields?.orderKey ?? null;
+  delivery.priority = fields?.priority ?? 0;
+  delivery.fairKey = fields?.fairKey ?? "";
 }
 
 /** A group's delivery of a message, as it begins. */
@@ -19,11 +29,7 @@ export function firstDelivery(groupId: number, groupTtlMs: number | null, messag
   const delivery = newDelivery(groupId, id, fields?.deliverAt ?? publishedAt, responseBytes);
   delivery.changedAt = publishedAt;
   if (fields?.deliverAt !== undefined && fields.deliverAt > now) delivery.state = "scheduled";
-  delivery.expiresAt = expiryOf(delivery.dueAt, groupTtlMs, message);
-  delivery.maxRetries = fields?.maxRetries ?? null;
-  delivery.orderKey = fields?.orderKey ?? null;
-  delivery.priority = fields?.priority ?? 0;
-  delivery.fairKey = fields?.fairKey ?? "";
+  takeTerms(delivery, groupTtlMs, message);
   return delivery;
 }
 

@@ -106,6 +106,11 @@ export class Transition {
     this.groups.set(group.id, group);
   }
 
+  /** For a cached group, which lacks what this transaction has changed, such as a pause. */
+  useGroupUnlessKnown(group: StoredGroup): void {
+    if (!this.groups.has(group.id)) this.useGroup(group);
+  }
+
   async loadGroupsOf(refs: readonly { groupId: number }[]): Promise<void> {
     const missing = new Set<number>();
     for (const { groupId } of refs) if (!this.groups.has(groupId)) missing.add(groupId);
@@ -119,7 +124,7 @@ export class Transition {
     return group;
   }
 
-  /** Notes that deliveries have become pending for the first time, which may push the oldest out. */
+  /** Notes that the group has more pending deliveries, which may push its oldest out. */
   mayOverflow(group: StoredGroup): void {
     if (group.settings.overflow === "dead-letter" && isBounded(group)) this.overflowing.set(group.id, group);
   }

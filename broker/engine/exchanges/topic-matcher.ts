@@ -1,3 +1,4 @@
+import { wordsOf } from "../../../contract/routing.ts";
 import type { Binding } from "../../../domain/amqp/exchange.ts";
 import type { Address, Matcher } from "./matcher.ts";
 
@@ -12,11 +13,6 @@ interface PatternNode {
 
 function newNode(word: string, parent?: PatternNode): PatternNode {
   return { word, parent, children: new Map(), bindings: new Set() };
-}
-
-/** The empty key has no words, so `#` matches it and `*` does not. */
-function wordsOf(key: string): string[] {
-  return key === "" ? [] : key.split(".");
 }
 
 /** Adds a node, and each `#` after it, since that may stand for no word. */

@@ -10,7 +10,7 @@ import { exchangeFault } from "./exchange-routing.ts";
 import { PUBLISH_RESULTS, type PublishResult } from "./publish-results.ts";
 import { type Room, readRoom, rejectsWhenFull, takeRoom, takeRoomWhereFree } from "./room.ts";
 import { type Routed, route } from "./routing.ts";
-import { type Idempotency, idempotencyConflict, UsedKeys } from "./used-keys.ts";
+import { type Idempotency, UsedKeys } from "./used-keys.ts";
 
 /** Messages that are stored together or not at all, unless they are `independent`. */
 export interface PublishRequest {
@@ -89,8 +89,7 @@ function dedupKeysOf({ topic, drafts }: PublishRequest): PublishKeyRef[] {
 }
 
 function earlierAnswer({ topic, idempotency }: PublishRequest, keys: Keys, now: number): PublishAnswer | undefined {
-  const earlier = idempotency && keys.find(topic, IDEMPOTENCY_KEY, idempotency.key, now);
-  return earlier && (earlier.digest === idempotency.digest ? earlier.answer : idempotencyConflict());
+  return idempotency && keys.repeatAnswer(topic, idempotency, now);
 }
 
 function admitNew(
@@ -105,7 +104,7 @@ function admitNew(
   const firstUses = new Map<string, PublishResult>();
   const results = routed.map((one): PublishResult => {
     const dedupKey = one.draft.fields?.dedupKey;
-    const first = dedupKey && (firstUses.get(dedupKey) ?? keys.find(topic, DEDUP_KEY, dedupKey, now)?.answer[0]);
+    const first = dedupKey && (firstUses.get(dedupKey) ?? keys.firstAnswer(topic, dedupKey, now)?.[0]);
     if (first) return { placed: first.placed, duplicate: true };
     const result = { placed: one.placed, duplicate: false };
     originals.push(one);
@@ -121,8 +120,11 @@ function admitNew(
 }
 
 function admitEach(routed: Routed[], room: Room, now: number, accepted: Routed[]): PublishAnswer {
-  for (const one of routed) if (takeRoomWhereFree(room, one, now)) accepted.push(one);
-  return routed.map(({ placed }) => ({ placed, duplicate: false }));
+  return routed.map((asked) => {
+    const one = takeRoomWhereFree(room, asked, now);
+    if (!one.placed.refused || one.groups.length > 0 || one.streams?.length) accepted.push(one);
+    return { placed: one.placed, duplicate: false };
+  });
 }
 
 /**

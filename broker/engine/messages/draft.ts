@@ -32,6 +32,16 @@ export function dueAtOf({ delayMs, fields }: Draft, now: number): number {
   return Math.max(now, fields?.deliverAt ?? now + (delayMs ?? 0));
 }
 
+/** `prefix` leads to the field in the request. */
+export function checkDeliverAt(deliverAt: number, now: number, prefix = ""): void {
+  if (deliverAt <= now + LIMITS.delayMs) return;
+  const field = `${prefix}deliverAt`;
+  throw new Problem("limit_exceeded", `"${field}" is past the limit of 3,650 days from now.`, {
+    field,
+    rule: "too_far_ahead",
+  });
+}
+
 /** Takes either alphabet, with or without padding and line breaks. Buffer alone would skip what it does not know. */
 function decodeBase64(encoded: string, field: string): Buffer {
   const digits = encoded.replace(/\s+/g, "").replace(/={1,2}$/, "");
@@ -82,7 +92,6 @@ function addProperties(draft: Draft, texts: AmqpProperties, field: string): void
 }
 
 export function toDrafts(messages: readonly NewMessage[], { maxBodyBytes, now, publisherId }: Publishing): Draft[] {
-  const latest = now + LIMITS.delayMs;
   const field = (index: number): string => (messages.length > 1 ? `messages[${index}].` : "");
   return messages.map((message, index) => {
     const body = message.dataBase64 == null ? String(message.data) : decodeBase64(message.dataBase64, field(index));
@@ -95,12 +104,7 @@ export function toDrafts(messages: readonly NewMessage[], { maxBodyBytes, now, p
         { field: name, rule: "max_bytes", max: maxBodyBytes },
       );
     }
-    if ((message.deliverAt ?? 0) > latest) {
-      throw new Problem("limit_exceeded", `"${field(index)}deliverAt" is past the limit of 3,650 days from now.`, {
-        field: `${field(index)}deliverAt`,
-        rule: "too_far_ahead",
-      });
-    }
+    if (message.deliverAt != null) checkDeliverAt(message.deliverAt, now, field(index));
     const delayMs =
       message.delayLevel == null ? (message.delayMs ?? undefined) : DELAY_LEVELS_MS[message.delayLevel - 1];
     const draft = { body, size, key: message.key ?? null, fields: fieldsOf(message), delayMs, publisherId };

@@ -73,13 +73,14 @@ export function takeRoom(room: Room, routed: readonly Routed[], now: number): Pr
   return undefined;
 }
 
-/** Takes room in each group that has some, and leaves the others out. Returns whether any group is left. */
-export function takeRoomWhereFree(room: Room, one: Routed, now: number): boolean {
+/**
+ * Takes room in each group that has some, and returns the message without the others. `one` stays as it is, since the
+ * transaction may run again.
+ */
+export function takeRoomWhereFree(room: Room, one: Routed, now: number): Routed {
   const full = room.size > 0 ? one.groups.filter((group) => !takeSpace(room, group, one, now)) : [];
-  if (full.length === 0) return true;
+  if (full.length === 0) return one;
   const overflows = full.filter(({ queue }) => queue?.rules.deadLettersRefused && queue.rules.deadLetter);
-  one.placed.refused = true;
-  one.overflows = overflows;
-  one.groups = one.groups.filter((group) => !full.includes(group) || overflows.includes(group));
-  return one.groups.length > 0 || Boolean(one.streams?.length);
+  const groups = one.groups.filter((group) => !full.includes(group) || overflows.includes(group));
+  return { ...one, groups, overflows, placed: { id: 0, groups: 0, refused: true } };
 }

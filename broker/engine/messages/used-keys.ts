@@ -4,6 +4,7 @@ import { Problem } from "../../../contract/problem.ts";
 import {
   DEDUP_KEY,
   deletePublishKeys,
+  IDEMPOTENCY_KEY,
   insertPublishKeys,
   type PublishKeyRef,
   type PublishKeyRow,
@@ -25,7 +26,7 @@ export function idempotencyOf(key: string, request: string): Idempotency {
   return { key, digest: createHash("sha256").update(request).digest("base64") };
 }
 
-export function idempotencyConflict(): Problem {
+function idempotencyConflict(): Problem {
   const detail = "This Idempotency-Key was used with a different body. Use a new key for a new request.";
   return new Problem("idempotency_conflict", detail);
 }
@@ -67,13 +68,21 @@ export class UsedKeys<Answer> {
     return rows;
   }
 
-  /** The key's first use, if that is still within its window. */
-  find(topic: StoredTopic, kind: PublishKeyRef["kind"], key: string, now: number): Use<Answer> | undefined {
-    const name = nameOf({ topicId: topic.id, kind, key });
-    const row = this.stored.get(name);
-    const windowMs = kind === DEDUP_KEY ? topic.settings.dedupWindowMs : LIMITS.idempotencyWindowMs;
-    if (row?.answer == null || row.usedAt + windowMs <= now) return this.added.get(name);
-    return { digest: row.digest, answer: this.format.decode(row.answer) };
+  /** The answer for the first message with this dedup key, if that is still within its window. */
+  firstAnswer(topic: StoredTopic, key: string, now: number): Answer | undefined {
+    const name = nameOf({ topicId: topic.id, kind: DEDUP_KEY, key });
+    const row = this.usedAfter(name, now - topic.settings.dedupWindowMs);
+    return row ? this.format.decode(row.answer) : this.added.get(name)?.answer;
+  }
+
+  /** What a request gets if its key is used: the first answer, or a conflict if that was for another request. */
+  repeatAnswer(topic: StoredTopic, { key, digest }: Idempotency, now: number): Answer | Problem | undefined {
+    const name = nameOf({ topicId: topic.id, kind: IDEMPOTENCY_KEY, key });
+    const row = this.usedAfter(name, now - LIMITS.idempotencyWindowMs);
+    // Another route stores its answer in another format, so the digest is compared first.
+    if (row) return row.digest === digest ? this.format.decode(row.answer) : idempotencyConflict();
+    const added = this.added.get(name);
+    return added && (added.digest === digest ? added.answer : idempotencyConflict());
   }
 
   add(
@@ -103,5 +112,10 @@ export class UsedKeys<Answer> {
       answer: this.format.encode(answer),
     }));
     insertPublishKeys(this.tx, rows);
+  }
+
+  private usedAfter(name: string, since: number): Use<string> | undefined {
+    const row = this.stored.get(name);
+    return row?.answer == null || row.usedAt <= since ? undefined : { digest: row.digest, answer: row.answer };
   }
 }

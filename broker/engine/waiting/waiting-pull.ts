@@ -49,7 +49,7 @@ export class WaitingPull implements Waiter {
     else this.finish([]);
   }
 
-  /** Its caller has gone, or wants other terms. A claim that is under way may still grant it deliveries. */
+  /** Its caller has gone. A claim that is under way may still grant it deliveries. */
   abandon(): void {
     this.needsLook = false;
     this.stopWaiting();
