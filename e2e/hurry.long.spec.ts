@@ -2,7 +2,7 @@ import { mockHook } from "../test/alerts/mock-hook.ts";
 import { eventually, groupPath, httpApi } from "../test/support/broker.ts";
 import { button, field, tab } from "./support/controls.ts";
 import { expect, expectAccessible, signIn, test } from "./support/fixtures.ts";
-import { clickTwice, countWrites, loseNextAnswer } from "./support/hurry.ts";
+import { asksBeforeReload, clickTwice, countWrites, holdWrites, loseNextAnswer } from "./support/hurry.ts";
 import { deadLetters, orders } from "./support/traffic.ts";
 
 test("a second tap does not undo the first, nor run a schedule again", async ({ page, api }) => {
@@ -59,6 +59,8 @@ test("a new token's secret outlives a lost answer, a stray click, Escape and the
   await page.keyboard.press("Escape");
   await page.evaluate(() => history.go(-2));
   await expect(page).toHaveURL("/");
+  await expect(dialog).toBeHidden();
+  expect(await asksBeforeReload(page)).toBe(true);
   await page.evaluate(() => history.go(2));
   await expect(dialog).toContainText(secret);
   await button(dialog, "Close").click();
@@ -117,6 +119,59 @@ test("typed work outlives a change of tab and the end of the session", async ({ 
   await button(page, "Publish").click();
   await expect(page.getByText(/Published message \d+/)).toBeVisible();
   expect(await api.pull("orders", "stock")).toMatchObject([{ data: '"typed"' }]);
+});
+
+for (const [form, label] of Object.entries({ settings: "Owner", publish: "Body", routing: "Routing key" })) {
+  test(`what is typed in the ${form} form is guarded from another tab and page`, async ({ page, api, context }) => {
+    await api.putGroup("orders", "stock");
+    await page.goto(`/topics/orders?tab=${form}`);
+    await field(page, label).waitFor();
+    expect(await asksBeforeReload(page)).toBe(false);
+    await field(page, label).fill("typed");
+    await page.getByRole("tab").first().click();
+    await expect(field(page, label)).toBeHidden();
+    expect(await asksBeforeReload(page)).toBe(true);
+
+    await page.getByRole("navigation", { name: "Main" }).getByRole("link", { name: "Dead letters" }).click();
+    await expect(page.getByText("No dead letters")).toBeVisible();
+    expect(await asksBeforeReload(page)).toBe(true);
+    await context.clearCookies();
+    await expect(page.getByRole("link", { name: "Sign in again in a new tab" }).first()).toBeVisible();
+    await expect(page).toHaveURL("/dead-letters");
+  });
+}
+
+test("the browser asks about a message until it is published, and again about the next", async ({ page, api }) => {
+  await api.putGroup("orders", "stock");
+  await page.goto("/topics/orders?tab=publish");
+  await field(page, "Body").fill("1");
+  await button(page, "Publish").click();
+  await expect(page.getByText(/Published message \d+/)).toBeVisible();
+  expect(await asksBeforeReload(page)).toBe(false);
+
+  await page.getByRole("navigation", { name: "Main" }).getByRole("link", { name: "Dead letters" }).click();
+  await page.getByRole("heading", { name: "Dead letters", level: 1 }).waitFor();
+  await page.goBack();
+  await expect(field(page, "Body")).toHaveValue("1");
+  expect(await asksBeforeReload(page)).toBe(false);
+  await button(page, "Publish").click();
+  await expect(page.getByText(/Published message \d+/)).toBeVisible();
+  await field(page, "Body").fill("2");
+  expect(await asksBeforeReload(page)).toBe(true);
+});
+
+test("a save that is answered while its tab is hidden leaves nothing to ask about", async ({ page, api }) => {
+  await api.putGroup("orders", "stock");
+  await page.goto("/topics/orders?tab=settings");
+  await field(page, "Owner").fill("Finance");
+  const release = await holdWrites(page);
+  await button(page, "Save").click();
+  await page.getByRole("tab").first().click();
+  await expect(field(page, "Owner")).toBeHidden();
+  expect(await asksBeforeReload(page)).toBe(true);
+  release();
+  await expect.poll(() => asksBeforeReload(page)).toBe(false);
+  expect(await api.get("/topics/orders")).toMatchObject({ owner: "Finance" });
 });
 
 test("a list that does not refresh by itself follows a bulk action to its end", async ({ page, api }) => {

@@ -1,7 +1,6 @@
 import clsx from "clsx";
 import { type ReactNode, useId } from "react";
 import { useTranslations } from "use-intl";
-import { useUnsavedWork } from "../data/unsaved-work.ts";
 import type { configure } from "../text/areas/configure.ts";
 import { Button } from "../ui/button.tsx";
 import { FailureNotice } from "../ui/failure.tsx";
@@ -90,7 +89,6 @@ export function SettingsPanel({ settings, risks, readOnly, children }: SettingsP
   const t = useTranslations();
   const { draft, busy, error } = settings;
   const question = useRiskQuestion(risks, "save");
-  useUnsavedWork(draft.edited);
   const submit = (): void => {
     const save = settings.check();
     if (save) question.askBefore(save);

@@ -98,7 +98,7 @@ function Settings({ group, reload }: { group: Group; reload(): Promise<unknown> 
           kind="group"
           name={group.name}
           counts={group.counts}
-          remove={(force) => remove.mutateAsync({ params, query: { force } })}
+          remove={(force) => remove.mutateAsync({ params, query: { force } }).then(draft.reset)}
           next={links.topic(group.topic)}
         />
       )}

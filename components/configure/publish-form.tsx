@@ -3,7 +3,6 @@ import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import { DELAY_LEVELS_MS, LIMITS } from "@/contract/limits.ts";
 import type { NewMessageInput, Published } from "@/contract/messages.ts";
-import { useUnsavedWork } from "../data/unsaved-work.ts";
 import { useWrite } from "../data/use-write.tsx";
 import { Button } from "../ui/button.tsx";
 import { messageLink } from "../ui/message-link.tsx";
@@ -71,10 +70,10 @@ export function PublishForm({ topic }: { topic: string }): ReactNode {
       ...readBody(reader, (reason) => t("notJson", { reason })),
       ...readOptions(reader),
     }));
-    if (body) publish.mutate({ params: { topic }, body });
+    // The form shows a refusal as `error`.
+    if (body) publish.mutateAsync({ params: { topic }, body }).then(draft.markSent, () => {});
   };
   const [published] = publish.data?.messages ?? [];
-  useUnsavedWork(draft.edited && !published);
   const when = draft.text("when");
   const isJson = draft.text("format") === "json";
   return (

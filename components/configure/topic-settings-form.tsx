@@ -135,7 +135,7 @@ function Settings({ topic, reload }: { topic: Topic; reload(): Promise<unknown> 
               ? { count: unread.deliveries.length, more: unread.nextCursor !== null }
               : undefined
           }
-          remove={(force) => remove.mutateAsync({ params, query: { force } })}
+          remove={(force) => remove.mutateAsync({ params, query: { force } }).then(draft.reset)}
           next={links.overview()}
         />
       )}

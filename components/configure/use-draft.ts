@@ -30,12 +30,19 @@ export interface Draft {
   reset(): void;
   /** Drops the edits as they stood when this draft was rendered, and keeps what has been typed since. */
   forgetEdits(): void;
+  /** The edits stay in the form, but no longer count as unsaved, unless more has been typed since it was rendered. */
+  markSent(): void;
   /** Returns nothing, and marks the fields at fault, if one cannot be read. */
   read<Value>(build: (reader: Reader) => Value): Value | undefined;
   /** The same, less what is as it was saved: a save leaves alone what someone else changed meanwhile. */
   readChanges<Value extends object>(build: (reader: Reader) => Value): Partial<Value> | undefined;
   /** The same while the user types. It marks no field, and finds no change while one cannot be read. */
   peekChanges<Value extends object>(build: (reader: Reader) => Value): Partial<Value>;
+}
+
+interface Typed {
+  edits: Texts;
+  sent?: true;
 }
 
 /** A hidden tab may hold such a field too. */
@@ -89,14 +96,18 @@ function useReader(): (texts: Texts, errors: Texts) => Reader {
 
 /**
  * The text of a form's fields: the user's edits over what is saved, so that live refresh undoes no typing. With `keepAs`
- * the edits are still there after a visit to another page.
+ * the edits are still there after a visit to another page, and the browser asks before a reload loses them.
  */
 export function useDraft(saved: Texts, keepAs?: string): Draft {
-  const [edits, setEdits] = useKeptState<Texts>(keepAs, {});
+  const editedIn = (typed: Texts): FieldName[] =>
+    (Object.keys(typed) as FieldName[]).filter((name) => typed[name] !== (saved[name] ?? ""));
+  const isUnsaved = (typed: Typed): boolean => !typed.sent && editedIn(typed.edits).length > 0;
+  const [{ edits }, setTyped] = useKeptState<Typed>(keepAs, { edits: {} }, isUnsaved);
+  const setEdits = (change: (before: Texts) => Texts): void => setTyped((now) => ({ edits: change(now.edits) }));
   const [errors, setErrors] = useState<Texts>({});
   const readerOf = useReader();
   const texts = { ...saved, ...edits };
-  const editedFields = (Object.keys(edits) as FieldName[]).filter((name) => edits[name] !== (saved[name] ?? ""));
+  const editedFields = editedIn(edits);
 
   function read<Value>(build: (reader: Reader) => Value): Value | undefined {
     const found: Texts = {};
@@ -118,8 +129,9 @@ export function useDraft(saved: Texts, keepAs?: string): Draft {
     edited: editedFields.length > 0,
     editedFields,
     forgetEdits: () => setEdits((now) => changesFrom(edits, now)),
+    markSent: () => setTyped((now) => (now.edits === edits ? { edits, sent: true } : now)),
     reset() {
-      setEdits({});
+      setTyped({ edits: {} });
       setErrors({});
     },
     read,

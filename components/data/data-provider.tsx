@@ -1,11 +1,11 @@
 "use client";
 
 import { MutationCache, QueryCache, QueryClient, QueryClientProvider } from "@tanstack/react-query";
-import { createContext, type ReactNode, use, useMemo, useState } from "react";
+import { createContext, type ReactNode, use, useEffect, useMemo, useState } from "react";
 import { links } from "../links.ts";
 import { isSignedOut } from "./api-error.ts";
 import type { ReadPaths } from "./routes.ts";
-import { hasUnsavedWork } from "./unsaved-work.ts";
+import { askBeforeUnload, hasUnsavedWork } from "./unsaved-work.ts";
 import { WriteKeys } from "./write-keys.ts";
 
 interface Data {
@@ -15,6 +15,8 @@ interface Data {
   writeKeys: WriteKeys;
   /** What `useKeptState` holds, by name. */
   kept: Map<string, unknown>;
+  /** By the same names: whether a reload would now lose work. */
+  unsavedChecks: Map<string, () => boolean>;
 }
 
 const DataContext = createContext<Data | null>(null);
@@ -42,7 +44,12 @@ function createClient(): QueryClient {
 export function DataProvider({ paths, children }: { paths: ReadPaths; children: ReactNode }): ReactNode {
   const [client] = useState(createClient);
   const [live, setLive] = useState(true);
-  const [memory] = useState(() => ({ writeKeys: new WriteKeys(), kept: new Map<string, unknown>() }));
+  const [memory] = useState(() => ({
+    writeKeys: new WriteKeys(),
+    kept: new Map<string, unknown>(),
+    unsavedChecks: new Map<string, () => boolean>(),
+  }));
+  useEffect(() => askBeforeUnload(() => [...memory.unsavedChecks.values()].some((isUnsaved) => isUnsaved())), [memory]);
   const data = useMemo(() => ({ paths, live, setLive, ...memory }), [paths, live, memory]);
   return (
     <QueryClientProvider client={client}>

@@ -32,3 +32,23 @@ export function countWrites(page: Page) {
   page.on("request", (request) => request.method() === "POST" && writes++);
   return () => writes;
 }
+
+/** Holds back writes until the function that this gives is called. */
+export async function holdWrites(page: Page) {
+  let release = () => {};
+  const released = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  await page.route(
+    ({ pathname }) => !/^\/(api|_next)\//.test(pathname),
+    async (route) => {
+      if (route.request().method() === "POST") await released;
+      await route.fallback();
+    },
+  );
+  return release;
+}
+
+/** Whether the browser would now ask before a reload. */
+export const asksBeforeReload = (page: Page) =>
+  page.evaluate(() => !dispatchEvent(new Event("beforeunload", { cancelable: true })));
