@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { drain } from "../test/support/traffic.ts";
+import { field } from "./support/controls.ts";
 import { expect, test } from "./support/fixtures.ts";
 import { consume, deadLetters } from "./support/traffic.ts";
 
@@ -50,6 +51,7 @@ test("exports and actions take exactly what is ticked, and say what they leave o
   await page.route("**/export?*", (route) => route.abort());
   await exportAs("Export all but 1");
   await expect(page.getByText("The export failed")).toBeVisible();
+  expect(await page.locator("[data-sonner-toast]").count()).toBe(1);
   await page.getByRole("button", { name: "Redrive" }).click();
   await expect(page.getByRole("dialog", { name: "Redrive 59 deliveries?" })).toContainText(
     "includes 5 whose cause is marked Ignored",
@@ -64,4 +66,21 @@ test("exports and actions take exactly what is ticked, and say what they leave o
   await api.post(`/messages/${ids[59]}/archive`);
   await page.getByRole("button", { name: "Archive" }).click();
   await expect(page.getByRole("dialog", { name: "Nothing to do" })).toBeVisible();
+});
+
+test("searching again for the same text finds what has arrived since", async ({ page, api }) => {
+  await api.putGroup("orders", "stock");
+  const box = page.getByRole("searchbox", { name: "Search" });
+  await page.goto("/search?q=SO-late");
+  await expect(page.getByText("Nothing has the id, key or name")).toBeVisible();
+  const [id] = await api.publish("orders", { key: "SO-late", data: "first" });
+  await box.fill("SO-late");
+  await box.press("Enter");
+  await expect(page).toHaveURL(`/messages/${id}`);
+
+  await page.goto("/messages?topic=orders&text=second");
+  await expect(page.getByText("No message matches")).toBeVisible();
+  await api.publish("orders", { data: "second" });
+  await field(page, "Text in the body").press("Enter");
+  await expect(page.getByRole("row", { name: /second/ })).toBeVisible();
 });

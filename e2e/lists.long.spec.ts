@@ -1,4 +1,5 @@
 import { readFile } from "node:fs/promises";
+import { button, field } from "./support/controls.ts";
 import { expect, test } from "./support/fixtures.ts";
 import { consume, deadLetters, orders } from "./support/traffic.ts";
 
@@ -157,4 +158,21 @@ test("awkward names and keys link correctly and stay distinct", async ({ page, a
     await expect(page.getByRole("row").nth(1)).toContainText(`Order|${key}|`);
     await expect(page.getByRole("row")).toHaveCount(2);
   }
+});
+
+test("with an operation, the archive filter says that archived ones are included, and can leave them out", async ({
+  page,
+}) => {
+  const archive = page.getByRole("dialog").getByRole("combobox", { name: "Archive" });
+  await page.goto("/messages?operation=7");
+  await button(page, "More filters").click();
+  await expect(archive).toHaveValue("any");
+  await archive.selectOption("Left out");
+  await button(page, "Apply").click();
+  await expect(page).toHaveURL("/messages?operation=7&archived=false");
+
+  await button(page, "More filters").click();
+  await field(page, "Operation").fill("");
+  await button(page, "Apply").click();
+  await expect(page).toHaveURL("/messages");
 });

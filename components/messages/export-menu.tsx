@@ -32,6 +32,7 @@ export function ExportMenu({ filter, selection }: { filter: Filter; selection?: 
   };
   const save = useMutation({
     mutationFn: download,
+    meta: { inlineError: true },
     onError: (error) => toast.error(t("exportFailed"), { description: <Failure error={error} />, duration: 15_000 }),
   });
   const label = selection?.all

@@ -1,3 +1,4 @@
+import { useQueryClient } from "@tanstack/react-query";
 import { ListFilter, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useTranslations } from "use-intl";
@@ -18,9 +19,15 @@ function TextFilter({ name }: { name: "key" | "text" }): ReactNode {
   const [filter, change] = useFilter();
   const applied = filter[name] ?? "";
   const [typed, setTyped] = useState<string | null>(null);
+  const client = useQueryClient();
+  const changed = typed !== null && typed !== applied;
   const apply = (): void => {
-    if (typed !== null && typed !== applied) change({ [name]: typed || null });
+    if (changed) change({ [name]: typed || null });
     setTyped(null);
+  };
+  const search = (): void => {
+    if (!changed) void client.invalidateQueries({ queryKey: ["listDeliveries"] });
+    apply();
   };
   return (
     <Input
@@ -30,7 +37,7 @@ function TextFilter({ name }: { name: "key" | "text" }): ReactNode {
       value={typed ?? applied}
       onChange={({ target }) => setTyped(target.value)}
       onBlur={apply}
-      onKeyDown={(event) => event.key === "Enter" && !event.nativeEvent.isComposing && apply()}
+      onKeyDown={(event) => event.key === "Enter" && !event.nativeEvent.isComposing && search()}
       className="w-40 max-sm:grow"
     />
   );

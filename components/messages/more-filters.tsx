@@ -1,4 +1,4 @@
-import { type ReactNode, useId } from "react";
+import { type ReactNode, useId, useState } from "react";
 import { useTranslations } from "use-intl";
 import { DEAD_REASONS } from "@/contract/states.ts";
 import { useRead } from "../data/use-read.ts";
@@ -9,7 +9,7 @@ import { Dialog } from "../ui/dialog.tsx";
 import { Checkbox, Field, Input, Select } from "../ui/field.tsx";
 import { fromLocalInput, toLocalInput } from "../ui/local-time.ts";
 
-const PLAIN = ["field", "deadReason", "archived", "version", "error", "operation", "outcome", "unrouted"] as const;
+const PLAIN = ["field", "deadReason", "version", "error", "operation", "outcome", "unrouted"] as const;
 
 export function MoreFilters({ onClose }: { onClose(): void }): ReactNode {
   const t = useTranslations();
@@ -21,10 +21,15 @@ export function MoreFilters({ onClose }: { onClose(): void }): ReactNode {
     { params: { topic: filter.topic ?? "" } },
     { enabled: !!filter.topic, refreshMs: false },
   ).data;
+  const [operation, setOperation] = useState(String(filter.operation ?? ""));
+  const [archived, setArchived] = useState(filter.archived?.toString());
+  // What the API takes when the filter does not say.
+  const archivedByDefault = operation.trim() ? "any" : "false";
   const apply = (form: FormData): void => {
     change(
       Object.fromEntries([
         ...PLAIN.map((name) => [name, String(form.get(name) ?? "").trim() || null]),
+        ["archived", form.get("archived") === archivedByDefault ? null : form.get("archived")],
         ["equals", form.get("field") ? String(form.get("equals")) : null],
         ...TIME_FILTERS.map((name) => [name, fromLocalInput(String(form.get(name)))]),
       ]),
@@ -72,8 +77,12 @@ export function MoreFilters({ onClose }: { onClose(): void }): ReactNode {
           </Field>
         ))}
         <Field label={t("messages.filters.archived")}>
-          <Select {...bind("archived")}>
-            <option value="">{t("messages.archivedChoices.false")}</option>
+          <Select
+            name="archived"
+            value={archived ?? archivedByDefault}
+            onChange={({ target }) => setArchived(target.value)}
+          >
+            <option value="false">{t("messages.archivedChoices.false")}</option>
             <option value="any">{t("messages.archivedChoices.any")}</option>
             <option value="true">{t("messages.archivedChoices.true")}</option>
           </Select>
@@ -95,7 +104,12 @@ export function MoreFilters({ onClose }: { onClose(): void }): ReactNode {
           <Input {...bind("error")} />
         </Field>
         <Field label={t("messages.filters.operation")}>
-          <Input inputMode="numeric" {...bind("operation")} />
+          <Input
+            inputMode="numeric"
+            name="operation"
+            value={operation}
+            onChange={({ target }) => setOperation(target.value)}
+          />
         </Field>
         <Field label={t("messages.filters.outcome")}>
           <Select {...bind("outcome")}>

@@ -1,3 +1,4 @@
+import { useQueryClient } from "@tanstack/react-query";
 import { Search } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useEffect, useRef } from "react";
@@ -8,6 +9,7 @@ import { Input } from "../ui/field.tsx";
 export function SearchBox(): ReactNode {
   const t = useTranslations("shell");
   const router = useRouter();
+  const client = useQueryClient();
   const input = useRef<HTMLInputElement>(null);
   useEffect(() => {
     const focusOnSlash = (event: KeyboardEvent): void => {
@@ -30,7 +32,11 @@ export function SearchBox(): ReactNode {
         onSubmit={(event) => {
           event.preventDefault();
           if (!input.current?.value.trim()) return;
-          router.push(links.search(input.current.value));
+          const address = links.search(input.current.value);
+          const shown = links.search(new URLSearchParams(location.search).get("q") ?? "");
+          router.push(address);
+          // Going to the same address reads nothing by itself.
+          if (address === shown) void client.resetQueries({ queryKey: ["search"] });
           input.current.blur();
         }}
       >
