@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { useTranslations } from "use-intl";
 import type { ErasurePreview, SubjectInput } from "@/contract/erasure.ts";
 import { useRead } from "../../data/use-read.ts";
@@ -28,24 +28,22 @@ function ErasureForm({ onStarted }: { onStarted(): void }): ReactNode {
   const format = useFormat();
   const topics = useRead("listNames", {}, { refreshMs: false }).data?.topics ?? [];
   const [byField, setByField] = useState(false);
-  const [asked, setAsked] = useState<{ subject: SubjectInput; found?: ErasurePreview } | null>(null);
+  const [subject, setSubject] = useState<SubjectInput | null>(null);
+  const [soFar, setSoFar] = useState<ErasurePreview | null>(null);
   const preview = useWrite("previewErasure", { inlineError: true });
-  // `reset` and a newer `mutate` both drop this callback, so an answer for an earlier value is never shown.
-  const search = (subject: SubjectInput, cursor?: string): void =>
-    preview.mutate(
-      { body: { ...subject, cursor } },
-      {
-        onSuccess(found) {
-          setAsked({ subject, found });
-          if (found.nextCursor !== null) search(subject, found.nextCursor);
-        },
-      },
-    );
+  // `reset` and a newer `mutate` both drop `data`, so an answer for an earlier value is never shown.
+  const { data: found, mutate } = preview;
+  // A hidden tab runs no effect, so the search waits there, and goes on when the tab is shown again.
+  useEffect(() => {
+    if (!subject || !found?.nextCursor) return;
+    setSoFar(found);
+    mutate({ body: { ...subject, cursor: found.nextCursor } });
+  }, [subject, found, mutate]);
   const forget = (): void => {
     preview.reset();
-    setAsked(null);
+    setSubject(null);
+    setSoFar(null);
   };
-  const found = asked?.found;
   return (
     <Panel title={t("title")} description={t("description")} padded>
       <form
@@ -54,14 +52,18 @@ function ErasureForm({ onStarted }: { onStarted(): void }): ReactNode {
         onSubmit={(event) => {
           event.preventDefault();
           forget();
-          search(subjectOf(new FormData(event.currentTarget)));
+          const body = subjectOf(new FormData(event.currentTarget));
+          setSubject(body);
+          mutate({ body });
         }}
       >
         <Field label={common("topic")} className="lg:w-48">
           <Select name="topic">
             <option value="">{common("allTopics")}</option>
             {topics.map(({ name }) => (
-              <option key={name}>{name}</option>
+              <option key={name} value={name}>
+                {name}
+              </option>
             ))}
           </Select>
         </Field>
@@ -84,10 +86,10 @@ function ErasureForm({ onStarted }: { onStarted(): void }): ReactNode {
         </Button>
       </form>
       <FailureNotice error={preview.error} />
-      {preview.isPending && found?.searchedBackTo && (
-        <Notice>{t("searching", { count: found.messages, time: format.time(found.searchedBackTo) })}</Notice>
+      {preview.isPending && soFar?.searchedBackTo && (
+        <Notice>{t("searching", { count: soFar.messages, time: format.time(soFar.searchedBackTo) })}</Notice>
       )}
-      {asked && found?.nextCursor === null && <Preview subject={asked.subject} found={found} onStarted={onStarted} />}
+      {subject && found?.nextCursor === null && <Preview subject={subject} found={found} onStarted={onStarted} />}
     </Panel>
   );
 }

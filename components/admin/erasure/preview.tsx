@@ -24,7 +24,7 @@ function Confirmation({ subject, found, onStarted, onClose }: PreviewProps & { o
   const run = (form: FormData): void => erase.mutate({ body: { ...subject, reference: textOf(form, "reference") } });
   return (
     <Dialog
-      title={t("confirmTitle", { count: found.messages })}
+      title={t(found.atLeast ? "confirmTitleAtLeast" : "confirmTitle", { count: found.messages })}
       description={t("confirmHint")}
       error={erase.error}
       onClose={onClose}
