@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { mockHook } from "../test/alerts/mock-hook.ts";
-import { row } from "./support/controls.ts";
+import { button, row } from "./support/controls.ts";
 import { expect, expectAccessible, signIn, test } from "./support/fixtures.ts";
 import { deadLetters } from "./support/traffic.ts";
 
@@ -91,4 +91,26 @@ test("a new viewer signs in, is offered no administration, and changes their own
   await change("first password");
   await expect(page.getByText("Your password is changed.")).toBeVisible();
   await api.delete("/users/support");
+});
+
+test("a rule can name any topic and group, character for character, and shows its exact threshold", async ({
+  page,
+  api,
+}) => {
+  const dialog = page.getByRole("dialog");
+  const subject = { topic: "beyond-the-first-page", group: "two  spaces" };
+  await page.route("**/names", (route) =>
+    route.fulfill({ json: { topics: [{ name: subject.topic, groups: [subject.group] }] } }),
+  );
+  const { id } = await api.post("/alerts/rules", { kind: "failure_rate", topic: "exact", threshold: 0.125 });
+  try {
+    await page.goto("/admin");
+    await expect(row(page, "Rules", "exact")).toContainText("12.5% or more of attempts fail");
+    await button(page, "Add rule").click();
+    await dialog.getByLabel("Topic").selectOption(subject.topic);
+    await dialog.getByLabel("Group").selectOption({ index: 1 });
+    expect(await dialog.getByLabel("Group").inputValue()).toBe(subject.group);
+  } finally {
+    await api.delete(`/alerts/rules/${id}`);
+  }
 });

@@ -3,15 +3,7 @@ import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import { Button } from "../ui/button.tsx";
 import { ConfirmButton } from "../ui/confirm-button.tsx";
-import { Td, Th } from "../ui/table.tsx";
-
-export function ActionsTh(): ReactNode {
-  return (
-    <Th>
-      <span className="sr-only">{useTranslations("common")("actions")}</span>
-    </Th>
-  );
-}
+import { Td } from "../ui/table.tsx";
 
 interface RowActionsProps {
   name: string;

@@ -7,6 +7,7 @@ import { useWrite } from "../data/use-write.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Field, Input, Select, Textarea } from "../ui/field.tsx";
 import { argumentLines, readArgumentLines } from "./argument-lines.ts";
+import { matchTypeOf } from "./match-type.ts";
 
 interface BindingDialogProps {
   topic: string;
@@ -39,7 +40,7 @@ export function BindingDialog({ topic, binding, onClose }: BindingDialogProps): 
   const { lines, ...ends } = fields;
   const { table, badLine } = readArgumentLines(lines);
   const chosen = exchanges.find(({ name }) => name === fields.source);
-  const type = chosen?.arguments["x-delayed-type"] ?? chosen?.type;
+  const type = chosen && matchTypeOf(chosen);
 
   // The new one comes first, so that no message finds neither.
   const remove = useWrite("deleteBinding", { inlineError: true, onSuccess: onClose });

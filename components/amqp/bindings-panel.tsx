@@ -13,7 +13,7 @@ import { EmptyState } from "../ui/empty-state.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { usePaging } from "../ui/pager.tsx";
 import { Panel } from "../ui/panel.tsx";
-import { Row, Table, Td, Th } from "../ui/table.tsx";
+import { ActionsTh, Row, Table, Td, Th } from "../ui/table.tsx";
 import { ArgumentList } from "./argument-list.tsx";
 import { BindingDialog } from "./binding-dialog.tsx";
 import { PageButtons } from "./page-buttons.tsx";
@@ -68,11 +68,7 @@ export function BindingsPanel({ topic, queue, search }: { topic: string; queue?:
       <Th>{t("source")}</Th>
       <Th>{t("destination")}</Th>
       <Th>{t("matches")}</Th>
-      {mayEdit && (
-        <Th>
-          <span className="sr-only">{t("actions")}</span>
-        </Th>
-      )}
+      {mayEdit && <ActionsTh />}
     </>
   );
   const rowOf = (binding: Binding): ReactNode => {

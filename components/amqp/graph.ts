@@ -1,5 +1,6 @@
 import type { Binding, Exchange, Queue } from "../../contract/amqp.ts";
 import { argumentLines } from "./argument-lines.ts";
+import { matchTypeOf } from "./match-type.ts";
 
 export interface GraphNode {
   id: string;
@@ -40,7 +41,7 @@ const MOST_EDGES = 60;
 const idOf = (kind: GraphNode["kind"], name: string): string => `${kind[0]}:${name}`;
 
 function labelOf({ routingKey, arguments: table }: Binding, source: Exchange | undefined): string {
-  const type = source?.arguments["x-delayed-type"] ?? source?.type;
+  const type = source && matchTypeOf(source);
   if (type === "fanout") return "";
   return type === "headers" ? argumentLines(table).join(", ") : routingKey || '""';
 }

@@ -10,6 +10,7 @@ import { Notice } from "../ui/notice.tsx";
 import { readArgumentLines } from "./argument-lines.ts";
 import { useExchangeName } from "./exchange-name.ts";
 import type { TestedRoute } from "./graph.ts";
+import { matchTypeOf } from "./match-type.ts";
 
 const MOST_NAMED = 8;
 const text = parseAsString.withDefault("");
@@ -59,9 +60,7 @@ export function RouteTester({ exchanges, test }: { exchanges: readonly Exchange[
   const t = useTranslations("amqp");
   const nameOf = useExchangeName();
   const { input, set, route, badLine, error } = test;
-  const readsHeaders = exchanges.some(
-    ({ type, arguments: table, bindings }) => bindings > 0 && [type, table["x-delayed-type"]].includes("headers"),
-  );
+  const readsHeaders = exchanges.some((exchange) => exchange.bindings > 0 && matchTypeOf(exchange) === "headers");
   return (
     <div className="flex flex-col gap-3 border-b p-4">
       <div className="grid items-start gap-3 sm:grid-cols-3">

@@ -6,6 +6,7 @@ import type { Counts } from "@/contract/groups.ts";
 import { ApiError } from "../data/api-error.ts";
 import { ConfirmButton } from "../ui/confirm-button.tsx";
 import { Panel } from "../ui/panel.tsx";
+import { countUnfinished } from "./count-unfinished.ts";
 
 interface DeletePanelProps {
   kind: "topic" | "group";
@@ -21,7 +22,7 @@ interface DeletePanelProps {
 export function DeletePanel({ kind, name, counts, unread, remove, next }: DeletePanelProps): ReactNode {
   const t = useTranslations("configure.delete");
   const router = useRouter();
-  const unfinished = counts.scheduled + counts.pending + counts.processing + counts.retrying;
+  const unfinished = countUnfinished(counts);
   const { dead } = counts;
   const [wasRefused, setRefused] = useState(false);
   const hasUnread = !!unread && unread.count > 0;

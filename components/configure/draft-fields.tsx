@@ -13,11 +13,14 @@ type Choice = keyof (typeof configure)["en"]["choices"];
 interface Bound {
   draft: Draft;
   name: FieldName;
+}
+
+interface Sized extends Bound {
   /** Takes the whole row of a section. */
   wide?: boolean;
 }
 
-function Labelled({ draft, name, wide, children }: Bound & { children: ReactNode }): ReactNode {
+function Labelled({ draft, name, wide, children }: Sized & { children: ReactNode }): ReactNode {
   const t = useTranslations("configure.fields");
   return (
     <Field
@@ -31,7 +34,7 @@ function Labelled({ draft, name, wide, children }: Bound & { children: ReactNode
   );
 }
 
-export function TextField({ draft, name, wide, ...props }: Bound & ComponentProps<"input">): ReactNode {
+export function TextField({ draft, name, wide, ...props }: Sized & ComponentProps<"input">): ReactNode {
   return (
     <Labelled draft={draft} name={name} wide={wide}>
       <Input value={draft.text(name)} onChange={({ target }) => draft.set(name, target.value)} {...props} />
@@ -53,10 +56,10 @@ export function LinesField({ draft, name, ...props }: Bound & ComponentProps<"te
   );
 }
 
-export function ChoiceField({ draft, name, wide, choices }: Bound & { choices: readonly Choice[] }): ReactNode {
+export function ChoiceField({ draft, name, choices }: Bound & { choices: readonly Choice[] }): ReactNode {
   const t = useTranslations("configure.choices");
   return (
-    <Labelled draft={draft} name={name} wide={wide}>
+    <Labelled draft={draft} name={name}>
       <Select value={draft.text(name)} onChange={({ target }) => draft.set(name, target.value)}>
         {choices.map((choice) => (
           <option key={choice} value={choice}>

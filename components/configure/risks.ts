@@ -3,6 +3,7 @@ import { GROUP_DEFAULTS, type Group, type GroupChangeInput, type GroupSettings }
 import { TOPIC_DEFAULTS, type Topic, type TopicChangeInput } from "@/contract/topics.ts";
 import type { risks } from "../text/areas/risks.ts";
 import type { Format } from "../text/format.ts";
+import { countUnfinished } from "./count-unfinished.ts";
 
 /** Something that a save will do and its user may not expect, as a text of the catalogue with its arguments. */
 export interface Risk {
@@ -54,8 +55,8 @@ function ttlRisks(group: Group, change: GroupChangeInput, format: Format): Risk[
 }
 
 function backlogRisks(group: Group, change: GroupChangeInput, format: Format): Risk[] {
-  const { scheduled, pending, processing, retrying, dead } = group.counts;
-  const unfinished = scheduled + pending + processing + retrying;
+  const { pending, dead } = group.counts;
+  const unfinished = countUnfinished(group.counts);
   const { expiresAfterMs, ttlMs, maxLength: max = group.maxLength, overflow = group.overflow } = change;
   const found: Risk[] = [];
   if (expiresAfterMs && unfinished + dead > 0)

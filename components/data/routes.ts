@@ -6,5 +6,5 @@ export type WriteName = Exclude<RouteName, ReadName>;
 export type Input<N extends RouteName> = RouteInput<RouteOf<N>>;
 export type Output<N extends RouteName> = RouteOutput<RouteOf<N>>;
 
-/** The server hands these to the browser, which so needs none of the contract's schemas. */
+/** The server hands these to the browser, so that it need not load every route with its schemas. */
 export type ReadPaths = Record<ReadName, string>;

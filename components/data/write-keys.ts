@@ -1,15 +1,11 @@
 import type { Outcome } from "../../contract/console-host.ts";
+import { randomToken } from "./random-token.ts";
 
 export interface WriteRequest {
   /** Equal for equal requests. */
   text: string;
   /** It publishes a message, which no other write takes back. */
   publishes: boolean;
-}
-
-/** `crypto.randomUUID` is absent over plain HTTP. */
-function newKey(): string {
-  return btoa(String.fromCharCode(...crypto.getRandomValues(new Uint8Array(24))));
 }
 
 /** Gives each write a key, by which the broker tells a repeat from a new write. */
@@ -19,7 +15,7 @@ export class WriteKeys {
 
   /** A request that is sent again before it has had a clear answer keeps its key. */
   async send<Value>(request: WriteRequest, action: (key: string) => Promise<Outcome<Value>>): Promise<Outcome<Value>> {
-    const key = this.unanswered.get(request.text)?.key ?? newKey();
+    const key = this.unanswered.get(request.text)?.key ?? randomToken();
     this.unanswered.set(request.text, { ...request, key });
     const earlier = [...this.unanswered.values()];
     const outcome = await action(key);

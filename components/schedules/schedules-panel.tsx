@@ -6,7 +6,7 @@ import { useCan } from "../data/use-rights.ts";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Panel } from "../ui/panel.tsx";
-import { Table, Th } from "../ui/table.tsx";
+import { ActionsTh, Table, Th } from "../ui/table.tsx";
 import { ScheduleRow } from "./schedule-row.tsx";
 
 const PAGE = 10;
@@ -27,11 +27,7 @@ export function SchedulesPanel({ topic }: { topic: string }): ReactNode {
       <Th>{t("when")}</Th>
       <Th>{t("next")}</Th>
       <Th>{t("lastRuns")}</Th>
-      {mayChange && (
-        <Th>
-          <span className="sr-only">{t("actions")}</span>
-        </Th>
-      )}
+      {mayChange && <ActionsTh />}
     </>
   );
   const paging = (cursor || nextCursor) && (

@@ -9,16 +9,10 @@ import { code } from "../ui/code.tsx";
 import { Failure } from "../ui/failure.tsx";
 import { Field, Input } from "../ui/field.tsx";
 import { Notice } from "../ui/notice.tsx";
+import { destination } from "./destination.ts";
 import { Doorway } from "./doorway.tsx";
 import { SignOn } from "./sign-on.tsx";
 import type { SignOnOffer } from "./sign-on-routes.ts";
-
-/** Where the user was going, as long as that is in this console. */
-function destination(): string {
-  const next = new URLSearchParams(location.search).get("next") ?? "/";
-  const url = URL.canParse(next, location.origin) ? new URL(next, location.origin) : null;
-  return url?.origin === location.origin ? url.href : "/";
-}
 
 export function SignIn({ signOn }: { signOn?: SignOnOffer }): ReactNode {
   const t = useTranslations();
@@ -35,7 +29,7 @@ export function SignIn({ signOn }: { signOn?: SignOnOffer }): ReactNode {
       } catch {
         return { name, error: t("common.unreachable") };
       }
-      location.replace(destination());
+      location.replace(destination(new URLSearchParams(location.search).get("next"), location.origin));
       return { name };
     },
     { name: "" },

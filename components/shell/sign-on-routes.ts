@@ -5,6 +5,7 @@ import { MINUTE_MS } from "@/contract/limits.ts";
 import { SIGN_ON_CALLBACK_PATH, SIGN_ON_REASONS, type SignOnAttempt, type SignOnFailure } from "@/contract/sign-on.ts";
 import { consoleHost } from "../data/console-host.ts";
 import { links } from "../links.ts";
+import { destination } from "./destination.ts";
 import { keepSession, RENEW_COOKIE, setCookie } from "./session-cookies.ts";
 
 /** The attempt's state completes the name, so that several tabs can sign in at once. */
@@ -28,13 +29,8 @@ async function readCookie<Value>(name: string): Promise<Partial<Value>> {
   }
 }
 
-/** Where the user was going, as long as that is in this console. */
-function destination(next: unknown): string {
-  const { publicUrl } = consoleHost();
-  const isUsable = typeof next === "string" && next.length <= NEXT_LENGTH && URL.canParse(next, publicUrl);
-  const url = isUsable ? new URL(next, publicUrl) : null;
-  // An address that begins with two slashes would name another host.
-  return url?.origin === publicUrl && !url.pathname.startsWith("//") ? url.pathname + url.search : "/";
+function usableNext(next: unknown): string {
+  return typeof next === "string" && next.length <= NEXT_LENGTH ? destination(next, consoleHost().publicUrl) : "/";
 }
 
 async function fail(failure: SignOnFailure, next: string): Promise<Response> {
@@ -44,7 +40,7 @@ async function fail(failure: SignOnFailure, next: string): Promise<Response> {
 }
 
 export async function startSignOn({ nextUrl }: NextRequest): Promise<Response> {
-  const next = destination(nextUrl.searchParams.get("next"));
+  const next = usableNext(nextUrl.searchParams.get("next"));
   const outcome = await consoleHost().startSignOn();
   if (!outcome.ok) return fail(outcome.failure, next);
   const { url, attempt } = outcome.value;
@@ -61,9 +57,9 @@ export async function finishSignOn({ nextUrl, headers }: NextRequest): Promise<R
   await setCookie(name, "", 0, SIGN_ON_CALLBACK_PATH);
   const address = headers.get(CLIENT_ADDRESS_HEADER) ?? "";
   const outcome = await consoleHost().finishSignOn(nextUrl.search, { state, nonce, codeVerifier }, address);
-  if (!outcome.ok) return fail(outcome.failure, destination(next));
+  if (!outcome.ok) return fail(outcome.failure, usableNext(next));
   await keepSession(outcome.value, true);
-  return redirect(destination(next));
+  return redirect(usableNext(next));
 }
 
 export interface SignOnOffer {

@@ -69,7 +69,7 @@ export function createFieldWords(t: Translator, format: Format): FieldWords {
 
   function number(name: string, given: number, { kind }: { kind?: unknown }): string {
     if (name.endsWith("Ms") || (name === "threshold" && kind === "oldest_wait")) return format.duration(given);
-    if (name === "threshold" && kind === "failure_rate") return format.percent(given);
+    if (name === "threshold" && kind === "failure_rate") return format.exactPercent(given);
     return Number.isInteger(given) ? format.count(given) : String(given);
   }
 

@@ -9,6 +9,8 @@ export interface Format {
   compact(value: number): string;
   /** Of a share from 0 to 1. Only none reads 0%, and only all reads 100%. */
   percent(share: number): string;
+  /** Of a share that someone has set: 12.5%. */
+  exactPercent(share: number): string;
   /** In the one or two largest units: 250ms, 1.5s, 3h 20m. */
   duration(ms: number): string;
   bytes(value: number): string;
@@ -31,6 +33,7 @@ function createFormat(locale: Locale): Format {
   const tenths = new Intl.NumberFormat(locale, { maximumFractionDigits: 1 });
   const small = new Intl.NumberFormat(locale, { maximumSignificantDigits: 2 });
   const compact = new Intl.NumberFormat(locale, { notation: "compact", maximumSignificantDigits: 3 });
+  const exactPercent = new Intl.NumberFormat(locale, { style: "percent", maximumSignificantDigits: 12 });
   const relative = new Intl.RelativeTimeFormat(locale, { numeric: "always", style: "narrow" });
   const list = new Intl.ListFormat(locale);
   const clock = { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" } as const;
@@ -45,6 +48,7 @@ function createFormat(locale: Locale): Format {
       if (share >= 0.995 && share < 1) return ">99%";
       return `${(share < 0.1 ? tenths : whole).format(share * 100)}%`;
     },
+    exactPercent: (share) => exactPercent.format(share),
     duration(ms) {
       const index = UNITS.findIndex((unit) => ms >= unit.ms);
       const [unit, next] = [UNITS[index], UNITS[index + 1]];

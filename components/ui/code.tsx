@@ -1,4 +1,3 @@
-import clsx from "clsx";
 import type { ReactNode } from "react";
 import { CopyButton } from "./copy-button.tsx";
 
@@ -12,9 +11,9 @@ export function Code({ children }: { children: ReactNode }): ReactNode {
 }
 
 /** A command or a secret, with a button that copies it. */
-export function CodeBlock({ text, className }: { text: string; className?: string }): ReactNode {
+export function CodeBlock({ text }: { text: string }): ReactNode {
   return (
-    <div className={clsx("flex w-full items-start gap-2 rounded-md border bg-page p-1 pl-3 text-left", className)}>
+    <div className="flex w-full items-start gap-2 rounded-md border bg-page p-1 pl-3 text-left">
       <pre className="wrap-anywhere min-w-0 flex-1 whitespace-pre-wrap py-1 font-mono text-xs leading-5">{text}</pre>
       <CopyButton text={text} />
     </div>

@@ -1,4 +1,3 @@
-import clsx from "clsx";
 import { type ReactNode, useId } from "react";
 
 interface PanelProps {
@@ -7,17 +6,13 @@ interface PanelProps {
   actions?: ReactNode;
   /** For forms and prose. A Table brings its own padding. */
   padded?: boolean;
-  className?: string;
   children: ReactNode;
 }
 
-export function Panel({ title, description, actions, padded, className, children }: PanelProps): ReactNode {
+export function Panel({ title, description, actions, padded, children }: PanelProps): ReactNode {
   const id = useId();
   return (
-    <section
-      aria-labelledby={title ? id : undefined}
-      className={clsx("min-w-0 overflow-clip rounded-lg border bg-surface", className)}
-    >
+    <section aria-labelledby={title ? id : undefined} className="min-w-0 overflow-clip rounded-lg border bg-surface">
       {title && (
         <div className="flex min-h-12 flex-wrap items-center justify-between gap-x-4 gap-y-2 border-b px-4 py-2">
           <div className="wrap-anywhere min-w-0">

@@ -1,6 +1,7 @@
 import clsx from "clsx";
 import { ArrowDown, ArrowUp } from "lucide-react";
 import type { ComponentProps, ReactNode } from "react";
+import { useTranslations } from "use-intl";
 import { Time } from "./time.tsx";
 
 interface TableProps extends ComponentProps<"table"> {
@@ -67,6 +68,14 @@ export function Th({ numeric, sort, className, children, ...props }: ThProps): R
         children
       )}
     </th>
+  );
+}
+
+export function ActionsTh(): ReactNode {
+  return (
+    <Th>
+      <span className="sr-only">{useTranslations("common")("actions")}</span>
+    </Th>
   );
 }
 

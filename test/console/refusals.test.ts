@@ -85,3 +85,9 @@ test("times, durations and choices are put into words, and the user's own texts 
     `Filter: (Published before: ${time}; Key: state)`,
   ]);
 });
+
+test("a rule's threshold is shown as it was set", () => {
+  const { value } = createFieldWords(translator("en"), FORMATS.en);
+  const shown = [0.07, 0.125, 0.995, 0.0005, 1].map((share) => value("threshold", share, { kind: "failure_rate" }));
+  expect(shown).toEqual(["7%", "12.5%", "99.5%", "0.05%", "100%"]);
+});

@@ -12,9 +12,8 @@ import { EmptyState } from "../../ui/empty-state.tsx";
 import { Loaded } from "../../ui/loaded.tsx";
 import { Panel } from "../../ui/panel.tsx";
 import { SecretDialog } from "../../ui/secret-dialog.tsx";
-import { Row, Table, Td, Th } from "../../ui/table.tsx";
+import { ActionsTh, Row, Table, Td, Th } from "../../ui/table.tsx";
 import { Time } from "../../ui/time.tsx";
-import { ActionsTh } from "../row-actions.tsx";
 import { WHOLE_LIST } from "../whole-list.ts";
 import { GrantSummary } from "./grant.tsx";
 import { TokenDialog } from "./token-dialog.tsx";
@@ -68,7 +67,7 @@ export function Tokens({ me }: { me: Me }): ReactNode {
   const t = useTranslations("admin");
   const common = useTranslations("common");
   const [adding, setAdding] = useState(false);
-  const [secret, setSecret] = useKeptState<string | null>("new-token", null);
+  const [secret, setSecret] = useKeptState<string | null>("new-token", null, (kept) => kept !== null);
   const created = (token: string): void => {
     setAdding(false);
     setSecret(token);

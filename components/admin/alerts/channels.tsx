@@ -10,9 +10,9 @@ import { Button } from "../../ui/button.tsx";
 import { EmptyState } from "../../ui/empty-state.tsx";
 import { Loaded } from "../../ui/loaded.tsx";
 import { Panel } from "../../ui/panel.tsx";
-import { Row, Table, Td, Th } from "../../ui/table.tsx";
+import { ActionsTh, Row, Table, Td, Th } from "../../ui/table.tsx";
 import { Time } from "../../ui/time.tsx";
-import { ActionsTh, RowActions } from "../row-actions.tsx";
+import { RowActions } from "../row-actions.tsx";
 import { WHOLE_LIST } from "../whole-list.ts";
 import { ChannelDialog } from "./channel-dialog.tsx";
 

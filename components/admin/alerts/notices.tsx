@@ -12,9 +12,8 @@ import { Loaded } from "../../ui/loaded.tsx";
 import { Pager, usePaging } from "../../ui/pager.tsx";
 import { Panel } from "../../ui/panel.tsx";
 import { Segmented } from "../../ui/segmented.tsx";
-import { AgoTd, Row, Table, Td, Th } from "../../ui/table.tsx";
+import { ActionsTh, AgoTd, Row, Table, Td, Th } from "../../ui/table.tsx";
 import { Time } from "../../ui/time.tsx";
-import { ActionsTh } from "../row-actions.tsx";
 import { IncidentBadge, IncidentLink } from "./incidents.tsx";
 
 const CHOICES = ["all", "waiting", "failed"] as const;

@@ -21,9 +21,13 @@ function SubjectFields({ kind, onKind }: { kind: RuleKind; onKind(kind: RuleKind
   const t = useTranslations("admin");
   const common = useTranslations("common");
   const [topic, setTopic] = useState("");
-  const topics = useRead("listTopics", WHOLE_LIST, { refreshMs: false }).data?.topics ?? [];
-  const options = (named: { name: string }[] = []): ReactNode =>
-    named.map(({ name }) => <option key={name}>{name}</option>);
+  const topics = useRead("listNames", {}, { refreshMs: false }).data?.topics ?? [];
+  const options = (names: string[] = []): ReactNode =>
+    names.map((name) => (
+      <option key={name} value={name}>
+        {name}
+      </option>
+    ));
   return (
     <div className="grid grid-cols-2 gap-4">
       <Field label={t("rules.kind")} className="col-span-2">
@@ -38,7 +42,7 @@ function SubjectFields({ kind, onKind }: { kind: RuleKind; onKind(kind: RuleKind
       <Field label={common("topic")}>
         <Select name="topic" value={topic} onChange={({ target }) => setTopic(target.value)}>
           <option value="">{common("allTopics")}</option>
-          {options(topics)}
+          {options(topics.map(({ name }) => name))}
         </Select>
       </Field>
       <Field key={topic} label={common("group")}>

@@ -5,13 +5,14 @@ import { RULE_KINDS } from "@/contract/alert-kinds.ts";
 import type { Rule } from "@/contract/alerts.ts";
 import { useRead } from "../../data/use-read.ts";
 import { useWrite } from "../../data/use-write.tsx";
+import { useFieldWords } from "../../text/field-words.ts";
 import { useFormat } from "../../text/format.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { Button } from "../../ui/button.tsx";
 import { Loaded } from "../../ui/loaded.tsx";
 import { Panel } from "../../ui/panel.tsx";
-import { Row, Table, Td, Th } from "../../ui/table.tsx";
-import { ActionsTh, RowActions } from "../row-actions.tsx";
+import { ActionsTh, Row, Table, Td, Th } from "../../ui/table.tsx";
+import { RowActions } from "../row-actions.tsx";
 import { WHOLE_LIST } from "../whole-list.ts";
 import { RuleDialog } from "./rule-dialog.tsx";
 
@@ -25,18 +26,19 @@ function RuleRow({ rule, onEdit }: { rule: Rule; onEdit(title: string): void }):
   const t = useTranslations("admin");
   const common = useTranslations("common");
   const format = useFormat();
+  const words = useFieldWords();
   const remove = useWrite("deleteRule", { inlineError: true });
   const { id, kind, forMs, channels } = rule;
   const scope = scopeOf(rule) || common("allTopics");
   const name = `${t(`kinds.${kind}`)} · ${scope}`;
-  const amount = kind === "oldest_wait" ? format.duration : kind === "failure_rate" ? format.percent : format.count;
+  const amount = words.value("threshold", rule.threshold ?? 0, rule);
   return (
     <Row className={rule.enabled ? undefined : "text-muted"}>
       <Td className="font-medium">
         {t(`kinds.${kind}`)} {!rule.enabled && <Badge icon={BellOff}>{t("off")}</Badge>}
       </Td>
       <Td className={rule.topic ? "max-w-72 truncate" : "text-muted"}>{scope}</Td>
-      <Td>{t(`rules.conditions.${kind}`, { amount: amount(rule.threshold ?? 0) })}</Td>
+      <Td>{t(`rules.conditions.${kind}`, { amount })}</Td>
       <Td>{forMs > 0 ? format.duration(forMs) : t("rules.atOnce")}</Td>
       <Td grow className={channels ? undefined : "text-muted"}>
         {channels?.join(", ") ?? t("rules.allChannels")}

@@ -2,6 +2,7 @@ import { type ReactNode, useState } from "react";
 import { useTranslations } from "use-intl";
 import type { ChannelKind } from "@/contract/alert-kinds.ts";
 import type { Channel, Target } from "@/contract/alerts.ts";
+import { randomToken } from "../../data/random-token.ts";
 import { Field, Input, Select } from "../../ui/field.tsx";
 import { listOf, textOf } from "../form-values.ts";
 
@@ -13,13 +14,9 @@ const EXAMPLES = {
   wecom: "https://qyapi.weixin.qq.com/cgi-bin/webhook/send?key=…",
 };
 
-function newWebhookSecret(): string {
-  return `whsec_${btoa(String.fromCharCode(...crypto.getRandomValues(new Uint8Array(24))))}`;
-}
-
 function HookFields({ kind }: { kind: Exclude<ChannelKind, "smtp"> }): ReactNode {
   const t = useTranslations("admin.channels");
-  const [suggested] = useState(newWebhookSecret);
+  const [suggested] = useState(() => `whsec_${randomToken()}`);
   const ours = kind === "webhook";
   return (
     <>

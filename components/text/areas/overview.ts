@@ -14,7 +14,6 @@ export const overview = area(
     held: "<name>{group}</name> is <b>held</b> by its breaker or by a consumer’s pause",
     nowHeld: "held now",
     regressed: "<name>{group}</name> is <b>worse</b> since release <link>{release}</link>",
-    gone: "It may have been deleted, or its name may be mistyped.",
     was: ", was {rate}",
     dead_letters: "<name>{group}</name> has <b>{count, plural, one {# dead letter} other {# dead letters}}</b>",
     no_consumer:
@@ -84,7 +83,6 @@ export const overview = area(
     held: "<name>{group}</name> 被熔断器或消费者<b>暂停投递</b>",
     nowHeld: "已暂停投递",
     regressed: "<name>{group}</name> 自发版 <link>{release}</link> 起<b>变差</b>",
-    gone: "它可能已被删除，也可能是名称有误。",
     was: "，此前为 {rate}",
     dead_letters: "<name>{group}</name> 有 <b>{count, number} 条死信</b>",
     no_consumer: "<name>{group}</name> <b>没有消费者</b>，{count, number} 条消息在等待",
