@@ -9,6 +9,7 @@ export type RefusalReason =
   | "last_admin"
   | "name_taken"
   | "notice_outdated"
+  | "channel_off"
   | "operation_moved_on"
   | "own_topics_only"
   | "partitions_fixed"

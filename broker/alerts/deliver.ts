@@ -28,12 +28,18 @@ export function releaseChannel(db: Queryable, channel: ChannelRow, result: SendR
 }
 
 /** A notice waits behind earlier ones on its subject, so that "cleared" never overtakes its alert. */
-function sendable(waiting: NoticeRow[], now: number): NoticeRow[] {
+async function readSendable(db: Queryable, channelId: number, now: number): Promise<NoticeRow[]> {
   const heldUp = new Set<string>();
-  return waiting.filter(({ incident, dueAt }) => {
-    if (dueAt > now) heldUp.add(subjectOf(incident));
-    return !heldUp.has(subjectOf(incident));
-  });
+  const sendable: NoticeRow[] = [];
+  let page: NoticeRow[] = [];
+  do {
+    page = await readWaitingNotices(db, channelId, page.at(-1)?.id ?? 0, NOTICES_READ);
+    for (const notice of page) {
+      if (notice.dueAt > now) heldUp.add(subjectOf(notice.incident));
+      if (!heldUp.has(subjectOf(notice.incident))) sendable.push(notice);
+    }
+  } while (page.length === NOTICES_READ && sendable.length <= MOST_NOTICES_A_MESSAGE);
+  return sendable;
 }
 
 function afterAttempt(notice: NoticeRow, { sent, error, restMs }: SendResult, now: number): Partial<NoticeRow> {
@@ -49,7 +55,7 @@ async function deliverTo(ground: Ground, channel: ChannelRow): Promise<boolean> 
   const target = fromStored(options, channel.target);
   // Its notices use up no attempt. They wait for a node that has the key.
   if (target instanceof Problem || !(await holdChannel(ground, channel))) return false;
-  const due = sendable(await readWaitingNotices(db, channel.id, NOTICES_READ), clock.now());
+  const due = await readSendable(db, channel.id, clock.now());
   const [first, ...rest] = due
     .slice(0, MOST_NOTICES_A_MESSAGE)
     .map((notice) => wordNotice(notice, channel.language, options.publicUrl));

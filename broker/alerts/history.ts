@@ -4,7 +4,12 @@ import type { IncidentQuery, NoticeQuery } from "../../contract/routes/alerts.ts
 import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
 import { readChannels } from "../../db/alerts/channels.ts";
 import { readIncidents } from "../../db/alerts/incidents.ts";
-import { readNotices, readOutdatedNoticeIds, updateUnsentNotice } from "../../db/alerts/notices.ts";
+import {
+  isUnsentInChannelThatIsOff,
+  readNotices,
+  readOutdatedNoticeIds,
+  updateUnsentNotice,
+} from "../../db/alerts/notices.ts";
 import { type Actor, authorize, authorizeEverywhere } from "../access/actor.ts";
 import { audit } from "../access/audit.ts";
 import { cutPage } from "../access/page.ts";
@@ -56,6 +61,10 @@ export async function resendNotice(ground: Ground, actor: Actor, id: string): Pr
       throw new Problem("conflict", "This notice is out of date: its incident has cleared, or a new one has begun.", {
         reason: "notice_outdated",
       });
+    }
+    // It would wait there past the end of its incident, of which a channel that is off is not told.
+    if (await isUnsentInChannelThatIsOff(tx, Number(id))) {
+      throw new Problem("conflict", "This notice's channel is off. Turn it on first.", { reason: "channel_off" });
     }
     if (!(await updateUnsentNotice(tx, Number(id), { state: "waiting", dueAt: ground.clock.now() }))) {
       throw new Problem("not_found", `There is no unsent notice with the id ${id}.`);

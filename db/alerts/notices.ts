@@ -1,4 +1,4 @@
-import { and, desc, eq, lt, ne } from "drizzle-orm";
+import { and, desc, eq, gt, lt, ne } from "drizzle-orm";
 import type { NoticeQuery } from "../../contract/routes/alerts.ts";
 import { notices } from "../schema/alerts.ts";
 import type { Queryable } from "../session.ts";
@@ -23,8 +23,18 @@ export async function insertNotices(
 }
 
 /** Oldest first. */
-export function readWaitingNotices(db: Queryable, channelId: number, limit: number): Promise<NoticeRow[]> {
-  return db.orm.select().from(notices).where(waitingIn(channelId)).orderBy(notices.id).limit(limit);
+export function readWaitingNotices(
+  db: Queryable,
+  channelId: number,
+  afterId: number,
+  limit: number,
+): Promise<NoticeRow[]> {
+  return db.orm
+    .select()
+    .from(notices)
+    .where(and(waitingIn(channelId), gt(notices.id, afterId)))
+    .orderBy(notices.id)
+    .limit(limit);
 }
 
 /** Newest first, and one more than the limit if there are more. */
@@ -49,6 +59,12 @@ export async function readOutdatedNoticeIds(db: Queryable, ids: readonly number[
       OR EXISTS (SELECT 1 FROM alert_incidents later WHERE later.topic = i.topic AND later.id > i.id
         AND later.group_name = i.group_name AND later.kind = i.kind AND later.state <> 'suspected'))`);
   return new Set(rows.map(({ id }) => id));
+}
+
+export async function isUnsentInChannelThatIsOff(db: Queryable, id: number): Promise<boolean> {
+  const rows = await db.query(sql`SELECT 1 FROM alert_notices n JOIN alert_channels c ON c.id = n.channel_id
+    WHERE n.id = ${id} AND n.state <> 'sent' AND NOT c.enabled`);
+  return rows.length > 0;
 }
 
 /** False if it is gone, or was sent. */

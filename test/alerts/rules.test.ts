@@ -2,6 +2,7 @@ import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from "vitest
 import { RULE_KINDS } from "../../contract/alert-kinds.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../contract/limits.ts";
 import { claimChannel, readChannels } from "../../db/alerts/channels.ts";
+import { insertNotices, readWaitingNotices } from "../../db/alerts/notices.ts";
 import { unique } from "../support/broker.ts";
 import { drain, publishMany } from "../support/traffic.ts";
 import { type MockHook, mockHook } from "./mock-hook.ts";
@@ -258,6 +259,31 @@ test("a failed send is shown and retried, and its clearing notice does not overt
   await t.tick(15 * MINUTE_MS);
   expect(states("dead_letters")).toEqual(["firing", "cleared"]);
   expect((await t.get("/alerts/channels")).channels).toMatchObject([{ error: null }]);
+});
+
+test("hundreds of notices that wait for their retry do not hold up a new one", async () => {
+  hook.answer = () => ({ status: 500 });
+  await t.kill();
+  await t.tick();
+  const [failed] = await readWaitingNotices(t.broker.db, (await readChannels(t.broker.db))[0]!.id, 0, 1);
+  const later = t.broker.clock.now() + HOUR_MS;
+  await insertNotices(t.broker.db, failed!.incident, Array(450).fill(failed!.channelId), later);
+  hook.answer = () => ({});
+  await t.kill("boom", topic);
+  await t.tick();
+  expect(heard("dead_letters").map((data) => data.topic)).toContain(topic);
+});
+
+test("a notice cannot be sent again while its channel is off, which would never hear that it cleared", async () => {
+  hook.answer = () => ({ status: 500 });
+  await t.kill();
+  await t.tick();
+  await t.put("/alerts/channels/team", { enabled: false });
+  const [notice] = await notices();
+  const resend = async () => (await t.request("POST", `/alerts/notices/${notice.id}/resend`)).status;
+  expect([await resend(), (await notices())[0].state]).toEqual([409, "failed"]);
+  await t.put("/alerts/channels/team", { enabled: true });
+  expect(await resend()).toBe(200);
 });
 
 test("after eight attempts a notice has failed, and can be sent again by hand", async () => {
