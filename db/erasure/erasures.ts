@@ -1,7 +1,8 @@
 import { asc, desc, eq, isNull, lt } from "drizzle-orm";
+import { deleteSome } from "../retention/delete.ts";
 import { erasures } from "../schema/erasure.ts";
 import type { Queryable, Transaction } from "../session.ts";
-import { sql, trusted } from "../sql.ts";
+import { sql } from "../sql.ts";
 
 export type ErasureRow = typeof erasures.$inferSelect;
 
@@ -36,11 +37,6 @@ export async function readRunningIds(db: Queryable, limit: number): Promise<numb
 }
 
 /** Deletes some of what an erasure has noted for its own use. Returns whether rows may be left. */
-export async function deleteWorkRows(tx: Transaction, id: number, limit: number): Promise<boolean> {
-  const written = await Promise.all(
-    ["erasure_messages", "erasure_causes"].map((table) =>
-      tx.run(sql`DELETE FROM ${trusted(table)} WHERE erasure_id = ${id} LIMIT ${limit}`),
-    ),
-  );
-  return written.some(({ affectedRows }) => affectedRows === limit);
+export function deleteWorkRows(tx: Transaction, id: number, limit: number): Promise<boolean> {
+  return deleteSome(tx, ["erasure_messages", "erasure_causes"], sql`erasure_id = ${id}`, limit);
 }

@@ -1,6 +1,6 @@
 import { messagesAt, releaseMessages } from "../queue/messages.ts";
 import type { Transaction } from "../session.ts";
-import { sql, wanted } from "../sql.ts";
+import { type Sql, sql, trusted, wanted } from "../sql.ts";
 
 /** Deletes the oldest messages that never had a delivery or an offset. Returns how many it dealt with. */
 export async function deleteUnrouted(tx: Transaction, topicId: number, cutoff: number, limit: number): Promise<number> {
@@ -39,4 +39,17 @@ export async function deleteOldPublishKeys(
   const { affectedRows } = await tx.run(sql`DELETE k FROM publish_keys k FORCE INDEX (PRIMARY)
     WHERE ${ofKind} AND publish_key IN (${keys}) AND used_at <= ${cutoff}`);
   return affectedRows > 0 ? rows.length : 0;
+}
+
+/** Deletes up to `limit` rows from each table. Returns whether rows may be left. */
+export async function deleteSome(
+  tx: Transaction,
+  tables: readonly string[],
+  owned: Sql,
+  limit: number,
+): Promise<boolean> {
+  const written = await Promise.all(
+    tables.map((table) => tx.run(sql`DELETE FROM ${trusted(table)} WHERE ${owned} LIMIT ${limit}`)),
+  );
+  return written.some(({ affectedRows }) => affectedRows === limit);
 }

@@ -5,9 +5,11 @@ import { DELIVERY_TABLES } from "../queue/delivery-fields.ts";
 import { selectDeliveries } from "../queue/delivery-rows.ts";
 import { selectLeases } from "../queue/leases.ts";
 import { releaseMessages } from "../queue/messages.ts";
+import { readTopicStamps } from "../queue/revisions.ts";
 import { deliveriesIn, RUN_TABLES, runsOf, selectRuns } from "../queue/runs.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { joined, type Sql, sql, trusted } from "../sql.ts";
+import { deleteSome } from "./delete.ts";
 
 /** Each holds up to a few hundred deliveries. */
 const LEASES_OR_RUNS_PER_STEP = 10;
@@ -41,12 +43,10 @@ async function anyRows(db: Queryable, tables: readonly string[], owned: Sql): Pr
   return Boolean(row?.found);
 }
 
-/** Returns whether rows may be left. */
-async function deleteSome(tx: Transaction, tables: readonly string[], owned: Sql, limit: number): Promise<boolean> {
-  const written = await Promise.all(
-    tables.map((table) => tx.run(sql`DELETE FROM ${trusted(table)} WHERE ${owned} LIMIT ${limit}`)),
-  );
-  return written.some(({ affectedRows }) => affectedRows === limit);
+/** Whether a group of the topic is catching up. It locks the topic, so no group is created until the commit. */
+export async function hasGroupCatchingUp(tx: Transaction, topicId: number): Promise<boolean> {
+  await readTopicStamps(tx, [topicId], tx.forShare);
+  return anyRows(tx, ["topic_groups"], sql`topic_id = ${topicId} AND live = 1 AND catch_up IS NOT NULL`);
 }
 
 /** Locks some of the deliveries that a deleted group has left, with the leases that hold any of them. */

@@ -281,6 +281,22 @@ describe("purging", () => {
     expect([(await api.pull(topic, "g")).length, (await api.counts(topic, "h")).pending]).toEqual([1, 1101]);
   });
 
+  test("a purge that has begun waits for a new group to catch up, and then goes on", async () => {
+    const topic = await newTopic();
+    const ids = await publishMany(api, topic, 3);
+    await api.delete(`${groupPath(topic, "g")}?force=true`);
+    const { sweeps } = await new SweepPlanner(api.broker).plan(0);
+    // The new group's catch-up is left to upkeep, as a long one is.
+    const transact = vi.spyOn(api.broker.engine, "transact").mockResolvedValue("done");
+    await api.putGroup(topic, "new", { from: "earliest" }).finally(() => transact.mockRestore());
+    for (const sweep of sweeps.values()) await sweep();
+    await api.broker.upkeep.run("backfill");
+    expect(await api.counts(topic, "new")).toMatchObject({ pending: 3 });
+
+    for (const sweep of sweeps.values()) await sweep();
+    expect(await count(sql`messages WHERE id IN (${ids.map(Number)}) AND refs = 1`)).toBe(3);
+  });
+
   test("a deleted topic leaves nothing", async () => {
     const { topic, groupIds, topicId } = await busyTopic({ stream: { partitions: 2 } });
     await api.put(`${topicPath(topic)}/partitions/0/readers/audit`, { offset: "0" });
