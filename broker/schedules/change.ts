@@ -46,7 +46,9 @@ async function save(
     target: name,
     detail,
   });
-  const fields = { ...state, checkAt: state.nextAt, error: null };
+  // A tick that is held up keeps its `checkAt`, or it would look missed.
+  const checkAt = state.nextAt === current?.nextAt ? current.checkAt : state.nextAt;
+  const fields = { ...state, checkAt, error: null };
   if (current) {
     await updateSchedule(tx, current.id, fields);
     return { ...current, ...fields };

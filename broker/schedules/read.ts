@@ -4,14 +4,12 @@ import type { State } from "../../contract/states.ts";
 import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
 import { readGroups } from "../../db/queue/catalog.ts";
 import { readDeliveries } from "../../db/queue/find-deliveries.ts";
-import { readSchedule, readSchedules, type ScheduleRow } from "../../db/schedules/schedules.ts";
+import { type NamedRow, readSchedule, readSchedules, type ScheduleRow } from "../../db/schedules/schedules.ts";
 import type { Queryable } from "../../db/session.ts";
 import { type Actor, authorize, coversGroup, holds } from "../access/actor.ts";
 import { cutPage, type IdPage } from "../access/page.ts";
 import { requireTopic } from "../engine/catalog/lookup.ts";
 import type { Ground } from "../ground/ground.ts";
-
-type NamedRow = ScheduleRow & { topicName: string };
 
 const DELIVERIES_AT_ONCE = 2000;
 

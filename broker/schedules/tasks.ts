@@ -1,3 +1,4 @@
+import { dueTicks } from "../../contract/cron.ts";
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
 import { isLockRefused } from "../../db/errors.ts";
 import {
@@ -5,19 +6,20 @@ import {
   lockDueSchedules,
   readOrphanIds,
   readUpcoming,
+  type ScheduleRow,
   type Upcoming,
   updateSchedule,
 } from "../../db/schedules/schedules.ts";
 import type { QueueContext } from "../engine/engine.ts";
 import type { UpkeepTask } from "../ground/upkeep.ts";
-import { advanceSchedule, SCHEDULES_TASK } from "./ticks.ts";
+import { advanceSchedule, SCHEDULES_TASK, waitingFor } from "./ticks.ts";
 
 const READ_AT_ONCE = 500;
 const PER_TRANSACTION = 20;
 /** How soon a node looks again at what another node, or a change to the topic, has locked. */
 const LOCKED_RETRY_MS = 200;
 
-/** If a tick was this late when a node came up, no other node can have been running. */
+/** If a schedule was this overdue for a check when a node came up, no other node can have been running. */
 const PEER_PUBLISHES_WITHIN_MS = 2 * SECOND_MS;
 /** A node that has not looked for this long was not really up. */
 const LONGEST_GAP_MS = 15 * SECOND_MS;
@@ -61,9 +63,12 @@ class Scheduler implements UpkeepTask {
     return handled > 0;
   }
 
-  /** Ticks that are merely late are all published. Only those from a time when no node was up go by `catchUp`. */
-  private missedBefore(nextAt: number, now: number): number {
-    return Math.max(nextAt < this.upSince - PEER_PUBLISHES_WITHIN_MS ? this.upSince : 0, now - LATEST_MS);
+  /**
+   * Ticks that are merely late are all published. Only those from a time when no node was up go by `catchUp`. While a
+   * tick is held up, every try moves `checkAt` on, which shows that a node was up.
+   */
+  private missedBefore({ checkAt }: ScheduleRow, now: number): number {
+    return Math.max((checkAt ?? 0) < this.upSince - PEER_PUBLISHES_WITHIN_MS ? this.upSince : 0, now - LATEST_MS);
   }
 
   /** Takes schedules of one topic, and returns how many of them no other node had. */
@@ -83,12 +88,7 @@ class Scheduler implements UpkeepTask {
           );
         else {
           for (const row of rows) {
-            await advanceSchedule(
-              this.queue,
-              t,
-              { ...row, topicName: topic.name },
-              this.missedBefore(row.nextAt ?? 0, t.now),
-            );
+            await advanceSchedule(this.queue, t, { ...row, topicName: topic.name }, this.missedBefore(row, t.now));
           }
         }
         return rows.length;
@@ -97,8 +97,13 @@ class Scheduler implements UpkeepTask {
       if (!isLockRefused(error)) throw error;
       // They go to the back, so that one locked topic holds up no other.
       return db.transaction(async (tx) => {
-        const rows = await lockDueSchedules(tx, ids, clock.now());
-        for (const { id } of rows) await updateSchedule(tx, id, { checkAt: clock.now() + LOCKED_RETRY_MS });
+        const now = clock.now();
+        const rows = await lockDueSchedules(tx, ids, now);
+        for (const row of rows) {
+          // Missed ticks are dropped now, since the new `checkAt` no longer shows the downtime.
+          const { nextAt } = dueTicks(row, { now, missedBefore: this.missedBefore(row, now), most: 0 });
+          await updateSchedule(tx, row.id, waitingFor(nextAt, now + LOCKED_RETRY_MS));
+        }
         return rows.length;
       });
     }

@@ -4,7 +4,7 @@ import type { Published } from "../../contract/messages.ts";
 import { Problem } from "../../contract/problem.ts";
 import { tickMessages } from "../../contract/schedule-rules.ts";
 import { SCHEDULE_LIMITS } from "../../contract/schedules.ts";
-import { type ScheduleRow, updateSchedule } from "../../db/schedules/schedules.ts";
+import { type NamedRow, type ScheduleRow, updateSchedule } from "../../db/schedules/schedules.ts";
 import type { Transition } from "../engine/deliveries/transition.ts";
 import type { QueueContext } from "../engine/engine.ts";
 
@@ -13,7 +13,10 @@ export const SCHEDULES_TASK = "schedules";
 const TICKS_AT_ONCE = 20;
 const RETRY_MS = 2 * SECOND_MS;
 
-type NamedRow = ScheduleRow & { topicName: string };
+/** A schedule is checked at its next tick, but not before `earliest`. */
+export function waitingFor(nextAt: number | null, earliest: number): Pick<ScheduleRow, "nextAt" | "checkAt"> {
+  return { nextAt, checkAt: nextAt === null ? null : Math.max(nextAt, earliest) };
+}
 
 /** Publishes a message for each time, and returns the schedule's runs with those added. The caller saves them. */
 export async function publishTicks(
@@ -44,7 +47,7 @@ export async function advanceSchedule(
   const { due, nextAt } = dueTicks(row, { now, missedBefore, most: row.error === null ? TICKS_AT_ONCE : 1 });
   try {
     const { runs } = await publishTicks(queue, t, row, due, null);
-    await updateSchedule(t.tx, row.id, { nextAt, checkAt: nextAt, error: null, runs });
+    await updateSchedule(t.tx, row.id, { ...waitingFor(nextAt, now), error: null, runs });
   } catch (error) {
     if (!(error instanceof Problem) || error.status >= 500) throw error;
     const checkAt = due.length > 1 ? now : now + RETRY_MS;

@@ -5,6 +5,7 @@ import type { Queryable, Transaction } from "../session.ts";
 import { sql, wanted } from "../sql.ts";
 
 export type ScheduleRow = typeof schedules.$inferSelect;
+export type NamedRow = ScheduleRow & { topicName: string };
 
 /** A schedule that is due, or soon will be. Its topic has no name once it is deleted. */
 export interface Upcoming {
@@ -37,7 +38,7 @@ export async function readSchedules(
   topicNames: readonly string[] | null,
   afterId: number,
   limit: number,
-): Promise<(ScheduleRow & { topicName: string })[]> {
+): Promise<NamedRow[]> {
   const rows = await db.orm
     .select({ schedule: schedules, topicName: topics.name })
     .from(schedules)

@@ -117,6 +117,37 @@ test("a tick that a full group refuses is kept, says why, and is published when 
   expect((await broker.get(`${topicPath(topic)}/schedules/report`)).error).toBeNull();
 });
 
+async function lockTopic(topic: string) {
+  const connection = await mysql.createConnection(broker.databaseUrl);
+  onTestFinished(() => connection.end());
+  await connection.query("BEGIN");
+  await connection.query("SELECT 1 FROM topics WHERE name = ? AND live = 1 FOR UPDATE", [topic]);
+  return connection;
+}
+
+test("a node that has just started misses none of the ticks that a full group has held up", async () => {
+  const { topic, path, ticks } = await schedule(
+    { cron: "*/10 * * * * *", catchUp: "none" },
+    { maxLength: 1, overflow: "reject" },
+  );
+  for (let step = 0; step < 4; step++) await pass(10 * SECOND);
+  await broker.put(path, { message: { data: "changed" } });
+  await broker.putGroup(topic, "worker", { maxLength: null });
+  clock.advance(3 * SECOND);
+  await (await broker.addNode()).broker.upkeep.run("schedules");
+  expect(await ticks()).toEqual([10, 20, 30, 40].map((seconds) => seconds * SECOND));
+});
+
+test("ticks that a locked topic has held up are not missed, and those of the downtime before it are", async () => {
+  const { topic, ticks } = await schedule({ cron: "*/10 * * * * *", catchUp: "none" });
+  const connection = await lockTopic(topic);
+  for (const seconds of [20, 10, 10, 4]) await pass(seconds * SECOND);
+  await connection.query("COMMIT");
+  clock.advance(SECOND);
+  await (await broker.addNode()).broker.upkeep.run("schedules");
+  expect(await ticks()).toEqual([30 * SECOND, 40 * SECOND]);
+});
+
 test("a locked topic holds up only its own schedules, and a deleted topic takes them with it", async () => {
   const [locked, deleted, free] = [
     await schedule({ cron: "0 * * * *" }),
@@ -126,10 +157,7 @@ test("a locked topic holds up only its own schedules, and a deleted topic takes 
   await locked.ticks();
   await broker.delete(`${topicPath(deleted.topic)}?force=true`);
   await broker.putGroup(deleted.topic, "worker");
-  const connection = await mysql.createConnection(broker.databaseUrl);
-  onTestFinished(() => connection.end());
-  await connection.query("BEGIN");
-  await connection.query("SELECT 1 FROM topics WHERE name = ? AND live = 1 FOR UPDATE", [locked.topic]);
+  const connection = await lockTopic(locked.topic);
   await pass(HOUR);
   await connection.query("COMMIT");
   expect([await free.ticks(), await deleted.ticks(), await locked.ticks()]).toEqual([[HOUR], [], []]);
