@@ -63,6 +63,29 @@ describe("a filter on a field", () => {
     await check();
   });
 
+  test.each([[[]], [["data.n"]]])("finds a number however either side writes it, indexing %j", async (searchFields) => {
+    const numbers = [
+      ["10000000", "1.0E7", "1e7", "1E+7", "1e+07", "1e07", "10000000.0"],
+      ["0.00001", "1e-05", "1.0E-5"],
+      ["0.0000001", "1e-7"],
+      ["-12500", "-1.25e4", "-1.2500E+04"],
+      ["1000000000000000000000", "1e21"],
+      ["0", "-0", "0.0", "0e0"],
+    ];
+    const topic = await mq.topicWith();
+    await mq.put(`/topics/${topic}`, { searchFields });
+    const publish = (texts: string[]) => mq.publish(topic, ...texts.map((n) => ({ data: `{"n": ${n}}` })));
+    const found = async (equals: string) => idsOf(await listAll(mq, { topic, field: "data.n", equals })).reverse();
+    await publish(['"1.00e7"', "1e70", "12500", "9007199254740992"]);
+    for (const spellings of numbers) {
+      const ids = await publish(spellings);
+      for (const equals of spellings) expect.soft(await found(equals), equals).toEqual(ids);
+    }
+    const long = await publish(["9007199254740993"]);
+    expect(await found("9007199254740993.0")).toEqual(long);
+    expect(await found("1e999999999999")).toEqual([]);
+  });
+
   test("that is scanned for says how far back each page got", async () => {
     const topic = await mq.topicWith();
     for (let n = 0; n < 3; n++) {

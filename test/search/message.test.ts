@@ -154,6 +154,15 @@ describe("a result", () => {
     await mq.post(`/messages/${id}/redrive`, { state: "succeeded" });
     expect((await mq.get(`/messages/${id}`)).deliveries[0].result).toBeNull();
   });
+
+  test("of a failed attempt shows after a redrive too", async () => {
+    const topic = await mq.topicWith({ retryDelayMs: 60_000 });
+    const [id] = await mq.publish(topic, { data: "x" });
+    await mq.ack(await mq.pull(topic, "g"), "success", { result: "first" });
+    await mq.post(`/messages/${id}/redrive`, { state: "succeeded" });
+    await mq.ack(await mq.pull(topic, "g"), "retry", { result: "second" });
+    expect((await mq.get(`/messages/${id}`)).deliveries).toMatchObject([{ state: "retrying", result: "second" }]);
+  });
 });
 
 test("an export takes only the rows that are named, or all but them", async () => {

@@ -4,11 +4,11 @@ import type { TextClues } from "../../../db/insight/find-messages.ts";
 const NEVER_ESCAPED = /[A-Za-z\d _.,:@-]+/g;
 const MOST_RUNS = 4;
 
-const ESCAPE = /\\(?:u([\da-fA-F]{4})|(["\\/bfnrt]))/g;
+export const JSON_ESCAPE = /\\(?:u([\da-fA-F]{4})|(["\\/bfnrt]))/g;
 const CONTROLS: Record<string, string> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t" };
 
-function unescaped(text: string): string {
-  return text.replace(ESCAPE, (_, hex: string | undefined, character: string) =>
+export function unescaped(text: string): string {
+  return text.replace(JSON_ESCAPE, (_, hex: string | undefined, character: string) =>
     hex ? String.fromCharCode(Number.parseInt(hex, 16)) : (CONTROLS[character] ?? character),
   );
 }

@@ -1,13 +1,12 @@
 import { isBodyField, PLAIN_FIELDS } from "../../../contract/fields.ts";
 import type { MessageHead } from "../../../domain/message.ts";
 import { MOST_LEVELS, parseBody } from "./json-body.ts";
+import { plainNumber } from "./numbers.ts";
 
 export type Scalar = string | number | bigint | boolean | null;
 
 /** The body is needed only for a field in it. */
 export type Content = Pick<MessageHead, "fields"> & { body?: string | Buffer };
-
-const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[-+]?\d+)?$/i;
 
 /** A path goes through every item of a list, or through the one that a number picks. A name may itself hold dots. */
 function collect(value: unknown, steps: readonly string[], depth: number, found: Scalar[]): void {
@@ -39,15 +38,20 @@ export function fieldReader({ fields, body }: Content): (field: string) => Scala
   };
 }
 
-/** The text that was typed, and the usual way to write it if it is a number such as 12.50. */
+/** The text that was typed, and the usual ways to write it if it is a number such as 12.50 or 1e-7. */
 export function spellingsOf(typed: string): string[] {
-  return JSON_NUMBER.test(typed) && /[.e]/i.test(typed) ? [...new Set([typed, String(Number(typed))])] : [typed];
+  const plain = plainNumber(typed);
+  if (plain === undefined) return [typed];
+  const rounded = String(Number(typed));
+  const mayRound = /[.e]/i.test(typed) || plainNumber(rounded) === plain;
+  return [...new Set([typed, plain, ...(mayRound ? [rounded] : [])])];
 }
 
 /** A string must be the same text, and a number the same number. */
 export function hasValue(message: Content, field: string, typed: string): boolean {
   const spellings = spellingsOf(typed);
-  return fieldReader(message)(field).some((value) =>
-    typeof value === "string" ? value === typed : spellings.includes(String(value)),
-  );
+  return fieldReader(message)(field).some((value) => {
+    if (typeof value === "string") return value === typed;
+    return typeof value === "bigint" ? String(value) === plainNumber(typed) : spellings.includes(String(value));
+  });
 }

@@ -6,6 +6,7 @@ import type { Queryable } from "../../../db/session.ts";
 import type { MessageHead } from "../../../domain/message.ts";
 import { cluesTo, containsText, hasOneSpelling } from "./body-text.ts";
 import { hasValue, spellingsOf } from "./field-values.ts";
+import { exponentClues } from "./numbers.ts";
 
 /** The parts of a filter that are about what a message holds. */
 export type ContentFilter = Pick<DeliveryFilter, "text" | "field" | "equals">;
@@ -21,7 +22,8 @@ export function readsBodies({ text, field }: ContentFilter): boolean {
 export function cluesOf({ text, field, equals = "" }: ContentFilter): MessageClues {
   const body = text === undefined ? [] : [cluesTo(text)];
   if (field === undefined || !isBodyField(field)) return { body, hasFields: field !== undefined };
-  return { body: [...body, { ...cluesTo(equals), literal: spellingsOf(equals) }], hasFields: false };
+  const literal = [...new Set(spellingsOf(equals).flatMap((spelling) => [spelling, ...exponentClues(spelling)]))];
+  return { body: [...body, { ...cluesTo(equals), literal }], hasFields: false };
 }
 
 /** Cuts messages into runs whose bodies just reach a size. */
