@@ -29,8 +29,10 @@ export async function createErasure(ground: Ground, actor: Actor, request: NewEr
   const subject = await authorizedSubject(ground, actor, request);
   const mentions = new Mentions(subject.value);
   const reference = request.reference?.trim() || null;
-  if (mentions.isIn(reference))
-    throw new Problem("invalid_request", '"reference" holds the value, and would be kept. Use another, or none.');
+  if (mentions.isIn(reference)) {
+    const detail = '"reference" holds the value, and would be kept. Use another, or none.';
+    throw new Problem("invalid_request", detail, { field: "reference", rule: "holds_erased_value" });
+  }
   const kept = { topic: subject.topic, field: subject.field && mentions.mask(subject.field), reference };
   const row = await ground.db.transaction(async (tx) => {
     const created = await insertErasure(tx, {

@@ -11,8 +11,9 @@ function masking<Column extends string>(
   return async ({ t, sought, mentions, erased }, cursor) => {
     if (!mentions.searchesTexts) return null;
     const scan = scanOf(sought);
-    const { rows, next } = await lockPage(t.tx, scan, cursor);
-    for (const row of rows.filter((one) => mentions.isIn(one[column]))) {
+    const isMentioned = (row: Record<Column, string | null>): boolean => mentions.isIn(row[column]);
+    const { rows, next } = await lockPage(t.tx, scan, cursor, isMentioned);
+    for (const row of rows.filter(isMentioned)) {
       updateRow(t.tx, scan, row.primaryKey, { [column]: mentions.mask(row[column] ?? "") });
       erased.traces++;
     }

@@ -19,9 +19,14 @@ async function mustGo({ t, mentions, sought }: Step, key: string, answer: string
 
 /** Dedup and idempotency keys. */
 export const erasePublishKeys: Stage = async (step, cursor) => {
-  const { t, sought, erased } = step;
+  const { t, sought, mentions, erased } = step;
   const scan = publishKeys(sought, sought.topics && (await readTopicIds(t.tx, sought.topics)));
-  const { rows, next } = await lockPage(t.tx, scan, cursor);
+  const { rows, next } = await lockPage(
+    t.tx,
+    scan,
+    cursor,
+    (row) => Boolean(row.firstErased) || mentions.isIn(row.key),
+  );
   await Promise.all(
     rows.map(async ({ key, answer, primaryKey }) => {
       if (!(await mustGo(step, key, answer))) return;

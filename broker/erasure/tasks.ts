@@ -60,7 +60,7 @@ function stepOf(t: Transition, { id, erased }: ErasureRow, work: ErasureWork): S
   const { value, topic } = work.subject;
   const mentions = new Mentions(value);
   const topics = topic === null ? null : [topic, ...erased.topics.map((counts) => counts.topic)];
-  return { t, work, erased, mentions, sought: { erasureId: id, spellings: mentions.spellings, topics } };
+  return { t, work, erased, mentions, sought: { erasureId: id, clues: mentions.clues, topics } };
 }
 
 function finish(queue: QueueContext, t: Transition, erasure: ErasureRow): void {

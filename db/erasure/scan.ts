@@ -61,10 +61,15 @@ export async function readPage<Row>(db: Queryable, scan: Scan<Row>, after: Curso
   return { rows: found.map((row) => ({ ...row, primaryKey: keyOf(row) })), next: last ? keyOf(last) : null };
 }
 
-/** The same, with the rows that it finds locked, and read again. */
-export async function lockPage<Row>(tx: Transaction, scan: Scan<Row>, after: Cursor): Promise<Page<Row>> {
+/** The same, with the rows that are wanted locked, and read again. */
+export async function lockPage<Row>(
+  tx: Transaction,
+  scan: Scan<Row>,
+  after: Cursor,
+  isWanted: (row: Row) => boolean = () => true,
+): Promise<Page<Row>> {
   const { rows, next } = await readPage(tx, scan, after);
-  const locked = rows.map(async ({ primaryKey }) => {
+  const locked = rows.filter(isWanted).map(async ({ primaryKey }) => {
     const [row] = await tx.query<Row>(
       sql`SELECT ${columnsOf(scan)} FROM ${trusted(scan.table)} t WHERE ${isRow(scan, primaryKey)} FOR UPDATE`,
     );

@@ -6,8 +6,8 @@ import type { Scan } from "./scan.ts";
 /** What the scans of one erasure look for. */
 export interface Sought {
   erasureId: number;
-  /** The ways in which a text may write the value. */
-  spellings: readonly string[];
+  /** A text that mentions the value holds one of these. Many others do too. */
+  clues: readonly string[];
   /** The names of the topics that the rows must belong to; null for all. */
   topics: readonly string[] | null;
 }
@@ -52,25 +52,29 @@ export const schedulesIn = (
 /** The id of the first message in the stored answer to a publish, which begins `[[count,id,`. */
 const FIRST_ANSWERED_ID = sql`CAST(SUBSTRING_INDEX(SUBSTRING_INDEX(t.answer, ',', 2), ',', -1) AS SIGNED)`;
 
-/** Dedup and idempotency keys that hold the value, or whose first message was erased. */
+function isFirstErased(erasureId: number): Sql {
+  return sql`(SELECT erased FROM erasure_messages e
+    WHERE e.erasure_id = ${erasureId} AND e.message_id = ${FIRST_ANSWERED_ID})`;
+}
+
+/** Dedup and idempotency keys that may hold the value, or whose first message was erased. */
 export const publishKeys = (
-  { erasureId, spellings }: Sought,
+  { erasureId, clues }: Sought,
   topicIds: readonly number[] | null,
-): Scan<{ key: string; answer: string | null }> => ({
+): Scan<{ key: string; answer: string | null; firstErased: number | null }> => ({
   table: "publish_keys",
   primaryKey: ["topic_id", "kind", "publish_key"],
   pageRows: 10_000,
   within: topicIds ? sql`t.topic_id IN (${topicIds})` : undefined,
-  where: sql`${has("publish_key", spellings)} OR (SELECT erased FROM erasure_messages e
-    WHERE e.erasure_id = ${erasureId} AND e.message_id = ${FIRST_ANSWERED_ID})`,
-  columns: { key: sql`t.publish_key`, answer: sql`t.answer` },
+  where: sql`${has("publish_key", clues)} OR ${isFirstErased(erasureId)}`,
+  columns: { key: sql`t.publish_key`, answer: sql`t.answer`, firstErased: isFirstErased(erasureId) },
 });
 
 export const errorTexts = (sought: Sought): Scan<{ error: string }> => ({
   table: "history",
   primaryKey: ["message_id", "group_id", "turn", "seq"],
   pageRows: 5000,
-  where: sql`${has("error", sought.spellings)} AND ${inTopics(sought, TOPIC_BY_GROUP)}`,
+  where: sql`${has("error", sought.clues)} AND ${inTopics(sought, TOPIC_BY_GROUP)}`,
   columns: { error: sql`t.error` },
 });
 
@@ -78,7 +82,7 @@ export const samples = (sought: Sought): Scan<ErrorRef & { sample: string; title
   table: "error_samples",
   primaryKey: ["group_id", "fingerprint"],
   pageRows: 5000,
-  where: sql`(${has("sample", sought.spellings)} OR ${has("title", sought.spellings)}) AND ${inTopics(sought, TOPIC_BY_GROUP)}`,
+  where: sql`(${has("sample", sought.clues)} OR ${has("title", sought.clues)}) AND ${inTopics(sought, TOPIC_BY_GROUP)}`,
   columns: { groupId: sql`t.group_id`, fingerprint: sql`t.fingerprint`, sample: sql`t.sample`, title: sql`t.title` },
 });
 
@@ -86,7 +90,7 @@ export const errorNotes = (sought: Sought): Scan<{ note: string | null }> => ({
   table: "error_notes",
   primaryKey: ["topic_id", "fingerprint"],
   pageRows: 5000,
-  where: sql`${has("note", sought.spellings)} AND ${inTopics(sought, TOPIC_BY_ID)}`,
+  where: sql`${has("note", sought.clues)} AND ${inTopics(sought, TOPIC_BY_ID)}`,
   columns: { note: sql`t.note` },
 });
 
@@ -95,7 +99,7 @@ export const droppedKeys = (sought: Sought): Scan<{ key: string }> => ({
   table: "dropped_messages",
   primaryKey: ["topic_id", "exchange"],
   pageRows: 5000,
-  where: sql`${has("last_key", sought.spellings)} AND ${inTopics(sought, TOPIC_BY_ID)}`,
+  where: sql`${has("last_key", sought.clues)} AND ${inTopics(sought, TOPIC_BY_ID)}`,
   columns: { key: sql`t.last_key` },
 });
 
@@ -143,6 +147,6 @@ export const auditEntries = (sought: Sought): Scan<{ action: string; target: str
   primaryKey: ["id"],
   pageRows: 10_000,
   where: sql`((t.action LIKE 'operation.%' AND ${has("detail", FILTER_VALUES)}) OR t.action = 'error.note'
-    OR (t.action LIKE 'schedule.%' AND ${has("target", sought.spellings)})) AND ${inTopics(sought, sql`t.topic`)}`,
+    OR (t.action LIKE 'schedule.%' AND ${has("target", sought.clues)})) AND ${inTopics(sought, sql`t.topic`)}`,
   columns: { action: sql`t.action`, target: sql`t.target`, detail: sql`t.detail` },
 });

@@ -134,3 +134,8 @@ test.each([
 ])("%j is refused", async (body, detail) => {
   expect((await mq.request("POST", "/erasures", body)).body.detail).toContain(detail);
 });
+
+test("the refusal of a reference that holds the value names the field and the rule", async () => {
+  const { body } = await mq.request("POST", "/erasures", { key: "cust-17", allTopics: true, reference: "for cust-17" });
+  expect(body).toMatchObject({ field: "reference", rule: "holds_erased_value" });
+});

@@ -1,5 +1,6 @@
 import pino from "pino";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { sql } from "../../db/sql.ts";
 import { type MockHook, mockHook } from "../alerts/mock-hook.ts";
 import { type AmqpBroker, amqpBroker, connect } from "../amqp/support.ts";
 import { only } from "../queue/support.ts";
@@ -124,6 +125,36 @@ test("a cause that others share takes one of their texts, and a text that names 
     [errors[1], errors[1], 2, 1],
   ]);
   expect(JSON.stringify(await mq.get(`/messages/${ids[2]}`))).toContain(masked);
+});
+
+test.each([
+  ["Ann Lee", ["Ann+Lee", "Ann%20Lee", "Ann%2520Lee", "Ann\\u002BLee", "%41n\\u006e Lee"]],
+  ["cust/17", ["cust\\/17", "cust%2f17", "cust\\\\\\/17", "cust%5C%2F17"]],
+  ["A&B é😀", ["A\\u0026B é😀", "A%26B+%c3%A9%F0%9f%98%80", "A&B \\u00E9\\ud83d\\uDE00"]],
+  ['5%41\\n"', ['5%41\\n"', '5%41\\\\n\\"', "5%2541%5Cn%22"]],
+])("%s is masked in errors and notes, however JSON and URLs have escaped it", async (key, spellings) => {
+  const topic = unique();
+  await mq.putGroup(topic, "g");
+  const around = (text: string) => `100% \\u00e9 %ff ?q%3d${text}\\u0026r=${text} C:\\`;
+  const errors = [...spellings.map(around), `?name=${spellings[0]}`, `x${spellings[0]}2`];
+  const ids = await mq.publish(topic, ...errors.map(() => ({ data: "x" })));
+  for (const [index, delivery] of (await mq.pull(topic, "g")).entries())
+    await mq.ack([delivery], "dead", { error: errors[index], cause: "refused" });
+  await fold();
+  const [{ fingerprint }] = await causes(topic);
+  await mq.put(`${topicPath(topic)}/errors/${fingerprint}`, { note: `See ?name=${spellings[0]}` });
+
+  await erase(mq, { key, topic });
+
+  const left = await mq.broker.db.query<{ error: string }>(
+    sql`SELECT error FROM history WHERE message_id IN (${ids.map(Number)}) AND error IS NOT NULL ORDER BY message_id`,
+  );
+  expect(left.map(({ error }) => error)).toEqual([
+    ...spellings.map(() => around("[erased]")),
+    "?name=[erased]",
+    errors.at(-1),
+  ]);
+  expect(JSON.stringify(await causes(topic))).toContain("See ?name=[erased]");
 });
 
 test("what a message left when it was deleted earlier goes too", async () => {
