@@ -1,15 +1,12 @@
 import { Problem } from "../../contract/problem.ts";
 import type { Right, Role } from "../../contract/rights.ts";
-
 import type { WriteAttempt } from "../../db/access/console-writes.ts";
-
-export type { Right };
 
 /** Who is asking. */
 export interface Actor {
   /** As history and the audit log show it. */
   name: string;
-  /** `admin` includes all the others. */
+  /** All of them: an admin has each of the others listed too. */
   rights: readonly Right[];
   /** The topics that the rights cover; null for all. */
   topics: readonly string[] | null;
@@ -33,7 +30,7 @@ export function coversGroup(actor: Actor, group: string): boolean {
 }
 
 export function holds(actor: Actor, right: Right): boolean {
-  return actor.rights.includes(right) || actor.rights.includes("admin");
+  return actor.rights.includes(right);
 }
 
 /** Throws unless the actor has one of the rights, and on the topic and the group if they are given. */

@@ -1,8 +1,9 @@
 import { Problem } from "../../contract/problem.ts";
+import type { Right } from "../../contract/rights.ts";
 import { type PartitionRef, type PartitionRow, readPartition } from "../../db/queue/streams.ts";
 import type { Queryable } from "../../db/session.ts";
 import type { StoredTopic } from "../../domain/catalog.ts";
-import { type Actor, authorize, type Right } from "../access/actor.ts";
+import { type Actor, authorize } from "../access/actor.ts";
 import { requireTopic } from "../engine/catalog/lookup.ts";
 import type { QueueContext } from "../engine/engine.ts";
 

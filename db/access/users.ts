@@ -26,8 +26,11 @@ export async function updateUser(db: Queryable, user: UserRow, change: Partial<U
   return found.length > 0;
 }
 
-export async function deleteProviderUsersIdleSince(db: Queryable, time: number): Promise<void> {
-  await db.orm.delete(users).where(and(isNotNull(users.identity), lt(users.signedInAt, time)));
+export function readProviderUsersIdleSince(db: Queryable, time: number): Promise<UserRow[]> {
+  return db.orm
+    .select()
+    .from(users)
+    .where(and(isNotNull(users.identity), lt(users.signedInAt, time)));
 }
 
 export async function deleteUserRow(db: Queryable, id: number): Promise<void> {

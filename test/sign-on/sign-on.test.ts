@@ -109,6 +109,9 @@ test("a session ends after its time, so the provider is asked again, and a user 
   expect(await me(session)).toBe(401);
   await t.advance(90 * DAY_MS, "access-retention");
   expect([await userNamed(name), await userNamed(local.name)]).toEqual([undefined, expect.anything()]);
+  expect((await t.get("/audit?action=user.delete&actor=glassmq")).entries).toContainEqual(
+    expect.objectContaining({ target: name }),
+  );
 });
 
 test("a name never opens the user of a password, or that of another account", async () => {
