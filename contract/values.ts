@@ -119,7 +119,14 @@ export const pageFields = {
   cursor: text(2048).optional(),
 };
 
+/** The query fields of a list whose cursor is an id. */
+export const idPageFields = { limit: pageFields.limit, cursor: Id.optional() };
+
 export const NextCursor = z.string().nullable();
+
+export const IdParams = z.object({ id: Id });
+
+export const Deleted = z.object({ deleted: z.literal(true) });
 
 /** An array whose length is checked before its items, so that an oversized one is refused quickly. */
 export function list<Item extends z.ZodType>(

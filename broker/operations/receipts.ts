@@ -14,6 +14,7 @@ import { type OutcomeCounts, readOutcomeCounts } from "../../db/operations/outco
 import { refKey } from "../../domain/delivery.ts";
 import type { MessageFields } from "../../domain/message.ts";
 import { type Actor, authorize, coversTopic } from "../access/actor.ts";
+import { cutPage } from "../access/page.ts";
 import type { QueueContext } from "../engine/engine.ts";
 import { presentFailure } from "../search/present.ts";
 import { hasOutcomes, stateOf } from "./lifecycle.ts";
@@ -117,12 +118,11 @@ export function listOperations(
   const beforeId = cursor === undefined ? undefined : Number(cursor);
   const query = { now: queue.clock.now(), within: actor.topics, topic, state, beforeId, limit: limit + 1 };
   return queue.db.snapshot(async (view) => {
-    const rows = await readOperations(view, query);
+    const { rows, nextCursor } = cutPage(await readOperations(view, query), limit);
     const counts = await readOutcomeCounts(
       view,
       rows.map(({ id }) => id),
     );
-    const operations = rows.slice(0, limit).map((row) => present(actor, row, counts.get(row.id)));
-    return { operations, nextCursor: rows.length > limit ? (operations.at(-1)?.id ?? null) : null };
+    return { operations: rows.map((row) => present(actor, row, counts.get(row.id))), nextCursor };
   });
 }

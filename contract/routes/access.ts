@@ -2,12 +2,9 @@ import { z } from "zod";
 import { AuditRecord, Me, NewToken, NewUser, PasswordChange, Token, User, UserChange, UserName } from "../access.ts";
 import { Health } from "../health.ts";
 import type { Routes } from "../route.ts";
-import { Id, Key, Name, NextCursor, pageFields } from "../values.ts";
+import { Deleted, IdParams, idPageFields, Key, Name, NextCursor } from "../values.ts";
 
 const UserParams = z.object({ name: UserName });
-
-/** The query fields of a list whose cursor is an id. */
-export const idPageFields = { limit: pageFields.limit, cursor: Id.optional() };
 
 const AuditQuery = z.strictObject({
   ...idPageFields,
@@ -54,7 +51,7 @@ export const accessRoutes = {
     path: "/users/{name}",
     summary: "Delete a user. Tokens that the user made go on working.",
     params: UserParams,
-    response: z.object({ deleted: z.literal(true) }),
+    response: Deleted,
   },
   listTokens: {
     method: "GET",
@@ -75,7 +72,7 @@ export const accessRoutes = {
     method: "DELETE",
     path: "/tokens/{id}",
     summary: "Revoke a token, on every node within 5 seconds.",
-    params: z.object({ id: Id }),
+    params: IdParams,
     response: z.object({ revoked: z.literal(true) }),
   },
   listAudit: {

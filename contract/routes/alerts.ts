@@ -12,12 +12,9 @@ import {
   SavedChannel,
 } from "../alerts.ts";
 import type { Routes } from "../route.ts";
-import { Id, Name, NextCursor } from "../values.ts";
-import { idPageFields } from "./access.ts";
+import { Deleted, IdParams, idPageFields, Name, NextCursor } from "../values.ts";
 
 const ChannelParams = z.object({ name: Name });
-const IdParams = z.object({ id: Id });
-const Deleted = z.object({ deleted: z.literal(true) });
 
 const listFields = { ...idPageFields, language: z.enum(NOTICE_LANGUAGES).default("en").describe("Of summaries.") };
 

@@ -16,11 +16,10 @@ import {
   VirtualHostSettings,
 } from "../amqp.ts";
 import type { Routes } from "../route.ts";
-import { Key, Name, NextCursor, pageFields, QueryBoolean } from "../values.ts";
+import { Deleted, Key, Name, NextCursor, pageFields, QueryBoolean } from "../values.ts";
 import { TOPIC_PATH, TopicParams } from "./queue.ts";
 
 const NameParams = TopicParams.extend({ name: AmqpName });
-const Deleted = z.object({ deleted: z.literal(true) });
 
 export const amqpRoutes = {
   getVirtualHost: {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Erasure, ErasurePreview, NewErasure, PreviewRequest } from "../erasure.ts";
 import type { Routes } from "../route.ts";
-import { Id, NextCursor, pageFields } from "../values.ts";
+import { IdParams, idPageFields, NextCursor } from "../values.ts";
 
 export const erasureRoutes = {
   previewErasure: {
@@ -23,14 +23,14 @@ export const erasureRoutes = {
     method: "GET",
     path: "/erasures",
     summary: "List erasures, newest first.",
-    query: z.strictObject({ limit: pageFields.limit, cursor: Id.optional() }),
+    query: z.strictObject(idPageFields),
     response: z.object({ erasures: z.array(Erasure), nextCursor: NextCursor }),
   },
   getErasure: {
     method: "GET",
     path: "/erasures/{id}",
     summary: "Read an erasure's progress.",
-    params: z.object({ id: Id }),
+    params: IdParams,
     response: Erasure,
   },
 } satisfies Routes;

@@ -10,11 +10,9 @@ import { Traits } from "../look/traits.ts";
 import { MessageTree } from "../look/tree.ts";
 import type { Routes } from "../route.ts";
 import { SearchFieldProgress } from "../topics.ts";
-import { Id, Key, Name, NextCursor, pageFields, QueryBoolean, queryInteger, Time, text } from "../values.ts";
+import { IdParams, Key, Name, NextCursor, pageFields, QueryBoolean, queryInteger, Time, text } from "../values.ts";
 import { TOPIC_PATH, TopicParams } from "./queue.ts";
 import { rangeFields } from "./range.ts";
-
-const IdParams = z.object({ id: Id });
 
 const CAUSE_PATH = `${TOPIC_PATH}/errors/{fingerprint}`;
 const CauseParams = TopicParams.extend({ fingerprint: Fingerprint });

@@ -1,9 +1,7 @@
 import { z } from "zod";
 import { NewOperation, Operation, OperationReceipt, OperationState, Pace, RateChange } from "../operations.ts";
 import type { Routes } from "../route.ts";
-import { Id, Name, NextCursor, pageFields } from "../values.ts";
-
-const OperationParams = z.object({ id: Id });
+import { IdParams, idPageFields, Name, NextCursor } from "../values.ts";
 
 export const operationRoutes = {
   createOperation: {
@@ -21,8 +19,7 @@ export const operationRoutes = {
     query: z.strictObject({
       topic: Name.optional(),
       state: OperationState.optional(),
-      limit: pageFields.limit,
-      cursor: Id.optional(),
+      ...idPageFields,
     }),
     response: z.object({ operations: z.array(Operation), nextCursor: NextCursor }),
   },
@@ -30,14 +27,14 @@ export const operationRoutes = {
     method: "GET",
     path: "/operations/{id}",
     summary: "Read an operation's progress and outcomes.",
-    params: OperationParams,
+    params: IdParams,
     response: OperationReceipt,
   },
   startOperation: {
     method: "POST",
     path: "/operations/{id}/start",
     summary: "Start a draft or resume a paused operation, at a new pace if one is given.",
-    params: OperationParams,
+    params: IdParams,
     body: Pace,
     response: OperationReceipt,
   },
@@ -45,7 +42,7 @@ export const operationRoutes = {
     method: "PUT",
     path: "/operations/{id}/rate",
     summary: "Change or lift the rate of an operation that has not ended. One that is paused stays paused.",
-    params: OperationParams,
+    params: IdParams,
     body: RateChange,
     response: OperationReceipt,
   },
@@ -53,14 +50,14 @@ export const operationRoutes = {
     method: "POST",
     path: "/operations/{id}/pause",
     summary: "Pause a running operation.",
-    params: OperationParams,
+    params: IdParams,
     response: OperationReceipt,
   },
   cancelOperation: {
     method: "POST",
     path: "/operations/{id}/cancel",
     summary: "Stop an operation for good. What it has applied stays applied.",
-    params: OperationParams,
+    params: IdParams,
     response: OperationReceipt,
   },
 } satisfies Routes;

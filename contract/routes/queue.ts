@@ -6,7 +6,7 @@ import { Cancel, NewMessage, NewMessages, Published, Reschedule } from "../messa
 import type { Routes } from "../route.ts";
 import { ACTIONS, STATES } from "../states.ts";
 import { Topic, TopicUpdate } from "../topics.ts";
-import { Id, Key, Name, NextCursor, pageFields, QueryBoolean, text } from "../values.ts";
+import { Deleted, Id, Key, Name, NextCursor, pageFields, QueryBoolean, text } from "../values.ts";
 
 export const TopicParams = z.object({ topic: Name });
 export const GroupParams = z.object({ topic: Name, group: FreeName });
@@ -14,7 +14,6 @@ export const TOPIC_PATH = "/topics/{topic}";
 export const GROUP_PATH = `${TOPIC_PATH}/groups/{group}`;
 
 const Force = z.strictObject({ force: QueryBoolean.default(false) });
-const Deleted = z.object({ deleted: z.literal(true) });
 const Results = z.object({ results: z.array(ReceiptResult) });
 const HeadersInQuery = text(65_536).transform((json, context): unknown => {
   try {

@@ -2,12 +2,12 @@ import { z } from "zod";
 import { Published } from "../messages.ts";
 import type { Routes } from "../route.ts";
 import { Schedule, ScheduleChange } from "../schedules.ts";
-import { Id, Name, NextCursor, pageFields } from "../values.ts";
+import { Deleted, idPageFields, Name, NextCursor } from "../values.ts";
 import { TOPIC_PATH, TopicParams } from "./queue.ts";
 
 const SCHEDULE_PATH = `${TOPIC_PATH}/schedules/{name}`;
 const ScheduleParams = TopicParams.extend({ name: Name });
-const PageQuery = z.strictObject({ limit: pageFields.limit, cursor: Id.optional() });
+const PageQuery = z.strictObject(idPageFields);
 const SchedulePage = z.object({ schedules: z.array(Schedule), nextCursor: NextCursor });
 
 export const scheduleRoutes = {
@@ -46,7 +46,7 @@ export const scheduleRoutes = {
     path: SCHEDULE_PATH,
     summary: "Delete a schedule. What it has published stays.",
     params: ScheduleParams,
-    response: z.object({ deleted: z.literal(true) }),
+    response: Deleted,
   },
   runSchedule: {
     method: "POST",

@@ -4,7 +4,7 @@ import { LIMITS } from "../limits.ts";
 import { Message } from "../messages.ts";
 import type { Routes } from "../route.ts";
 import { Offset, Partition, Reader, StreamRead } from "../streams.ts";
-import { Name, queryInteger } from "../values.ts";
+import { Deleted, Name, queryInteger } from "../values.ts";
 import { TOPIC_PATH, TopicParams } from "./queue.ts";
 
 const PartitionParams = TopicParams.extend({ partition: queryInteger(0, LIMITS.partitions - 1) });
@@ -48,6 +48,6 @@ export const streamRoutes = {
     path: READER_PATH,
     summary: "Forget a reader.",
     params: ReaderParams,
-    response: z.object({ deleted: z.literal(true) }),
+    response: Deleted,
   },
 } satisfies Routes;

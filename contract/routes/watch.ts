@@ -6,11 +6,9 @@ import { FIGURE_SORTS } from "../look/figure-rows.ts";
 import { Consumer, Overview, Series, VersionFigures } from "../look/figures.ts";
 import { NewRelease, Release, ReleaseSummary } from "../look/releases.ts";
 import type { Routes } from "../route.ts";
-import { Id, Name, NextCursor, pageFields, QueryBoolean, queryInteger, text } from "../values.ts";
+import { Deleted, IdParams, Name, NextCursor, pageFields, QueryBoolean, queryInteger, text } from "../values.ts";
 import { GROUP_PATH, GroupParams, TOPIC_PATH, TopicParams } from "./queue.ts";
 import { Range, rangeFields } from "./range.ts";
-
-const IdParams = z.object({ id: Id });
 
 const aboutFields = { topic: Name.optional(), group: FreeName.optional() };
 
@@ -101,6 +99,6 @@ export const watchRoutes = {
     path: "/releases/{id}",
     summary: "Remove a release's marker.",
     params: IdParams,
-    response: z.object({ deleted: z.literal(true) }),
+    response: Deleted,
   },
 } satisfies Routes;
