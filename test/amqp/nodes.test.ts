@@ -1,5 +1,6 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { NODE_SILENCE_MS } from "../../broker/ground/presence.ts";
+import { unavailable } from "../../db/errors.ts";
 import { unique } from "../support/broker.ts";
 import { type AmqpBroker, amqpBroker, bodiesOf, connect } from "./support.ts";
 
@@ -69,21 +70,59 @@ test("a node that stops confirms what it has, releases what is held, and says wh
   await expect(here.channel.checkQueue("own")).rejects.toThrow("404");
 });
 
+/** The next read through Drizzle, which is how topics and groups are read, finds the database away. */
+function failNextRead({ broker: { db } }: typeof other) {
+  const borrow = db.borrow.bind(db);
+  const spy = vi.spyOn(db, "borrow").mockImplementation((work) =>
+    borrow((connection) => {
+      const send: typeof connection.send = (query) => {
+        if (!query.sql.startsWith("select ")) return connection.send(query);
+        spy.mockRestore();
+        return Promise.reject(unavailable("ECONNRESET"));
+      };
+      return work({ ...connection, send });
+    }),
+  );
+  onTestFinished(() => spy.mockRestore());
+  return () => expect(vi.isMockFunction(db.borrow)).toBe(false);
+}
+
+test("a publish waits for a database that fails while its topic is read again", async () => {
+  const node = await mq.addNode({ manualUpkeep: true });
+  const { topic, here, there } = await onBoth(node);
+  await here.channel.assertQueue("q");
+  const expectFailed = failNextRead(node);
+  await there.send("q", "x");
+  expectFailed();
+  expect(await mq.counts(topic, "q")).toMatchObject({ pending: 1 });
+});
+
+test("an exclusive queue ends with its connection although the database fails meanwhile", async () => {
+  const node = await mq.addNode({ manualUpkeep: true });
+  const { here, there } = await onBoth(node);
+  await there.channel.assertQueue("own", { exclusive: true });
+  const expectFailed = failNextRead(node);
+  await there.connection.close();
+  expectFailed();
+  await expect(here.channel.checkQueue("own")).rejects.toThrow("404");
+});
+
 test("a node that falls silent loses its queues and deliveries, and closes its connections when it is back", async () => {
   const silent = await mq.addNode({ manualUpkeep: true });
-  const { here, there } = await onBoth(silent);
+  const { topic, here, there } = await onBoth(silent);
   await there.channel.assertQueue("own", { exclusive: true });
   await there.channel.assertQueue("q");
   await there.send("q", "1", "2", "3");
-  await there.channel.prefetch(2);
-  await (await there.consume("q")).received(2);
-  await silent.broker.upkeep.run("amqp-figures");
+  await (await connect(silent, topic)).channel.get("q");
+  await there.channel.prefetch(1);
+  await (await there.consume("q")).received(1);
   for (let passedMs = 0; passedMs <= NODE_SILENCE_MS; passedMs += NODE_SILENCE_MS / 4) {
     await mq.advance(NODE_SILENCE_MS / 4, "amqp-connections");
     await other.broker.upkeep.run("amqp-connections");
   }
   await mq.advance(0, "amqp-nodes");
-  await expect.poll(() => here.channel.checkQueue("q")).toMatchObject({ messageCount: 3, consumerCount: 0 });
+  await expect.poll(() => here.channel.checkQueue("q")).toMatchObject({ consumerCount: 0 });
+  expect(await here.channel.checkQueue("q")).toMatchObject({ messageCount: 3 });
   const again = await (await here.consume("q")).received(3);
   expect(again.map(({ content, fields }) => `${content} ${fields.redelivered}`)).toEqual([
     "1 true",

@@ -111,6 +111,7 @@ export async function addConsumer(
   const { queue: name } = terms;
   const isForReplies = name === DIRECT_REPLY_TO;
   authorize(caller.actor, "consume", caller.topic, isForReplies ? undefined : name);
+  if (!terms.noAck) await queues.connections.ensureSaved(caller);
   const topic = await queues.engine.catalog.topic(caller.topic, false);
   const { found, place } = await queues.changes.run(topic, async (tx) => {
     const existing = isForReplies ? undefined : accessible(await readQueue(tx, topic.id, name), name, caller);

@@ -22,6 +22,7 @@ export async function getMessage(
   const topic = known?.groups.get(name)?.queue?.owner === null ? known : await currentTopic(queues, topicName);
   const { group } = accessible(queueIn(topic, name), name, caller);
   if (!group) throw notForStreams("basic.get", name, topicName);
+  if (!noAck) await queues.connections.ensureSaved(caller);
   const terms = {
     max: 1,
     leaseMs: LEASE_MS,

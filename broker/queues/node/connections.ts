@@ -41,7 +41,10 @@ export class Connections {
   private readonly node = `${hostname()} (${process.pid})`;
   private readonly open = new Map<ClientCaller, ConnectionHandle>();
   /** What the database has of each, by id. */
-  private saved = new Map<string, string>();
+  private readonly saved = new Map<string, string>();
+  /** Those that wait for their first row. They share one write. */
+  private unsaved: { callers: Set<ClientCaller>; written: Promise<void> } | undefined;
+  private lastWrite: Promise<unknown> = Promise.resolve();
 
   constructor(queue: QueueContext, registration: Registration) {
     this.queue = queue;
@@ -100,22 +103,27 @@ export class Connections {
     return [...own, ...others.map((description) => JSON.parse(description) as Connection)];
   }
 
-  async save(): Promise<void> {
-    const { id: nodeId } = this.registration;
-    if (nodeId === undefined) return;
-    const rows = [...this.open].map(([caller, handle]): ConnectionRow => {
-      const { id, consumer } = caller.connection;
-      return { id, topic: caller.topic, consumer, description: JSON.stringify(this.describe(caller, handle)) };
+  save(): Promise<void> {
+    return this.afterLastWrite(() => {
+      const openIds = new Set([...this.open.keys()].map(({ connection }) => connection.id));
+      const closedIds = [...this.saved.keys()].filter((id) => !openIds.has(id));
+      return this.write([...this.open.keys()], closedIds);
     });
-    const current = new Map(rows.map(({ id, description }) => [id, description]));
-    const changed = rows.filter(({ id, description }) => this.saved.get(id) !== description);
-    await saveConnections(
-      this.queue.db,
-      nodeId,
-      changed,
-      [...this.saved.keys()].filter((id) => !current.has(id)),
-    );
-    this.saved = current;
+  }
+
+  /** Call it before a connection gets a delivery. If this node is lost, the others find its leases by these rows. */
+  async ensureSaved(caller: ClientCaller): Promise<void> {
+    if (this.saved.has(caller.connection.id)) return;
+    if (!this.unsaved) {
+      const callers = new Set<ClientCaller>();
+      const written = this.afterLastWrite(() => {
+        this.unsaved = undefined;
+        return this.write([...callers], []);
+      });
+      this.unsaved = { callers, written };
+    }
+    this.unsaved.callers.add(caller);
+    await this.unsaved.written;
   }
 
   /** Reads the topics that other nodes have changed, and closes connections whose topic or registration is gone. */
@@ -138,6 +146,28 @@ export class Connections {
         : `vhost '${topic}' is deleted`;
       handle.close(new Refusal("CONNECTION_FORCED", `${cause}; connect again`));
     }
+  }
+
+  private afterLastWrite(write: () => Promise<void>): Promise<void> {
+    const written = this.lastWrite.then(write, write);
+    this.lastWrite = written;
+    return written;
+  }
+
+  private async write(callers: readonly ClientCaller[], closedIds: readonly string[]): Promise<void> {
+    const { id: nodeId } = this.registration;
+    if (nodeId === undefined) return;
+    const changed = callers.flatMap((caller): ConnectionRow[] => {
+      const { id, consumer } = caller.connection;
+      const handle = this.open.get(caller);
+      const description = handle && JSON.stringify(this.describe(caller, handle));
+      return description && description !== this.saved.get(id)
+        ? [{ id, topic: caller.topic, consumer, description }]
+        : [];
+    });
+    await saveConnections(this.queue.db, nodeId, changed, closedIds);
+    for (const { id, description } of changed) this.saved.set(id, description);
+    for (const id of closedIds) this.saved.delete(id);
   }
 
   private describe({ actor, connection }: ClientCaller, handle: ConnectionHandle): Connection {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Problem } from "../../../contract/problem.ts";
 import { deleteAmqpNode } from "../../../db/amqp/nodes.ts";
+import { withoutParameters } from "../../../db/errors.ts";
 import type { QueueContext } from "../../engine/engine.ts";
 import type { Ground } from "../../ground/ground.ts";
 import type { Troubles } from "../../ground/troubles.ts";
@@ -60,7 +61,8 @@ export class Queues implements QueueContext {
     for (;;) {
       try {
         return await work();
-      } catch (error) {
+      } catch (thrown) {
+        const error = withoutParameters(thrown);
         if (!(error instanceof Problem) || error.status !== 503 || this.isStopping) throw error;
         this.troubles.refuse(error, topic);
         if (error.extensions.mayHaveCommitted && !isRepeatable) throw error;
