@@ -153,9 +153,10 @@ export class Channel {
     else this.link.close(refusal, method);
   }
 
+  /** It never rejects. After a failure the connection is closed, whose end clears up the consumers that are left. */
   private async shut(lost: boolean): Promise<void> {
-    const { open } = this;
+    const { open, link } = this;
     this.open = undefined;
-    await open?.close(lost);
+    await open?.close(lost).catch((error: unknown) => link.close(link.refusalFor(error)));
   }
 }

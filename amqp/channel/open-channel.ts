@@ -1,5 +1,7 @@
 import { getMessage } from "../../broker/queues/messages/get.ts";
+import { refused } from "../../broker/queues/messages/publication.ts";
 import { Refusal } from "../../domain/amqp/refusal.ts";
+import { AMQP_LIMITS } from "../socket/limits.ts";
 import type { Method, MethodName } from "../wire/methods.ts";
 import type { Command } from "./assembler.ts";
 import { ChannelConsumers } from "./consumers.ts";
@@ -133,7 +135,10 @@ export class OpenChannel {
   }
 
   private async get({ queue, noAck }: Method<"basic.get">): Promise<void> {
-    const { queues, caller, transport, pendingWrites } = this.link;
+    const { queues, caller, transport, pendingWrites, totals } = this.link;
+    const most = AMQP_LIMITS.unackedPerConnection;
+    if (!noAck && totals.unacked >= most)
+      throw refused(`reached maximum (${most}) of unacknowledged deliveries per connection; acknowledge sooner`);
     const get = (): ReturnType<typeof getMessage> => getMessage(queues, caller, this.topology.queueName(queue), noAck);
     const mayBeEarly = pendingWrites.size > 0;
     const got = (await get()) ?? (mayBeEarly ? await this.catchUp().then(get) : undefined);

@@ -1,4 +1,4 @@
-import { toDraft } from "../../broker/queues/messages/publication.ts";
+import { refused, toDraft } from "../../broker/queues/messages/publication.ts";
 import { commitTogether, type PublishOutcome } from "../../broker/queues/messages/publish.ts";
 import type { Settlement, Verdict } from "../../broker/queues/messages/settle.ts";
 import { checkPublishTarget } from "../../broker/queues/topology/exchanges.ts";
@@ -26,7 +26,6 @@ interface Parts {
 }
 
 const newTransaction = (): Transaction => ({ messages: [], answers: [], bytes: 0 });
-const refused = (detail: string): Refusal => new Refusal("PRECONDITION_FAILED", detail);
 
 /** What a client sends without waiting: publishes and acks, with or without confirms or a transaction. */
 export class Sending {

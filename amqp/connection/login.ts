@@ -1,5 +1,6 @@
 import type { Socket } from "node:net";
 import type { ClientFacts } from "../../broker/queues/node/caller.ts";
+import { LIMITS } from "../../contract/limits.ts";
 import { ByteReader } from "../../domain/amqp/byte-reader.ts";
 import { type FieldTable, readEntries } from "../../domain/amqp/field-table.ts";
 import { tableFromJson, textOf } from "../../domain/amqp/field-values.ts";
@@ -80,10 +81,17 @@ export function agreedLimit(name: "frame_max" | "channel_max", asked: number): n
   throw new Refusal("NOT_ALLOWED", `negotiated ${name} = ${asked} is ${fault}`);
 }
 
+/** A consumer's version is stored in a column that is measured in bytes. */
+function cutToFit(text: string): string {
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(LIMITS.keyBytes));
+  return text.slice(0, read);
+}
+
 export function clientFacts(properties: FieldTable, user: string, socket: Socket): ClientFacts {
   const host = socket.remoteAddress?.replace(/^::ffff:/, "") ?? "";
   const address = `${host.includes(":") ? `[${host}]` : host}:${socket.remotePort}`;
   const text = (name: string): string | null => textOf(properties.get(name))?.slice(0, 200).toWellFormed() || null;
+  const version = text("app_version");
   const library = [text("product"), text("version")].filter(Boolean).join(" ") || null;
   return {
     user,
@@ -91,6 +99,6 @@ export function clientFacts(properties: FieldTable, user: string, socket: Socket
     tls: "encrypted" in socket,
     library,
     name: text("connection_name"),
-    version: text("app_version"),
+    version: version && cutToFit(version),
   };
 }

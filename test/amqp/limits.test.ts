@@ -4,7 +4,8 @@ import net from "node:net";
 import os from "node:os";
 import path from "node:path";
 import amqp from "amqplib";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import pino from "pino";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { AMQP_LIMITS } from "../../amqp/socket/limits.ts";
 import { FrameWriter } from "../../amqp/wire/frame-writer.ts";
 import { PROTOCOL_HEADER } from "../../amqp/wire/frames.ts";
@@ -79,6 +80,45 @@ test("bodies that are begun and never finished are bounded", async () => {
     declareSize(client, channel, 1n << 20n);
   }
   expect(await client.next(0)).toMatchObject({ name: "connection.close", replyCode: 506 });
+});
+
+test("basic.get is refused once its connection holds the most unacknowledged deliveries", async () => {
+  const { unackedPerConnection } = AMQP_LIMITS;
+  Object.assign(AMQP_LIMITS, { unackedPerConnection: 1 });
+  onTestFinished(() => void Object.assign(AMQP_LIMITS, { unackedPerConnection }));
+  const { channel, send } = await connect(mq, unique());
+  await channel.assertQueue("q");
+  await send("q", "1", "2", "3", "4");
+  channel.ack((await channel.get("q")) as amqp.GetMessage);
+  expect(await channel.get("q")).toBeTruthy();
+  expect(await channel.get("q", { noAck: true })).toBeTruthy();
+  await expect(channel.get("q")).rejects.toThrow(/406.*maximum \(1\) of unacknowledged/);
+});
+
+test("a long name and version are cut to the bytes that are stored", async () => {
+  const topic = unique();
+  const long = "版".repeat(200);
+  const clientProperties = { connection_name: long, app_version: long };
+  const { channel, send } = await connect(mq, topic, undefined, { clientProperties });
+  await channel.assertQueue("q");
+  await send("q", "x");
+  expect(await channel.get("q")).toBeTruthy();
+  expect((await mq.get(`/topics/${topic}/connections`)).connections).toMatchObject([{ version: "版".repeat(85) }]);
+});
+
+test("a channel that cannot give up its consumer ends its connection, which clears up after it", async () => {
+  const topic = unique();
+  const node = await mq.addNode({ manualUpkeep: true, log: pino({ level: "silent" }) });
+  const client = await rawClient(node.login(topic));
+  onTestFinished(() => void client.socket.destroy());
+  await client.call(1, "channel.open");
+  await client.call(1, "queue.declare", { queue: "q" });
+  await client.call(1, "basic.consume", { queue: "q" });
+  vi.spyOn(node.broker.queues.changes, "run").mockRejectedValueOnce(new Error("unforeseen"));
+  client.send(1, "channel.close");
+  await expect.poll(() => client.closing, { timeout: 5000 }).toMatchObject({ replyCode: 541 });
+  const { channel } = await connect(mq, topic);
+  await eventually(async () => (await channel.checkQueue("q")).consumerCount === 0);
 });
 
 test("a silent peer is dropped: before its login, and after two missed heartbeats", async () => {

@@ -22,7 +22,7 @@ export interface Publication {
   size: number;
 }
 
-const refused = (detail: string): Refusal => new Refusal("PRECONDITION_FAILED", detail);
+export const refused = (detail: string): Refusal => new Refusal("PRECONDITION_FAILED", detail);
 
 function ttlOf(expiration: string): number {
   if (/^\+?\d+$/.test(expiration) && Number(expiration) <= LIMITS.delayMs) return Number(expiration);
