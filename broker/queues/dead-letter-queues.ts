@@ -139,6 +139,8 @@ export async function listDeadLetterQueues(
     )
       queues.push(found);
   }
+  queues.sort((a, b) => Number(a.consumers > 0) - Number(b.consumers > 0) || b.waiting - a.waiting);
   const next = likely[limit];
-  return { queues, more: next !== undefined && (about.group === undefined || rank(next) < 0) };
+  const more = queues.length > limit || (next !== undefined && (about.group === undefined || rank(next) < 0));
+  return { queues: queues.slice(0, limit), more };
 }

@@ -102,3 +102,19 @@ test("a dead letter that someone has looked at and given back is still listed, u
   await holds("billing", 1);
   expect((await list()).queues).toEqual([]);
 });
+
+test("a queue with dead letters only in its middle comes before one with a consumer, and counts toward the limit", async () => {
+  const { channel, send, consume, forward, reject, holds, list } = await open();
+  await channel.assertQueue("attended");
+  await forward("mail", "attended");
+  await forward("billing", "parked");
+  await send("parked", "never died");
+  for (const queue of ["billing", "mail", "mail"]) await reject(queue);
+  await holds("parked", 2);
+  await holds("attended", 2);
+  await send("parked", "never died");
+  await channel.prefetch(1);
+  await (await consume("attended")).received(1);
+  expect(await list()).toMatchObject({ queues: [{ queue: "parked" }, { queue: "attended" }], more: false });
+  expect(await list("&limit=1")).toMatchObject({ queues: [{ queue: "parked" }], more: true });
+});
