@@ -6,13 +6,13 @@ import { checkAddress, listenError, localUrl } from "./address.ts";
 import type { Settings } from "./settings.ts";
 import { StartupError } from "./startup-error.ts";
 
-const PORT_SETTING = "--amqp-port or GLASSMQ_AMQP_PORT";
+export const AMQP_PORT_SETTING = "--amqp-port or GLASSMQ_AMQP_PORT";
 
 const USUAL_PORT = 5672;
 /** As `amqpPort`: 5672, or a free port if that is taken. No setting can have this value. */
 export const USUAL_OR_FREE_PORT = -1;
 
-async function readCredentials({ amqpTlsCert, amqpTlsKey }: Settings): Promise<ListenOptions["tls"]> {
+export async function readCredentials({ amqpTlsCert, amqpTlsKey }: Settings): Promise<ListenOptions["tls"]> {
   if (amqpTlsCert === undefined && amqpTlsKey === undefined) return undefined;
   if (amqpTlsCert === undefined || amqpTlsKey === undefined) {
     throw new StartupError("TLS for AMQP needs both GLASSMQ_AMQP_TLS_CERT and GLASSMQ_AMQP_TLS_KEY.");
@@ -35,7 +35,7 @@ export async function planAmqp(settings: Settings): Promise<ListenOptions | unde
   return {
     host,
     tls,
-    port: amqpPort === USUAL_OR_FREE_PORT ? amqpPort : await checkAddress(host, amqpPort, PORT_SETTING),
+    port: amqpPort === USUAL_OR_FREE_PORT ? amqpPort : await checkAddress(host, amqpPort, AMQP_PORT_SETTING),
   };
 }
 
@@ -47,7 +47,7 @@ export async function startAmqp(
   const listener = new AmqpListener(broker);
   const listen = (on: number): Promise<number> =>
     listener.listen({ ...options, port: on }).catch((error: unknown) => {
-      throw listenError(error, host, on, PORT_SETTING);
+      throw listenError(error, host, on, AMQP_PORT_SETTING);
     });
   const port = await (options.port === USUAL_OR_FREE_PORT
     ? listen(USUAL_PORT).catch(() => listen(0))

@@ -22,15 +22,32 @@ export async function openDataFolder(named: string): Promise<DataFolder> {
     await mkdir(named, { recursive: true, mode: 0o700 });
     await access(named, constants.W_OK);
   } catch (error) {
-    throw new StartupError(
-      `The data folder ${path.resolve(named)} cannot be written (${(error as NodeJS.ErrnoException).code}). ` +
-        "Choose another with GLASSMQ_DATA_DIR.",
-    );
+    throw unwritable(named, error);
   }
   const folder = await realpath(named);
   const fits = Buffer.byteLength(path.join(folder, "db.sock")) <= SOCKET_PATH_BYTES;
   const sockets = fits ? folder : await shortFolderFor(folder);
   return { path: folder, socket: path.join(sockets, "db.sock"), lock: path.join(sockets, "db.lock") };
+}
+
+/** Fails unless the folder can be written or created. It creates nothing, since another user may run the broker. */
+export async function checkDataFolder(named: string): Promise<void> {
+  for (let folder = path.resolve(named); ; folder = path.dirname(folder)) {
+    try {
+      // With the slash, a plain file is refused.
+      return await access(`${folder}/`, constants.W_OK | constants.X_OK);
+    } catch (error) {
+      const isMissing = (error as NodeJS.ErrnoException).code === "ENOENT";
+      if (!isMissing || folder === path.dirname(folder)) throw unwritable(named, error);
+    }
+  }
+}
+
+function unwritable(named: string, error: unknown): StartupError {
+  return new StartupError(
+    `The data folder ${path.resolve(named)} cannot be written (${(error as NodeJS.ErrnoException).code}). ` +
+      "Choose another with GLASSMQ_DATA_DIR.",
+  );
 }
 
 /** Claims the folder for this process, and returns the function that gives it up. */

@@ -1,6 +1,13 @@
+import { once } from "node:events";
+import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import net from "node:net";
+import os from "node:os";
+import path from "node:path";
 import mysql from "mysql2/promise";
 import { expect, onTestFinished, test } from "vitest";
 import { checkCounts } from "../../server/checks/check-counts.ts";
+import { diagnose } from "../../server/diagnose.ts";
+import { readSettings } from "../../server/settings.ts";
 import { testBroker, testDatabase } from "../support/broker.ts";
 import { runCli } from "../support/process.ts";
 
@@ -46,4 +53,33 @@ test("the doctor does not migrate a database", async () => {
   await root.query("CREATE TABLE glassmq_migrations (name VARCHAR(64) PRIMARY KEY) SELECT '0001-queue' AS name");
   expect(await checkCounts(database.url, true)).toMatchObject([{ level: "warning" }]);
   expect((await root.query("SHOW TABLES"))[0]).toHaveLength(1);
+});
+
+/** What the doctor objects to before the first start. It must leave no file behind. */
+async function objections(env: Record<string, string>) {
+  const folder = mkdtempSync(path.join(os.tmpdir(), "glassmq-doctor-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const usual = { ...process.env, GLASSMQ_PORT: "0", GLASSMQ_DATA_DIR: path.join(folder, "new", "data") };
+  const findings = await diagnose(readSettings({}, { ...usual, ...env }), false);
+  expect(readdirSync(folder)).toEqual([]);
+  return findings.filter(({ level }) => level !== "ok").map(({ level, text }) => `${level}: ${text}`);
+}
+
+test.each([
+  ["a data folder below a file", { GLASSMQ_DATA_DIR: path.resolve("package.json/data") }, "cannot be written"],
+  ["a data folder that is a file", { GLASSMQ_DATA_DIR: path.resolve("package.json") }, "cannot be written"],
+  ["a certificate without its key", { GLASSMQ_AMQP_PORT: "0", GLASSMQ_AMQP_TLS_CERT: "a.pem" }, "GLASSMQ_AMQP_TLS_KEY"],
+  ["half of single sign-on", { GLASSMQ_OIDC_CLIENT_ID: "glassmq" }, "GLASSMQ_OIDC_ISSUER"],
+])("the doctor refuses %s, as a start does", async (_name, env, text) => {
+  expect(await objections(env)).toEqual([expect.stringMatching(`^failure: .*${text}`)]);
+});
+
+test("the doctor only warns of a busy AMQP port", async () => {
+  const holder = net.createServer();
+  await once(holder.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void holder.close());
+  const { port } = holder.address() as net.AddressInfo;
+  expect(await objections({ GLASSMQ_HOST: "127.0.0.1", GLASSMQ_AMQP_PORT: String(port) })).toEqual([
+    expect.stringMatching(/^warning: .*in use.*GLASSMQ_AMQP_PORT/),
+  ]);
 });
