@@ -16,7 +16,7 @@ export interface Call {
   onHangUp(listener: () => void): void;
 }
 
-/** An answer that is not JSON. */
+/** An answer that is sent as it is, with headers of its own. */
 export class Download {
   readonly content: Readable | Buffer;
   readonly headers: Record<string, string>;

@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import type { Connection } from "./connections.ts";
 import type { Database } from "./database.ts";
 import { isConflict } from "./errors.ts";
-import { MIGRATIONS } from "./migrations/index.ts";
+import { findUnknownMigration, MIGRATIONS } from "./migrations/index.ts";
 import type { Step } from "./migrations/migration.ts";
 import { Session } from "./session.ts";
 import { sql, trusted } from "./sql.ts";
@@ -60,7 +60,7 @@ async function applyMissing(connection: Connection, log?: Logger): Promise<void>
   const applied = (await session.query<{ name: string }>(sql`SELECT name FROM glassmq_migrations`)).map(
     ({ name }) => name,
   );
-  const unknown = applied.find((name) => !MIGRATIONS.some((migration) => migration.name === name));
+  const unknown = findUnknownMigration(applied);
   if (unknown) throw new SchemaError(`A newer GlassMQ has migrated this database (${unknown}). Upgrade this node.`);
   for (const { name, steps } of MIGRATIONS) {
     if (applied.includes(name)) continue;

@@ -18,7 +18,6 @@ const SOURCE_FOLDERS = [
   "contract",
   "db",
   "domain",
-  "public",
   "server",
 ];
 const BUILD_STAMP = path.join(ROOT, "dist/.sources");

@@ -41,10 +41,6 @@ export class Transport {
   /** Sends the connection's last method. Nothing can follow it. */
   sendLast<Name extends MethodName>(name: Name, fields: Partial<FieldsOf<Name>>): void {
     this.send(0, name, fields);
-    this.mute();
-  }
-
-  mute(): void {
     this.flush();
     this.muted = true;
   }

@@ -1,7 +1,9 @@
 import { randomInt } from "node:crypto";
 import type { Connection, ResultSetHeader, RowDataPacket } from "mysql2/promise";
+import { SECOND_MS } from "../../contract/limits.ts";
 import { forShare, wanted } from "../sql.ts";
 import type { DatabaseHost } from "./address.ts";
+import { LOCK_WAIT_SECONDS } from "./session-settings.ts";
 import { visit } from "./visit.ts";
 
 /** Two connections, and a table that has three committed rows for them alone. */
@@ -14,8 +16,6 @@ interface Trial {
   insertId: number;
 }
 
-/** The session's `innodb_lock_wait_timeout`. */
-const LOCK_WAIT_MS = 3000;
 const TIMEOUT_MS = 30_000;
 
 async function idsOf(connection: Connection, sql: string): Promise<string> {
@@ -54,7 +54,7 @@ const ABILITIES: Record<string, (trial: Trial) => Promise<boolean>> = {
       (error: { errno?: number }) => error.errno,
     );
     // MariaDB gives the same error as after a wait, so only the time tells.
-    return errno === 3572 || (errno === 1205 && performance.now() - begunAt < LOCK_WAIT_MS);
+    return errno === 3572 || (errno === 1205 && performance.now() - begunAt < LOCK_WAIT_SECONDS * SECOND_MS);
   },
 
   async "shared row locks"({ first, second, table, ids }) {

@@ -1,4 +1,6 @@
 const NO_LIMIT = "18446744073709551615";
+/** How long a statement waits for a row that another transaction has locked. */
+export const LOCK_WAIT_SECONDS = 3;
 
 /**
  * Every session setting that the SQL relies on, so that neither the server's defaults nor its `init_connect` matter.
@@ -17,7 +19,7 @@ export const SESSION_SETTINGS = `SET SESSION TRANSACTION ISOLATION LEVEL READ CO
     sql_safe_updates = 0, sql_auto_is_null = 0, unique_checks = 1, auto_increment_increment = 1,
     auto_increment_offset = 1, div_precision_increment = 4, max_sort_length = 1024, group_concat_max_len = 16777216,
     sql_select_limit = ${NO_LIMIT}, max_join_size = ${NO_LIMIT}, sql_big_selects = 1,
-    innodb_lock_wait_timeout = 3, lock_wait_timeout = 60
+    innodb_lock_wait_timeout = ${LOCK_WAIT_SECONDS}, lock_wait_timeout = 60
     /*M! , max_statement_time = 0, idle_transaction_timeout = 0, idle_readonly_transaction_timeout = 0,
       idle_write_transaction_timeout = 0 */
     /*!80000 , max_execution_time = 0 */`;

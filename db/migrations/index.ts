@@ -34,3 +34,8 @@ export const MIGRATIONS: readonly Migration[] = [
   signIn,
   consoleWrites,
 ];
+
+/** The first of these migrations that only a newer release has, if any. */
+export function findUnknownMigration(names: readonly string[]): string | undefined {
+  return names.find((name) => !MIGRATIONS.some((migration) => migration.name === name));
+}

@@ -3,7 +3,7 @@ import { inspectTarget, loadBackup, type Target } from "../../db/backup/load.ts"
 import { parseDatabaseUrl } from "../../db/hosts/address.ts";
 import { createDatabase, hasDatabase } from "../../db/hosts/facts.ts";
 import { visit } from "../../db/hosts/visit.ts";
-import { MIGRATIONS } from "../../db/migrations/index.ts";
+import { findUnknownMigration } from "../../db/migrations/index.ts";
 import { explainDatabaseFault } from "../checks/connection-fault.ts";
 import { findPrimary } from "../checks/survey-hosts.ts";
 import type { Settings } from "../settings.ts";
@@ -20,7 +20,7 @@ export interface RestoreReport {
 /** The file is checked whole before the database is touched. With `replace`, the database may hold a queue already. */
 export async function restore(settings: Settings, file: string, replace: boolean): Promise<RestoreReport> {
   const { takenAt, migrations, tables, rows } = await checkBackupFile(file);
-  const unknown = migrations.find((name) => !MIGRATIONS.some((migration) => migration.name === name));
+  const unknown = findUnknownMigration(migrations);
   if (unknown) throw new Error(`A newer GlassMQ wrote ${file} (${unknown}). Restore it with that version.`);
 
   return withAnyDatabase(settings, async (url) => {

@@ -6,7 +6,7 @@ import { Database } from "../../db/database.ts";
 import { readMigrationNames } from "../../db/health/server-state.ts";
 import { parseDatabaseUrl } from "../../db/hosts/address.ts";
 import { hasDatabase } from "../../db/hosts/facts.ts";
-import { MIGRATIONS } from "../../db/migrations/index.ts";
+import { findUnknownMigration, MIGRATIONS } from "../../db/migrations/index.ts";
 import { readGroups, readGroupsById } from "../../db/queue/catalog.ts";
 import { readPulse } from "../../db/queue/nodes.ts";
 import type { StoredGroup } from "../../domain/catalog.ts";
@@ -21,7 +21,7 @@ export async function checkCounts(databaseUrl: string, repair: boolean): Promise
   try {
     const applied = await readMigrationNames(db);
     if (applied.length === 0) return [];
-    if (applied.some((name) => !MIGRATIONS.some((migration) => migration.name === name))) {
+    if (findUnknownMigration(applied)) {
       return [{ level: "failure", text: "A newer GlassMQ has migrated this database. Upgrade this one." }];
     }
     if (applied.length < MIGRATIONS.length) {

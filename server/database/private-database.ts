@@ -8,7 +8,6 @@ import { throughputOptions } from "./tuning.ts";
 
 export interface PrivateDatabase {
   url: string;
-  socket: string;
   stop(): Promise<void>;
 }
 
@@ -34,7 +33,7 @@ export async function startPrivateDatabase(options: PrivateDatabaseOptions): Pro
     const serverOptions = ["--skip-networking", ...throughputOptions(program)];
     const plan = { program, folder: folder.path, socket: folder.socket, options: serverOptions };
     const stop = keepRunning(plan, await start(plan), options.log);
-    return { url: privateDatabaseUrl(folder), socket: folder.socket, stop: () => stop().finally(unlock) };
+    return { url: privateDatabaseUrl(folder), stop: () => stop().finally(unlock) };
   } catch (error) {
     await unlock();
     throw error;
