@@ -27,7 +27,7 @@ import type { Schedule, ScheduleSettings } from "./ground/schedules.ts";
 import { traced } from "./ground/trace.ts";
 import { awaitResult, type Finished, timeoutOf, type WaitOptions } from "./publish/await-result.ts";
 import { toWire, withSoundNumbers } from "./publish/encode.ts";
-import type { Confirm, Reject } from "./publish/producer.ts";
+import type { Confirm, PublishOptions, Reject } from "./publish/producer.ts";
 
 export interface Sending {
   /** It is not safe to repeat. */
@@ -51,7 +51,14 @@ export abstract class BaseClient implements Publisher, Subscriber {
   }
 
   /** Stores `count` messages, which `json` lists with commas between them. */
-  protected abstract store(topic: string, json: string, count: number, confirm: Confirm, reject: Reject): void;
+  protected abstract store(
+    topic: string,
+    json: string,
+    count: number,
+    confirm: Confirm,
+    reject: Reject,
+    options?: PublishOptions,
+  ): void;
   protected abstract send<Answer>(call: Call, sending?: Sending): Promise<Answer>;
   protected abstract channel(options: SubscribeOptions<unknown>): Channel;
 
@@ -62,13 +69,13 @@ export abstract class BaseClient implements Publisher, Subscriber {
   }
 
   /** Stores all of up to 1,000 messages, or none. */
-  publishAll(topic: string, messages: NewMessage[]): Promise<Published[]> {
+  publishAll(topic: string, messages: NewMessage[], options?: PublishOptions): Promise<Published[]> {
     return new Promise((resolve, reject) => {
       const count = messages.length;
       if (count > LIMITS.batch) throw new RangeError(`publishAll takes ${LIMITS.batch} messages, not ${count}.`);
       if (count === 0) return resolve([]);
       const json = messages.map((message) => this.#encode(message)).join();
-      this.store(topic, json, count, (all, first) => resolve(all.slice(first, first + count)), reject);
+      this.store(topic, json, count, (all, first) => resolve(all.slice(first, first + count)), reject, options);
     });
   }
 

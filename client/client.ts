@@ -7,7 +7,7 @@ import { endsWithin, LAST_ANSWER_MS } from "./ground/grace.ts";
 import type { Log, SubscribeOptions } from "./ground/interfaces.ts";
 import { STDERR_LOG } from "./ground/log.ts";
 import { Connection, type ConnectionOptions } from "./http/connection.ts";
-import { type Confirm, Producer, type ProducerOptions, type Reject } from "./publish/producer.ts";
+import { type Confirm, Producer, type ProducerOptions, type PublishOptions, type Reject } from "./publish/producer.ts";
 import type { ReadOptions, StreamHandler } from "./stream/partition-reader.ts";
 import { readStream, type StreamReader } from "./stream/reader.ts";
 
@@ -62,8 +62,15 @@ export class GlassMQ extends BaseClient {
     this.#connection.close();
   }
 
-  protected store(topic: string, json: string, count: number, confirm: Confirm, reject: Reject): void {
-    this.#producer.add(topic, json, count, confirm, reject);
+  protected store(
+    topic: string,
+    json: string,
+    count: number,
+    confirm: Confirm,
+    reject: Reject,
+    options?: PublishOptions,
+  ): void {
+    this.#producer.add(topic, json, count, confirm, reject, options);
   }
 
   protected send<Answer>(call: Call, { once, afterTopic, deadline }: Sending = {}): Promise<Answer> {

@@ -18,6 +18,7 @@ export type * from "./ground/schedules.ts";
 export { type InMemoryOptions, InMemoryQueue } from "./in-memory-queue.ts";
 export type { InMemoryDatabase } from "./memory/database.ts";
 export type { Finished, WaitOptions } from "./publish/await-result.ts";
+export type { PublishOptions } from "./publish/producer.ts";
 export { forgetHandled, handledTableSql, type IdempotentOptions, idempotent } from "./sql/idempotent.ts";
 export { enqueue, enqueueCancel, enqueueReschedule, outboxTableSql } from "./sql/outbox.ts";
 export { type Relay, type RelayOptions, startRelay } from "./sql/relay.ts";

@@ -11,4 +11,6 @@ export interface Call {
   signal?: AbortSignal;
   /** Lets the try that is under way finish, and makes its failure final. */
   stopRetrying?: AbortSignal;
+  /** Picks failures that are not retried, though they may pass. */
+  isFinal?: (error: unknown) => boolean;
 }

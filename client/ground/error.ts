@@ -40,6 +40,11 @@ export function isPassing(error: unknown): boolean {
   return code === "unreachable" || status === 408 || status === 429 || status >= 500;
 }
 
+/** Whether another transaction holds the topic's row. That may pass too, and other topics are served meanwhile. */
+export function isTopicLocked(error: unknown): boolean {
+  return error instanceof GlassMQError && error.problem?.reason === "topic_locked";
+}
+
 /** Whether a message is malformed or too large, so that it will never be taken as it is. */
 export function isBadMessage(error: unknown): boolean {
   return error instanceof GlassMQError && (error.status === 400 || error.status === 413);

@@ -19,6 +19,10 @@ export interface ConnectionOptions {
   tls?: { ca?: string | Buffer; cert?: string | Buffer; key?: string | Buffer };
 }
 
+type ReadAnswer = (address: Address, response: IncomingMessage) => unknown;
+
+const readJson: ReadAnswer = (address, response) => address.read(response);
+
 /** The way to the broker: it stays with one address, and moves to the next when that one fails. */
 export class Connection {
   readonly retryForMs: number;
@@ -48,29 +52,18 @@ export class Connection {
     return this.#addresses.map((address) => address.origin);
   }
 
-  /** One try. */
-  async send<Answer>(call: Call): Promise<Answer> {
-    if (this.#aborted) throw new GlassMQError("unreachable", "The client was closed before the broker answered.");
-    const current = this.#current;
-    const address = this.#address();
-    try {
-      const answer = await address.read(await address.open(this.#request(call)));
-      this.answered++;
-      return answer as Answer;
-    } catch (error) {
-      // Calls that fail together move on by one address, not by one each.
-      if (isPassing(error) && !call.signal?.aborted && current === this.#current) this.#current++;
-      throw error;
-    }
+  /** Sends the call at most once. It passes over addresses that refuse the connection. */
+  send<Answer>(call: Call): Promise<Answer> {
+    return this.#untilConnected(() => this.#try<Answer>(call));
   }
 
   /** Tries every address at least once, and goes on until `deadline`. Only for calls that are safe to repeat. */
   async persist<Answer>(call: Call, deadline: number = performance.now() + this.retryForMs): Promise<Answer> {
     for (let failures = 1; ; failures++) {
       try {
-        return await this.send<Answer>(call);
+        return await this.#try<Answer>(call);
       } catch (error) {
-        if (!isPassing(error) || call.signal?.aborted) throw error;
+        if (!isPassing(error) || call.signal?.aborted || call.isFinal?.(error)) throw error;
         if (failures < this.#addresses.length) continue;
         const leftMs = deadline - performance.now();
         const endings = [this.#closing.signal, call.stopRetrying, call.signal];
@@ -80,9 +73,9 @@ export class Connection {
     }
   }
 
-  /** One try, whose answer is read as it comes. */
+  /** As `send`, but the answer is read as it comes. */
   download(call: Call): Promise<IncomingMessage> {
-    return this.#address().open(this.#request(call));
+    return this.#untilConnected(() => this.#try(call, (_, response) => response));
   }
 
   /** Has another thread send the calls every `everyMs`, for `forMs`. They replace those given earlier under `name`. */
@@ -108,6 +101,31 @@ export class Connection {
     for (const address of this.#addresses) address.close();
   }
 
+  async #untilConnected<Answer>(attempt: () => Promise<Answer>): Promise<Answer> {
+    for (let failures = 1; ; failures++) {
+      try {
+        return await attempt();
+      } catch (error) {
+        if (!isRefusedConnection(error) || failures >= this.#addresses.length) throw error;
+      }
+    }
+  }
+
+  async #try<Answer>(call: Call, read: ReadAnswer = readJson): Promise<Answer> {
+    if (this.#aborted) throw new GlassMQError("unreachable", "The client was closed before the broker answered.");
+    const current = this.#current;
+    const address = this.#address();
+    try {
+      const answer = await read(address, await address.open(this.#request(call)));
+      this.answered++;
+      return answer as Answer;
+    } catch (error) {
+      // Calls that fail together move on by one address, not by one each.
+      if (isPassing(error) && !call.signal?.aborted && current === this.#current) this.#current++;
+      throw error;
+    }
+  }
+
   #address(): Address {
     return this.#addresses[this.#current % this.#addresses.length] as Address;
   }
@@ -122,6 +140,11 @@ export class Connection {
     if (idempotencyKey) headers["idempotency-key"] = idempotencyKey;
     return { method, path, headers, body: bytes, timeoutMs: waitMs + this.#timeoutMs, signal };
   }
+}
+
+/** Nothing was sent, so even a call that is not safe to repeat may go to another address. */
+function isRefusedConnection(error: unknown): boolean {
+  return error instanceof GlassMQError && (error.cause as NodeJS.ErrnoException | undefined)?.code === "ECONNREFUSED";
 }
 
 function retryAfterMs(error: unknown): number {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { Batcher, type Entries, listBody } from "../ground/batcher.ts";
-import { blamesMessage, GlassMQError, wholeNumber } from "../ground/error.ts";
+import { blamesMessage, GlassMQError, isTopicLocked, wholeNumber } from "../ground/error.ts";
 import type { Published } from "../ground/interfaces.ts";
 import { topicPath } from "../ground/paths.ts";
 import type { Connection } from "../http/connection.ts";
@@ -12,6 +12,11 @@ export interface ProducerOptions {
   maxBufferedSize?: number;
 }
 
+export interface PublishOptions {
+  /** Rejects when the topic is locked, instead of trying again for `retryForMs`. */
+  failIfLocked?: boolean;
+}
+
 /** Gets the answers of a whole request, and the index of the caller's first. */
 export type Confirm = (published: Published[], first: number) => void;
 export type Reject = (error: unknown) => void;
@@ -19,6 +24,7 @@ export type Reject = (error: unknown) => void;
 /** The messages of one call. They are stored together or not at all. */
 interface Publication extends Entries {
   deadline: number;
+  failIfLocked: boolean | undefined;
   confirm: Confirm;
   reject: Reject;
 }
@@ -40,14 +46,15 @@ export class Producer {
   }
 
   /** Throws if the buffer is full; otherwise calls one of `confirm` and `reject` later. */
-  add(topic: string, json: string, count: number, confirm: Confirm, reject: Reject): void {
+  add(topic: string, json: string, count: number, confirm: Confirm, reject: Reject, options?: PublishOptions): void {
     if (this.#closed) throw new GlassMQError("closed", "The client is closed.");
     if (this.#messages + count > this.#maxMessages || this.#size + json.length > this.#maxSize) {
       const cure = "Await earlier publishes, or raise maxBufferedMessages or maxBufferedSize.";
       throw new GlassMQError("buffer_full", `The buffer is full, with ${this.#messages} unconfirmed messages. ${cure}`);
     }
     const deadline = performance.now() + this.#connection.retryForMs;
-    (this.#topics.get(topic) ?? this.#open(topic)).add({ json, count, deadline, confirm, reject });
+    const failIfLocked = options?.failIfLocked;
+    (this.#topics.get(topic) ?? this.#open(topic)).add({ json, count, deadline, failIfLocked, confirm, reject });
     this.#messages += count;
     this.#size += json.length;
   }
@@ -76,7 +83,8 @@ export class Producer {
     const [first] = batch as [Publication];
     // A single message is sent without a list, so that a refusal names just its field.
     const body = batch.length === 1 && first.count === 1 ? first.json : listBody("messages", batch);
-    const call = { method: "POST", path, body, idempotencyKey: randomUUID() };
+    const isFinal = batch.every(({ failIfLocked }) => failIfLocked) ? isTopicLocked : undefined;
+    const call = { method: "POST", path, body, idempotencyKey: randomUUID(), isFinal };
     try {
       const { messages } = await this.#connection.persist<{ messages: Published[] }>(call, batch.at(-1)?.deadline);
       let next = 0;

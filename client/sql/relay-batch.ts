@@ -1,11 +1,12 @@
 import { blamesMessage, isBadMessage } from "../ground/error.ts";
 import type { Log, NewMessage, Published } from "../ground/interfaces.ts";
 import { firstLine } from "../ground/log.ts";
+import type { PublishOptions } from "../publish/producer.ts";
 import { countTogether, isAction, type KeyActions, runAction } from "./outbox-actions.ts";
 import { messageOf, type OutboxRow, type OutboxRows } from "./outbox-rows.ts";
 
 export interface RelayPublisher extends Partial<KeyActions> {
-  publishAll(topic: string, messages: NewMessage[]): Promise<Published[]>;
+  publishAll(topic: string, messages: NewMessage[], options?: PublishOptions): Promise<Published[]>;
 }
 
 export interface RelayCounts {
@@ -44,7 +45,7 @@ async function publish(relaying: Relaying, batch: OutboxRow[]): Promise<boolean>
   if (!first) return true;
   let published: Published[];
   try {
-    published = await relaying.publisher.publishAll(first.topic, batch.map(messageOf));
+    published = await relaying.publisher.publishAll(first.topic, batch.map(messageOf), { failIfLocked: true });
   } catch (error) {
     if (batch.length > 1 && (isBadRow(error) || blamesMessage(error))) {
       const half = batch.length >> 1;

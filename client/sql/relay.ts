@@ -1,4 +1,4 @@
-import { GlassMQError, isPassing, LONGEST_TIMER_MS, wholeNumber } from "../ground/error.ts";
+import { GlassMQError, isPassing, isTopicLocked, LONGEST_TIMER_MS, wholeNumber } from "../ground/error.ts";
 import type { Log } from "../ground/interfaces.ts";
 import { firstLine, STDERR_LOG } from "../ground/log.ts";
 import { Outage, pause } from "../ground/outage.ts";
@@ -136,7 +136,7 @@ class OutboxRelay implements Relay {
         const ofTopic = batch.filter((row) => row.topic === topic);
         await relayBatch({ rows, publisher: this.#publisher, counts: this.counts, log: this.#log }, ofTopic);
       } catch (error) {
-        if (!(error instanceof GlassMQError) || isPassing(error)) throw error;
+        if (!(error instanceof GlassMQError) || (isPassing(error) && !isTopicLocked(error))) throw error;
         this.#resting.set(topic, performance.now() + TOPIC_REST_MS);
         this.#log.warn({ topic, error: firstLine(error) }, "the broker refuses this topic's rows; trying again soon");
       }

@@ -185,6 +185,25 @@ test("a topic whose group is full waits in order, while other topics flow", asyn
   expect(bodies([...first, ...(await box.received())])).toEqual(["1", "2", "3"]);
 });
 
+test("a locked topic waits in order, while other topics flow", async () => {
+  const box = await outbox();
+  const other = unique();
+  await broker.putGroup(box.topic, "check");
+  const dba = await mysql.createConnection(broker.databaseUrl);
+  onTestFinished(() => dba.end());
+  const [[{ id }]] = await dba.query<any>("SELECT id FROM topics WHERE name = ?", [box.topic]);
+  await dba.beginTransaction();
+  await dba.query("SELECT 1 FROM topics WHERE id = ? FOR UPDATE", [id]);
+  await (await box.begin({ data: 1 }, { data: 2 }, { data: "flows", topic: other })).commit();
+  await box.relay(testClient(broker.url, { retryForMs: 3_600_000 }));
+  await expect
+    .poll(async () => bodies(await box.rows()), { timeout: 8000 })
+    .toEqual(["1", "2"])
+    .finally(() => dba.rollback());
+  await box.emptied();
+  expect([bodies(await box.received()), bodies(await box.received(other))]).toEqual([["1", "2"], ["flows"]]);
+});
+
 test("cancel and reschedule act on the rows before them, and on none after them", async () => {
   const box = await outbox();
   const timer = (key: string, data: string) => ({ key, data, dedupKey: key, delayMs: 3_600_000 });
