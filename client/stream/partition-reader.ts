@@ -44,7 +44,7 @@ export class PartitionReader<Data> {
   readonly #log: Log;
   readonly #batchSize: number;
   readonly #stopRetrying = new AbortController();
-  #next = "";
+  #next = "earliest";
   #saved: string | undefined;
 
   constructor(
@@ -98,10 +98,10 @@ export class PartitionReader<Data> {
     }
   }
 
-  /** Saves the offset with one try, whether or not the handler has returned. */
-  saveLastOffset(): Promise<void> {
+  /** Saves the offset with one try, whether or not the handler has returned. A failure is only logged. */
+  async saveLastOffset(): Promise<void> {
     this.#stopRetrying.abort();
-    return this.#saveOffset();
+    await this.#saveOffset().catch((error) => this.#log.warn({ error: firstLine(error) }, "the offset was not saved"));
   }
 
   async #handlePage({ messages, nextOffset }: Page): Promise<void> {
@@ -152,6 +152,6 @@ export class PartitionReader<Data> {
   }
 
   #get<Answer>(path: string): Promise<Answer> {
-    return this.#connection.persist({ method: "GET", path });
+    return this.#connection.persist({ method: "GET", path, signal: this.#signal });
   }
 }

@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { ConsumerHost } from "../consume/consumer.ts";
+import { GlassMQError } from "../ground/error.ts";
 import { endsWithin, LAST_ANSWER_MS } from "../ground/grace.ts";
 import { withFields } from "../ground/log.ts";
 import { topicPath } from "../ground/paths.ts";
@@ -19,27 +20,45 @@ export async function readStream<Data>(
   host: ConsumerHost,
 ): Promise<StreamReader> {
   const stopping = new AbortController();
-  setMaxListeners(0, stopping.signal);
+  const { signal } = stopping;
+  setMaxListeners(0, signal);
   const path = `${topicPath(options.topic)}/partitions`;
+  let partitions: PartitionReader<Data>[] = [];
+
   const list = async (): Promise<number[]> => {
-    const answer = await connection.persist<{ partitions: { partition: number }[] }>({ method: "GET", path });
+    const answer = await connection.persist<{ partitions: { partition: number }[] }>({ method: "GET", path, signal });
     return answer.partitions.map(({ partition }) => partition);
   };
-  const partitions = (options.partitions ?? (await list())).map((partition) => {
-    const log = withFields(host.log, { topic: options.topic, partition });
-    return new PartitionReader(connection, `${path}/${partition}`, options, handler, { signal: stopping.signal, log });
-  });
-  await Promise.all(partitions.map((partition) => partition.findOffset()));
-  const reading = Promise.all(partitions.map((partition) => partition.readUntilStopped()));
+  const start = async (): Promise<void> => {
+    partitions = (options.partitions ?? (await list())).map((partition) => {
+      const log = withFields(host.log, { topic: options.topic, partition });
+      return new PartitionReader(connection, `${path}/${partition}`, options, handler, { signal, log });
+    });
+    await Promise.all(partitions.map((partition) => partition.findOffset()));
+    signal.throwIfAborted();
+  };
+  const saveOffsets = (): Promise<unknown> => Promise.all(partitions.map((partition) => partition.saveLastOffset()));
+
+  const started = start();
+  const reading = started.then(
+    () => Promise.all(partitions.map((partition) => partition.readUntilStopped())),
+    () => undefined,
+  );
   const reader: StreamReader = {
     async stop(graceMs?: number): Promise<void> {
       stopping.abort();
-      if (!(await endsWithin(graceMs, reading))) {
-        await endsWithin(LAST_ANSWER_MS, Promise.allSettled(partitions.map((partition) => partition.saveLastOffset())));
-      }
+      if (!(await endsWithin(graceMs, reading.then(saveOffsets)))) await endsWithin(LAST_ANSWER_MS, saveOffsets());
       host.running.delete(reader);
     },
   };
   host.running.add(reader);
-  return reader;
+  try {
+    await started;
+    return reader;
+  } catch (error) {
+    if (signal.aborted) throw new GlassMQError("closed", "The client was closed before the reader began.");
+    stopping.abort();
+    host.running.delete(reader);
+    throw error;
+  }
 }

@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from "vitest";
 import { dead, retryIn } from "../../client/index.ts";
 import { eventually, testBroker, topicPath, unique } from "../support/broker.ts";
-import { range, testClient } from "./support.ts";
+import { range, testClient, testProxy } from "./support.ts";
 
 const broker = await testBroker();
 afterAll(broker.stop);
@@ -68,4 +68,25 @@ test("reading a topic that is not a stream is refused", async () => {
   const topic = unique();
   await broker.publish(topic, { data: 1 });
   await expect(testClient(broker.url).read({ topic }, () => {})).rejects.toMatchObject({ code: "not_a_stream" });
+});
+
+test.each([undefined, [0]])("close ends a reader that is still starting, with partitions %j", async (partitions) => {
+  const topic = await stream({ partitions: 1 }, 1);
+  // With a second address, a request that is only cut off is sent again.
+  const mq = testClient([broker.url, broker.url]);
+  const reading = mq.read({ topic, partitions, reader: "search" }, () => {}).catch((error) => error);
+  await mq.close();
+  expect(await reading).toMatchObject({ code: "closed" });
+});
+
+test("stop saves an offset that could not be saved during an outage", async () => {
+  const topic = await stream({ partitions: 1 }, 3);
+  let away = false;
+  const proxy = await testProxy(broker.url, () => (away ? "lose-request" : "pass"));
+  const mq = testClient(proxy.url, { retryForMs: 0 });
+  const reader = await mq.read({ topic, reader: "search" }, () => (away = true));
+  await eventually(() => mq.lines.some(({ level }) => level === "warn"));
+  away = false;
+  await reader.stop();
+  expect(await broker.get(`${topicPath(topic)}/partitions/0/readers/search`)).toMatchObject({ offset: "3" });
 });
