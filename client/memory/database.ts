@@ -18,10 +18,22 @@ interface Tables {
   relay(rows: OutboxRow[]): Promise<void>;
 }
 
+/** How long each list of the transaction was. */
+interface Savepoint {
+  name: string;
+  statements: number;
+  outbox: number;
+  keys: number;
+}
+
+const SAVEPOINT_STATEMENT =
+  /^\s*(savepoint|release|rollback(?:\s+work)?\s+to)\s+(?:savepoint\s+)?`?([^`;]+?)`?\s*;?\s*$/;
+
 interface Transaction {
   statements: Statement[];
   outbox: OutboxRow[];
   keys: string[];
+  savepoints: Savepoint[];
   ended: Promise<void>;
   end(): void;
 }
@@ -78,11 +90,13 @@ export class InMemoryConnection {
     const ended = new Promise<void>((resolve) => {
       end = resolve;
     });
-    this.#transaction ??= { statements: [], outbox: [], keys: [], ended, end };
+    this.#transaction ??= { statements: [], outbox: [], keys: [], savepoints: [], ended, end };
     return this.#transaction;
   }
 
   async #run(transaction: Transaction, statement: Statement): Promise<unknown> {
+    const [, verb, name] = SAVEPOINT_STATEMENT.exec(statement.sql.toLowerCase()) ?? [];
+    if (verb && name) return this.#useSavepoint(transaction, verb, name);
     const [row = []] = Array.isArray(statement.values) ? (statement.values as unknown[][]) : [];
     if (statement.sql.endsWith(`(${OUTBOX_COLUMNS}) VALUES (?)`)) {
       const columns = OUTBOX_COLUMNS.split(", ").map((name, index) => [name, row[index] ?? null]);
@@ -94,6 +108,22 @@ export class InMemoryConnection {
     const result = await this.#tables.answer(statement);
     transaction.statements.push(statement);
     return result;
+  }
+
+  #useSavepoint({ statements, outbox, keys, savepoints }: Transaction, verb: string, name: string): void {
+    const index = savepoints.findIndex((savepoint) => savepoint.name === name);
+    const found = savepoints[index];
+    if (verb === "savepoint") {
+      if (found) savepoints.splice(index, 1);
+      savepoints.push({ name, statements: statements.length, outbox: outbox.length, keys: keys.length });
+    } else if (!found) throw new Error(`SAVEPOINT ${name} does not exist`);
+    else if (verb === "release") savepoints.splice(index);
+    else {
+      savepoints.splice(index + 1);
+      statements.splice(found.statements);
+      outbox.splice(found.outbox);
+      for (const key of keys.splice(found.keys)) this.#tables.handled.delete(key);
+    }
   }
 
   /** As a unique index does, it waits for another transaction that holds the key. */
@@ -122,8 +152,8 @@ export class InMemoryConnection {
 }
 
 /**
- * Stands in for a pool of `mysql2/promise` in a unit test, also under Drizzle. It has transactions, the outbox and the
- * record of handled keys. It does not run the application's own SQL, and only lists it.
+ * Stands in for a pool of `mysql2/promise` in a unit test, also under Drizzle. It has transactions, savepoints, the
+ * outbox and the record of handled keys. It does not run the application's own SQL, and only lists it.
  */
 export class InMemoryDatabase {
   /** The application's own statements that were committed, in order. */

@@ -82,3 +82,39 @@ test("under Drizzle, a failed idempotent handler leaves no record, statement or 
   expect(mq.published("invoices")).toMatchObject([{ data: { attempt: 2, price: 900 } }]);
   expect(database.committed).toHaveLength(1);
 });
+
+test("a nested Drizzle transaction that rolls back leaves no statement or message behind", async () => {
+  const mq = queue();
+  const database = mq.database();
+  const write = async (tx: any, data: string) => {
+    await enqueue(tx, { topic: "orders", data });
+    await tx.execute(sql.raw(`UPDATE ${data}`));
+  };
+  await drizzle({ client: database as any }).transaction(async (tx) => {
+    await write(tx, "before");
+    await tx.transaction((inner) => write(inner, "kept"));
+    const undone = tx.transaction(async (inner) => {
+      await write(inner, "undone");
+      await inner.transaction((innermost) => write(innermost, "deeper"));
+      inner.rollback();
+    });
+    await expect(undone).rejects.toThrow("Rollback");
+    await write(tx, "after");
+  });
+  expect(mq.published("orders").map(({ data }) => data)).toEqual(["before", "kept", "after"]);
+  expect(database.committed.map(({ sql }) => sql)).toEqual(["UPDATE before", "UPDATE kept", "UPDATE after"]);
+});
+
+test("a savepoint can be rolled back to until it is released", async () => {
+  const mq = queue();
+  const tx = await mq.database().getConnection();
+  await tx.beginTransaction();
+  await tx.query("SAVEPOINT `Mark`");
+  for (const statement of ["ROLLBACK TO mark", "ROLLBACK WORK TO SAVEPOINT MARK;", "RELEASE SAVEPOINT mark"]) {
+    await enqueue(tx, { topic: "orders", data: statement });
+    await tx.query(statement);
+  }
+  await expect(tx.query("ROLLBACK TO mark")).rejects.toThrow("does not exist");
+  await tx.commit();
+  expect(mq.published("orders")).toMatchObject([{ data: "RELEASE SAVEPOINT mark" }]);
+});
