@@ -40,12 +40,16 @@ export function allFinished(deliveries: DeliveryState[]): boolean {
   return deliveries.length > 0 && deliveries.every(({ state }) => isFinished(state));
 }
 
+function hasFailed({ state }: DeliveryState): boolean {
+  return state === "dead" || state === "cancelled";
+}
+
 export function timeoutOf({ timeoutMs = 30_000 }: WaitOptions): number {
   return wholeNumber("timeoutMs", Math.ceil(timeoutMs), 0, LONGEST_TIMER_MS);
 }
 
 function finished<Result>(id: string, deliveries: DeliveryState[]): Finished<Result> {
-  const failed = deliveries.find(({ state }) => state !== "succeeded");
+  const failed = deliveries.find(hasFailed);
   if (failed) {
     const error = failed.history?.findLast((event) => event.error)?.error;
     const why = failed.state === "dead" ? ` (${failed.deadReason})${error ? `: ${firstLine(error)}` : "."}` : ".";
@@ -65,9 +69,9 @@ export async function awaitResult<Result>(
   deadline: number,
 ): Promise<Finished<Result>> {
   const reported = new Map<string, string>();
-  for (;;) {
+  for (let hasOneDelivery = false; ; ) {
     const askedAt = performance.now();
-    const longestMs = group !== undefined || onProgress ? POLL_MS : LONGEST_WAIT_MS;
+    const longestMs = hasOneDelivery && group === undefined && !onProgress ? LONGEST_WAIT_MS : POLL_MS;
     const waitMs = Math.ceil(Math.min(Math.max(deadline - askedAt, 0), longestMs));
     const path = routeUrl("/messages/{id}", { id }, { waitMs, maxBodyBytes: 0 });
     const message = await send({ method: "GET", path, waitMs, signal });
@@ -77,7 +81,8 @@ export async function awaitResult<Result>(
       if (json !== (reported.get(delivery.group) ?? "null")) onProgress?.(delivery.progress, delivery.group);
       reported.set(delivery.group, json);
     }
-    if (allFinished(deliveries)) return finished(id, deliveries);
+    if (allFinished(deliveries) || deliveries.some(hasFailed)) return finished(id, deliveries);
+    hasOneDelivery = deliveries.length === 1;
     const leftMs = deadline - performance.now();
     if (leftMs <= 0) {
       const states = deliveries.map((delivery) => `${delivery.state} in "${delivery.group}"`).join(", ");

@@ -50,6 +50,15 @@ describe.each(bothQueues(broker))("$name", ({ open }) => {
     expect(await waiting).toMatchObject({ code: "cancelled" });
   });
 
+  test("it rejects when one delivery dies, though another group has not finished", async () => {
+    const { mq } = open();
+    const topic = unique();
+    await mq.putGroup(topic, "absent");
+    await mq.subscribe({ topic, group }, () => dead("no such SKU"));
+    const error = await mq.publishAndWait(topic, { data: 1 }, { timeoutMs: 3000 }).catch((error) => error);
+    expect(error).toMatchObject({ code: "dead", message: expect.stringContaining("no such SKU") });
+  });
+
   test("it can wait for one group alone, and a signal or close ends the wait", async () => {
     const { mq } = open();
     const topic = unique();
