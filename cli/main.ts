@@ -43,7 +43,8 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 });
 
 function fail(error: unknown): never {
-  const { message = String(error), code } = error as NodeJS.ErrnoException;
+  const { message = String(error), code: ownCode, cause } = error as NodeJS.ErrnoException;
+  const code = ownCode ?? (cause as NodeJS.ErrnoException | undefined)?.code;
   const asJson = JSON.stringify({ error: { code, message } });
   process.stderr.write(`${process.argv.includes("--json") ? asJson : `glassmq: ${printable(message || `${code}`)}`}\n`);
   process.exit(1);

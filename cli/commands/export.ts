@@ -26,7 +26,7 @@ async function exportMessages(topic: string | undefined, flags: ExportFlags): Pr
   const api = new BrokerApi(flags);
   const query = { ...(await withCauseFound(api, filterOf(topic, flags))), unrouted, format };
   const content = await api.download(lookRoutes.exportDeliveries, { query });
-  const brokenOff = (error: Error): Error => new Error(`The export is incomplete: ${error.message}.`);
+  const brokenOff = (error: Error): Error => new Error(`The export is incomplete: ${error.message}.`, { cause: error });
   if (output === undefined) return pipeline(content, process.stdout).catch((error) => Promise.reject(brokenOff(error)));
 
   // The file appears only when it is whole, so half an export is never taken for all of it.

@@ -102,7 +102,7 @@ async function publishLines(
       duplicates += published.filter(({ duplicate }) => duplicate).length;
     } catch (error) {
       progress.clear();
-      throw new Error(withProgress(error as Error, batch, done));
+      throw new Error(withProgress(error as Error, batch, done), { cause: error });
     }
     done += batch.length;
     progress.show(`Published ${count(done)} of ${count(lines.length)}`);

@@ -39,7 +39,7 @@ async function relay(flags: RelayFlags): Promise<void> {
   if (flags.createTable) await database.query(outboxTableSql({ table }));
   const running = await startRelay({ database, publisher, table, pollMs: flags.poll }).catch((error) => {
     const cure = error.code === "ER_NO_SUCH_TABLE" ? " Create it with --create-table, or see --print-sql." : "";
-    throw new Error(`Cannot read the outbox: ${error.message || error.code}.${cure}`);
+    throw new Error(`Cannot read the outbox: ${error.message || error.code}.${cure}`, { cause: error });
   });
   report(flags, { event: "started" }, "Relaying. Stop with Ctrl-C.");
   await whenAborted(signal);
