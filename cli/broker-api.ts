@@ -40,6 +40,11 @@ export function connectionOptions({ url, token }: BrokerFlags): ConnectionOption
   return { url, token, retryForMs: 5000 };
 }
 
+/** How many changes or reads are sent side by side. The broker commits changes that arrive together in one transaction. */
+export const AT_ONCE = 20;
+
+export type Api = Pick<BrokerApi, "call">;
+
 /** Calls the contract's routes, with their types. */
 export class BrokerApi {
   readonly connection: Connection;

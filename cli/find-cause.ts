@@ -4,18 +4,14 @@ import type { ErrorGroup } from "../contract/look/errors.ts";
 import { lookRoutes } from "../contract/routes/look.ts";
 import type { BrokerApi } from "./broker-api.ts";
 import { notice, oneLine, table } from "./output.ts";
+import { readPages } from "./pages.ts";
 
 const MOST_LISTED = 10;
 const MOST_SEARCHED = 10;
 
 async function causesOf(api: BrokerApi, { topic, group }: FilterQueryInput): Promise<ErrorGroup[]> {
-  const causes = new Map<string, ErrorGroup>();
-  let cursor: string | undefined;
-  do {
-    const page = await api.call(lookRoutes.listErrors, { query: { topic, group, limit: LIMITS.maxPage, cursor } });
-    for (const cause of page.errors) causes.set(cause.fingerprint, cause);
-    cursor = page.nextCursor ?? undefined;
-  } while (cursor);
+  const pages = await readPages(api, lookRoutes.listErrors, undefined, { topic, group });
+  const causes = new Map(pages.flatMap((page) => page.errors).map((cause) => [cause.fingerprint, cause]));
   return [...causes.values()];
 }
 

@@ -1,11 +1,11 @@
 import { Command, Option } from "commander";
 import { CATCH_UPS, type CatchUp } from "../../contract/cron.ts";
-import { LIMITS } from "../../contract/limits.ts";
 import { scheduleRoutes } from "../../contract/routes/schedules.ts";
 import type { Schedule } from "../../contract/schedules.ts";
 import { BrokerApi, type BrokerFlags, brokerCommand } from "../broker-api.ts";
 import { type FieldFlags, fieldOptions, messageOf } from "../message-flags.ts";
 import { report, table } from "../output.ts";
+import { readPages } from "../pages.ts";
 
 interface PutFlags extends BrokerFlags, FieldFlags {
   cron?: string;
@@ -62,16 +62,10 @@ function putCommand(): Command {
 
 async function list(topic: string | undefined, flags: BrokerFlags): Promise<void> {
   const api = new BrokerApi(flags);
-  const schedules: Schedule[] = [];
-  let cursor: string | undefined;
-  do {
-    const query = { limit: LIMITS.maxPage, cursor };
-    const page = await (topic === undefined
-      ? api.call(scheduleRoutes.listAllSchedules, { query })
-      : api.call(scheduleRoutes.listSchedules, { params: { topic }, query }));
-    schedules.push(...page.schedules);
-    cursor = page.nextCursor ?? undefined;
-  } while (cursor);
+  const pages = await (topic === undefined
+    ? readPages(api, scheduleRoutes.listAllSchedules)
+    : readPages(api, scheduleRoutes.listSchedules, { topic }));
+  const schedules = pages.flatMap((page) => page.schedules);
   const rows = schedules.map(({ topic, name, cron, timeZone, nextAt, error, runs: [last] }) => [
     ...[topic, name, cron, timeZone, nextAt ?? "paused"],
     error ? `refused: ${error}` : last ? `${last.outcome} (message ${last.messageId})` : "",

@@ -3,7 +3,7 @@ import { alertRoutes } from "../../contract/routes/alerts.ts";
 import { amqpRoutes } from "../../contract/routes/amqp.ts";
 import { queueRoutes } from "../../contract/routes/queue.ts";
 import { scheduleRoutes } from "../../contract/routes/schedules.ts";
-import { type Api, AT_ONCE } from "./api.ts";
+import { type Api, AT_ONCE } from "../broker-api.ts";
 import type { Kind, Settings } from "./items.ts";
 import type { Change } from "./plan.ts";
 

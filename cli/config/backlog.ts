@@ -1,7 +1,7 @@
 import type { Group } from "../../contract/groups.ts";
 import { lookRoutes } from "../../contract/routes/look.ts";
 import { streamRoutes } from "../../contract/routes/streams.ts";
-import type { Api } from "./api.ts";
+import type { Api } from "../broker-api.ts";
 import { type BrokerItem, itemLabel } from "./items.ts";
 
 /** What removing a group would lose, in words. */

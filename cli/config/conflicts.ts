@@ -1,9 +1,10 @@
 // What the broker would refuse, found before anything is changed.
 import type { Me } from "../../contract/access.ts";
-import { BUILT_IN_EXCHANGES } from "../../contract/amqp.ts";
+import { BUILT_IN_EXCHANGES, DELAYED_TYPE } from "../../contract/amqp.ts";
 import { alertRoutes } from "../../contract/routes/alerts.ts";
 import { Name } from "../../contract/values.ts";
-import { type Api, readPages } from "./api.ts";
+import type { Api } from "../broker-api.ts";
+import { readPages } from "../pages.ts";
 import { hasMessages } from "./backlog.ts";
 import { itemKey, type Kind, type Path, type Settings } from "./items.ts";
 import { type Change, lookUp, type Sides } from "./plan.ts";
@@ -74,10 +75,8 @@ const checkBinding: Check = (known, { topic, wanted }) => {
   if (!(destinationType === "exchange" ? exchangeOf(destination) : isQueue))
     return [["destination"], `There is no ${destinationType} "${destination}" to bind, in the file or on the broker.`];
   const match = (table as Settings)["x-match"];
-  const byHeaders = [exchange.type, (exchange.arguments as Settings | undefined)?.["x-delayed-type"]].includes(
-    "headers",
-  );
-  if (byHeaders && match !== undefined && !X_MATCH_VALUES.includes(String(match)))
+  const matchType = exchange.type === DELAYED_TYPE ? (exchange.arguments as Settings)["x-delayed-type"] : exchange.type;
+  if (matchType === "headers" && match !== undefined && !X_MATCH_VALUES.includes(String(match)))
     return [["arguments", "x-match"], `"x-match" must be one of: ${X_MATCH_VALUES.join(", ")}.`];
   return undefined;
 };

@@ -1,6 +1,5 @@
 import type { RuleKind } from "../../contract/alert-kinds.ts";
-import { BUILT_IN_EXCHANGES } from "../../contract/amqp.ts";
-import type { Api } from "./api.ts";
+import type { Api } from "../broker-api.ts";
 import { readTopicBacklog } from "./backlog.ts";
 import { DEFAULTS, queueGroupDefaults, ruleDefaults } from "./defaults.ts";
 import {
@@ -13,6 +12,7 @@ import {
   type Kind,
   type Settings,
 } from "./items.ts";
+import { neededKeys } from "./needed.ts";
 
 export interface Change extends Omit<Item, "settings"> {
   /** `keep` is a removal that would lose a backlog. */
@@ -72,18 +72,6 @@ function changeOf(sides: Sides, wanted: FileItem): Change[] {
   return [{ action: current ? "update" : "create", kind, topic, name, before, after, wanted, current }];
 }
 
-/** The keys of what the file refers to without listing it. That is not pruned. */
-function referredTo({ kind, topic, name, settings }: FileItem): string[] {
-  const key = (other: Kind, otherName: unknown): string => itemKey({ kind: other, topic, name: String(otherName) });
-  const target = (settings.deadLetter as { topic: string } | null | undefined)?.topic;
-  if (kind === "group")
-    return [key("queue", name), ...(target ? [itemKey({ kind: "topic", topic: target, name: target })] : [])];
-  if (kind !== "binding") return [];
-  const ends: Kind[] = settings.destinationType === "exchange" ? ["exchange"] : ["queue", "group"];
-  const source = BUILT_IN_EXCHANGES.has(String(settings.source)) ? [] : [key("exchange", settings.source)];
-  return [...source, ...ends.map((end) => key(end, settings.destination))];
-}
-
 /** A queue is also a group, whose settings go back to their defaults if the file lists the queue alone. */
 function groupsOfQueues({ file, broker }: Sides): FileItem[] {
   return [...file.values()].flatMap((item) => {
@@ -101,7 +89,7 @@ export function planChanges(sides: Sides): Change[] {
 
 /** What the broker has and the file lacks. A topic stands for all that it contains. */
 export async function planRemovals(api: Api, { file, broker }: Sides, force: boolean): Promise<Change[]> {
-  const needed = new Set([...file].flatMap(([key, item]) => [key, ...referredTo(item)]));
+  const needed = neededKeys(file, broker);
   const contents = new Map<string | null, BrokerItem[]>();
   for (const item of broker.values()) contents.get(item.topic)?.push(item) ?? contents.set(item.topic, [item]);
   const removals: Change[] = [];

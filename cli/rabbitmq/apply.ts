@@ -1,10 +1,8 @@
-import type { Route, RouteInput } from "../../contract/route.ts";
 import { amqpRoutes } from "../../contract/routes/amqp.ts";
 import { queueRoutes } from "../../contract/routes/queue.ts";
+import { type Api, AT_ONCE } from "../broker-api.ts";
 import { bindingName, type Skipped, type TopicPlan } from "./plan.ts";
 
-/** The broker commits changes that arrive together in one transaction. */
-const AT_ONCE = 20;
 /** The item is at fault. Any other error would hit the next item too. */
 const ITEM_STATUSES = [400, 404, 409];
 
@@ -16,10 +14,6 @@ interface Outcome {
   refused: Skipped[];
   /** Something exists already, and differs from the export. */
   hasConflicts: boolean;
-}
-
-interface Api {
-  call<R extends Route>(route: R, input: RouteInput<R>): Promise<unknown>;
 }
 
 /** The outcome if the broker takes everything. */

@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { checkArguments, QUEUE_ARGUMENTS } from "../../broker/queues/topology/arguments.ts";
+import { QUEUE_DEFAULTS } from "../../broker/queues/topology/rules.ts";
 import { Checker } from "../../cli/config/checker.ts";
+import { queueGroupDefaults } from "../../cli/config/defaults.ts";
 import { argumentsSchema } from "../../cli/config/queue-arguments.ts";
 import { readItems } from "../../cli/config/read-file.ts";
 import { YamlFile } from "../../cli/config/yaml-file.ts";
@@ -104,4 +106,8 @@ test("a file's queue arguments are refused exactly when the broker would refuse 
       }
     }
   }
+});
+
+test("a queue's defaults are the broker's", () => {
+  expect({ ...queueGroupDefaults({}), paused: false }).toEqual(QUEUE_DEFAULTS);
 });

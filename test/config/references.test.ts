@@ -1,0 +1,65 @@
+import { expect, test } from "vitest";
+import { testCli } from "../cli/support.ts";
+import { topicPath, unique } from "../support/broker.ts";
+
+const { broker, glassmq } = await testCli();
+
+const apply = (topic: string, content: object, ...flags: string[]) =>
+  glassmq(["config", "apply", "-", ...flags], JSON.stringify({ topics: { [topic]: content } }));
+
+/** From `dlx` a message reaches `parked` through `inner`, and from there `last` through `spare`. */
+const topic = unique();
+await broker.put(topicPath(topic), {});
+const put = (path: string, body: object) => broker.put(`${topicPath(topic)}/${path}`, body);
+for (const name of ["dlx", "inner", "spare", "stray"]) await put(`exchanges/${name}`, { type: "fanout" });
+await put("queues/parked", { arguments: { "x-dead-letter-exchange": "spare" } });
+await put("queues/last", {});
+await put("bindings", { source: "dlx", destination: "inner", destinationType: "exchange" });
+await put("bindings", { source: "inner", destination: "parked" });
+await put("bindings", { source: "spare", destination: "last" });
+await put("bindings", { source: "inner", destination: "dlx", destinationType: "exchange" });
+
+async function pruned(content: object): Promise<string[]> {
+  const { stdout, stderr } = await apply(topic, content, "--prune", "--dry-run", "--json");
+  expect(stderr).toBe("");
+  const { changes } = JSON.parse(stdout);
+  return changes
+    .filter((change: any) => change.action === "remove" && change.topic === topic)
+    .map(({ name }: any) => name);
+}
+
+const queueWith = (table: object) => ({ queues: { work: { arguments: table } } });
+const policyWith = (definition: object) => ({ policies: { all: { pattern: "^work", definition } } });
+
+test.each([
+  ["a queue's dead-letter exchange", queueWith({ "x-dead-letter-exchange": "dlx" })],
+  ["an alternate exchange", { exchanges: { work: { type: "direct", arguments: { "alternate-exchange": "dlx" } } } }],
+  ["a policy's dead-letter exchange", policyWith({ "dead-letter-exchange": "dlx" })],
+  ["a policy's alternate exchange", policyWith({ "alternate-exchange": "dlx" })],
+  ["a binding's destination", { bindings: [{ source: "amq.topic", destination: "dlx", destinationType: "exchange" }] }],
+])("pruning keeps %s, and all that it leads to", async (_, content) => {
+  expect(await pruned(content)).toEqual(["stray"]);
+});
+
+test("pruning keeps the queue that dead letters reach through the default exchange", async () => {
+  const names = await pruned(queueWith({ "x-dead-letter-exchange": "", "x-dead-letter-routing-key": "last" }));
+  expect(names).toContain("parked");
+  expect(names).not.toContain("last");
+});
+
+test("a dead-letter exchange that the file lists keeps only the file's bindings", async () => {
+  const content = { ...queueWith({ "x-dead-letter-exchange": "dlx" }), exchanges: { dlx: { type: "fanout" } } };
+  expect(await pruned(content)).toEqual(expect.arrayContaining(['dlx -> exchange "inner"', "inner", "parked"]));
+});
+
+test.each([
+  ["direct", 0],
+  ["x-delayed-message", 1],
+])("x-delayed-type counts only on a delayed exchange: a bad x-match on %s exits with %i", async (type, code) => {
+  const ended = await apply(unique(), {
+    exchanges: { events: { type, arguments: { "x-delayed-type": "headers" } } },
+    queues: { work: {} },
+    bindings: [{ source: "events", destination: "work", arguments: { "x-match": "some" } }],
+  });
+  expect([ended.code, ended.stderr.includes("Nothing was changed")]).toEqual([code, code === 1]);
+});
