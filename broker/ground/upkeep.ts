@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Logger } from "pino";
 import { Problem } from "../../contract/problem.ts";
+import { withoutParameters } from "../../db/errors.ts";
 
 /** Background work in small steps. Every node runs every task, so a step must be safe beside another node's. */
 export interface UpkeepTask {
@@ -92,7 +93,8 @@ class Runner {
     this.dueAt = Number.POSITIVE_INFINITY;
     try {
       await this.run();
-    } catch (error) {
+    } catch (thrown) {
+      const error = withoutParameters(thrown);
       const message = error instanceof Problem ? error.message : "An unexpected error; see the log.";
       if (message !== this.lastError)
         this.log.warn({ err: error, task: this.task.name }, "upkeep failed, and will try again");
