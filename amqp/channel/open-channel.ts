@@ -1,6 +1,5 @@
 import { getMessage } from "../../broker/queues/messages/get.ts";
-import { refused } from "../../broker/queues/messages/publication.ts";
-import { Refusal } from "../../domain/amqp/refusal.ts";
+import { Refusal, refused } from "../../domain/amqp/refusal.ts";
 import { AMQP_LIMITS } from "../socket/limits.ts";
 import type { Method, MethodName } from "../wire/methods.ts";
 import type { Command } from "./assembler.ts";

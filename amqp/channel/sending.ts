@@ -1,8 +1,8 @@
-import { refused, toDraft } from "../../broker/queues/messages/publication.ts";
+import { toDraft } from "../../broker/queues/messages/publication.ts";
 import { commitTogether, type PublishOutcome } from "../../broker/queues/messages/publish.ts";
 import type { Settlement, Verdict } from "../../broker/queues/messages/settle.ts";
 import { checkPublishTarget } from "../../broker/queues/topology/exchanges.ts";
-import { Refusal } from "../../domain/amqp/refusal.ts";
+import { Refusal, refused } from "../../domain/amqp/refusal.ts";
 import type { Publish } from "./assembler.ts";
 import { answerPublishes } from "./confirms.ts";
 import type { ChannelConsumers } from "./consumers.ts";

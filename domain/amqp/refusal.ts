@@ -36,3 +36,7 @@ export class Refusal extends Problem {
 export function resourceName(kind: "queue" | "exchange", name: string, topic: string): string {
   return `${kind} '${name}' in vhost '${topic === DEFAULT_TOPIC ? "/" : topic}'`;
 }
+
+export function refused(detail: string): Refusal {
+  return new Refusal("PRECONDITION_FAILED", detail);
+}

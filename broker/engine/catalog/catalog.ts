@@ -9,7 +9,7 @@ import type { Clock } from "../../ground/clock.ts";
 import { type CachedGroup, type CachedTopic, loadTopic, type TopicCache } from "./cache.ts";
 import { groupNotFound, topicNotFound } from "./lookup.ts";
 
-type TopicRef = Pick<StoredTopic, "id" | "name">;
+export type TopicRef = Pick<StoredTopic, "id" | "name">;
 
 /** A change that has waited this long behind others of its topic is refused. */
 const CHANGE_PATIENCE_MS = 10 * SECOND_MS;

@@ -4,7 +4,7 @@ import { LIMITS } from "../../../contract/limits.ts";
 import type { FieldTable } from "../../../domain/amqp/field-table.ts";
 import { textOf } from "../../../domain/amqp/field-values.ts";
 import { changeProperties, decodeProperties, type Properties } from "../../../domain/amqp/properties.ts";
-import { Refusal } from "../../../domain/amqp/refusal.ts";
+import { refused } from "../../../domain/amqp/refusal.ts";
 import { type MessageFields, unpackFields } from "../../../domain/message.ts";
 import { authorize } from "../../access/actor.ts";
 import type { Draft } from "../../engine/messages/draft.ts";
@@ -21,8 +21,6 @@ export interface Publication {
   body: Buffer;
   size: number;
 }
-
-export const refused = (detail: string): Refusal => new Refusal("PRECONDITION_FAILED", detail);
 
 function ttlOf(expiration: string): number {
   if (/^\+?\d+$/.test(expiration) && Number(expiration) <= LIMITS.delayMs) return Number(expiration);
