@@ -82,5 +82,5 @@ test("searching again for the same text finds what has arrived since", async ({ 
   await expect(page.getByText("No message matches")).toBeVisible();
   await api.publish("orders", { data: "second" });
   await field(page, "Text in the body").press("Enter");
-  await expect(page.getByRole("row", { name: /second/ })).toBeVisible();
+  await expect(page.getByRole("row").filter({ hasText: "second" })).toBeVisible();
 });

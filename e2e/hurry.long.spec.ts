@@ -231,6 +231,7 @@ test("a forwarding group's alert leads to its dead letters, and a rule that is t
     await page.goto("/admin");
     const incident = page.getByRole("table", { name: "Incidents" }).getByRole("row", { name: /forwarding/ });
     await incident.getByRole("link").first().click({ timeout: 60_000 });
+    await expect(page).toHaveURL(/\/messages\?/);
     await expect(page.getByRole("row", { name: /Error: no/ })).toHaveCount(2);
 
     await page.goBack();
