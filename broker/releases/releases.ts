@@ -23,6 +23,7 @@ import { WATCH_MS } from "../judging/bounds.ts";
 import { FOLDED_MS } from "../judging/watch.ts";
 import { judgeRelease } from "./judge-release.ts";
 import { presentRelease, summarize } from "./present.ts";
+import { JUDGE_EVERY_MS } from "./tasks.ts";
 
 /** Allows for a deploy script whose clock runs fast. */
 const MOST_AHEAD_MS = 5 * MINUTE_MS;
@@ -44,7 +45,8 @@ async function requireRelease(db: Queryable, actor: Actor, id: string): Promise<
 
 /** The release as it stands after a fresh look. If that fails, as on a database that takes no writes, the last look counts. */
 async function judged(ground: Ground, release: ReleaseRow, onlyIfQuick = false): Promise<ReleaseRow> {
-  if (release.settled || release.dueAt > ground.clock.now()) return release;
+  // One that is quick to judge is due at time 0. For another, upkeep gets its turn first, so that the caller need not wait.
+  if (release.settled || release.dueAt + JUDGE_EVERY_MS > ground.clock.now()) return release;
   await catchUp(ground);
   await judgeRelease(ground, release, onlyIfQuick).catch((err: unknown) =>
     ground.log.warn({ err, release: release.id }, "could not judge a release"),

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../contract/limits.ts";
+import { readRelease } from "../../db/insight/releases.ts";
 import { groupPath } from "../support/broker.ts";
 import { publishMany } from "../support/traffic.ts";
 import { watchedBroker } from "./support.ts";
@@ -181,4 +182,26 @@ test("a marker added to the past takes over the regression that followed it, and
   expect((await release(first)).verdict).toBe("healthy");
   const ahead = await mq.request("POST", "/releases", { name: "2.0", at: clock.now() + 365 * DAY_MS });
   expect([ahead.status, ahead.body.detail]).toEqual([400, expect.stringContaining("in the future")]);
+});
+
+test("a read leaves a release of many groups to upkeep, unless upkeep is late", async () => {
+  const topics = [await mq.topicWith(), await mq.topicWith(), await mq.topicWith()];
+  for (const topic of topics) for (let index = 0; index < 70; index++) await mq.putGroup(topic, `g${index}`);
+  const id = await mark(topics[0]!, "wide", { topics });
+  for (const topic of topics) await publishMany(mq, topic, 1);
+  await pass(20_000);
+  const look = async () => {
+    await Promise.all([release(id), mq.get("/releases")]);
+    return (await readRelease(mq.broker.db, Number(id)))!;
+  };
+
+  const first = await look();
+  expect(first.dueAt).toBeGreaterThan(clock.now());
+  clock.advance(first.dueAt - clock.now() + 4000);
+  expect((await look()).judgedAt).toBe(first.judgedAt);
+  await mq.advance(1000, "releases");
+  const second = (await readRelease(mq.broker.db, Number(id)))!;
+  expect(second.judgedAt).toBe(clock.now());
+  clock.advance(second.dueAt - clock.now() + 5000);
+  expect((await look()).judgedAt).toBe(clock.now());
 });
