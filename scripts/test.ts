@@ -77,6 +77,7 @@ rmSync(reports, { recursive: true, force: true });
 console.log();
 for (const { name, counts, seconds } of results) {
   console.log(`${counts.failed > 0 ? "FAIL" : "ok  "} ${name} (${seconds} s)`);
+  for (const text of counts.failures.slice(0, 5)) console.log(`  ${text}`);
 }
 console.log(closingLine(results.map(({ counts }) => counts)));
 process.exit(results.some(({ counts }) => counts.failed > 0) ? 1 : 0);

@@ -1,9 +1,12 @@
 import { expect, test } from "vitest";
-import { closedAddress, testProxy } from "../client/support.ts";
+import { testProxy } from "../client/support.ts";
 import { topicPath, unique } from "../support/broker.ts";
+import { refusingPort } from "../support/refusing-port.ts";
 import { testCli } from "./support.ts";
 
 const { broker, glassmq } = await testCli();
+
+const refusingAddress = async () => `http://127.0.0.1:${await refusingPort()}`;
 
 async function scheduledTopic() {
   const topic = unique();
@@ -17,7 +20,7 @@ test.each(["export TOPIC", "consume TOPIC g --max 1", "schedule run TOPIC yearly
   async (command) => {
     const topic = await scheduledTopic();
     await broker.publish(topic, { data: 1 });
-    const url = [await closedAddress(), await closedAddress(), broker.url].join();
+    const url = [await refusingAddress(), await refusingAddress(), broker.url].join();
     const ended = await glassmq([...command.replace("TOPIC", topic).split(" "), "--url", url]);
     expect(ended).toEqual({ code: 0, stderr: "", stdout: expect.stringMatching(/./) });
   },
@@ -26,7 +29,7 @@ test.each(["export TOPIC", "consume TOPIC g --max 1", "schedule run TOPIC yearly
 test("a POST that may have arrived is not sent to the next address", async () => {
   const topic = await scheduledTopic();
   const proxy = await testProxy(broker.url, () => "lose-answer");
-  const url = [await closedAddress(), proxy.url, broker.url].join();
+  const url = [await refusingAddress(), proxy.url, broker.url].join();
   expect((await glassmq(["schedule", "run", topic, "yearly", "--url", url])).code).toBe(1);
   expect(await broker.pull(topic, "g")).toHaveLength(1);
 });

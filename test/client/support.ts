@@ -64,12 +64,3 @@ export async function testProxy(
   const to = (ending: string) => requests.filter(({ path }) => path.endsWith(ending));
   return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, requests, to };
 }
-
-/** The address of a loopback port that has just been closed, so that connections to it are refused. */
-export async function closedAddress() {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return `http://127.0.0.1:${port}`;
-}
