@@ -61,6 +61,9 @@ describe("users", () => {
     expect(answers.map(({ status }) => status).sort()).toEqual([200, 409]);
     const last = answers[0].status === 409 ? "admin" : "second";
     expect((await t.request("DELETE", `/users/${last}`)).body.detail).toMatch(/last admin/);
+    // Either can win, and the tests that follow share these users.
+    await t.put("/users/admin", { role: "admin" });
+    await t.delete("/users/second");
   });
 
   test("a name is found however it is typed, and a password however it is composed", async () => {

@@ -153,7 +153,13 @@ test("when an older broker refuses a field of one ack, the others go through, an
     body.acks?.some((ack: any) => ack.cause) ? "refuse" : "pass",
   );
   const mq = testClient(proxy.url);
-  await mq.subscribe({ topic, group }, ({ data }) => (data === 5 ? dead("no SKU", { cause: "catalogue" }) : undefined));
+  // The handlers end together, so that their acks share a request.
+  const lastStarted = latch();
+  await mq.subscribe({ topic, group }, async ({ data }) => {
+    if (data === 7) lastStarted.open();
+    await lastStarted.opened;
+    return data === 5 ? dead("no SKU", { cause: "catalogue" }) : undefined;
+  });
   await expect.poll(() => broker.counts(topic, group)).toMatchObject({ succeeded: 7, dead: 1 });
   expect(proxy.to("/ack")[0]!.body.acks).toHaveLength(8);
   expect(mq.lines.filter(({ level }) => level === "warn")).toMatchObject([
