@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
 import { limitHeapGrowth } from "./heap-growth.ts";
+import { keepCompiledCode } from "./keep-compiled.ts";
 import { createLog } from "./log.ts";
 import { type RunningServer, startServer } from "./server.ts";
 import type { Settings } from "./settings.ts";
@@ -17,6 +18,7 @@ export function runServer(settings: Settings, { beforeStop }: RunOptions = {}): 
   const log = createLog(settings.logLevel);
   exitOnCrash(log);
   limitHeapGrowth();
+  keepCompiledCode();
   const starting = startServer(settings, { log, announce: (line) => void process.stdout.write(`${line}\n`) });
 
   let firstSignalAt: number | undefined;
