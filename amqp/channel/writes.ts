@@ -37,6 +37,10 @@ export function bytesOf({ size, fields }: Draft): number {
   return size + 2 * (fields?.amqp?.length ?? 0) + AMQP_LIMITS.overheadBytes;
 }
 
+function isFull({ messages, settlements, bytes }: Batch): boolean {
+  return Math.max(messages.length, settlements.length) >= LIMITS.batch || bytes >= AMQP_LIMITS.batchBytes;
+}
+
 /**
  * A channel's publishes and acks. Two transactions may commit in either order, so one batch is in flight at a time,
  * and the next gathers meanwhile.
@@ -53,6 +57,9 @@ export class Writes {
   private expected = 0;
   private confirmedAt = 0;
   private onExpected: (() => void) | undefined;
+  private lastConfirmed = 0;
+  /** The most publishes that have waited for their confirms at once. */
+  private window = 0;
   /** Acks that wait for the node's next round of them. */
   private readonly gathered: Settlement[] = [];
 
@@ -74,11 +81,16 @@ export class Writes {
     batch.bytes += bytes;
     this.link.memory.addBacklog(bytes);
     if (batch.messages.length === this.expected) this.onExpected?.();
-    if (batch.messages.length >= LIMITS.batch || batch.bytes >= AMQP_LIMITS.batchBytes) this.open = undefined;
+    this.window = Math.max(this.window, message.sequence - this.lastConfirmed);
+    // The publisher can then fill one half of its window again while the other is being stored.
+    const hasHalfWindow = this.window > 0 && batch.messages.length >= Math.max(this.window / 2, FEW.most);
+    if (hasHalfWindow || isFull(batch)) this.open = undefined;
   }
 
   settle(settlement: Settlement): void {
-    if (this.openBatch().settlements.push(settlement) >= LIMITS.batch) this.open = undefined;
+    const batch = this.openBatch();
+    batch.settlements.push(settlement);
+    if (isFull(batch)) this.open = undefined;
   }
 
   /** Nobody waits for an ack, so on a channel that only consumes it may wait some milliseconds for others. */
@@ -87,9 +99,9 @@ export class Writes {
     else if (this.gathered.push(ack) === 1) void this.link.queues.nextAckRound().then(() => this.addGathered());
   }
 
-  /** It has more than the batch in flight and the next. */
+  /** It has more than the batch in flight and a full one. */
   get isBehind(): boolean {
-    return this.batches.length > 2;
+    return this.batches.slice(1, -1).some(isFull);
   }
 
   /** Resolves when all that it has been given so far is committed or has failed. */
@@ -127,6 +139,7 @@ export class Writes {
       const count = batch.messages.length + (this.batches[1]?.messages.length ?? 0);
       this.expected = batch.messages[0]?.sequence && count >= FEW.least && count <= FEW.most ? count : 0;
       this.confirmedAt = performance.now();
+      this.lastConfirmed = batch.messages.at(-1)?.sequence ?? this.lastConfirmed;
       this.batches.shift();
       memory.addBacklog(-batch.bytes);
       batch.finish();

@@ -232,3 +232,17 @@ test("with a certificate the port speaks TLS, and only that", async () => {
   await connection.close();
   await expect(amqp.connect(`amqp://${address}`)).rejects.toThrow();
 });
+
+test("a large window of publishes is stored in parts, and in order", async () => {
+  const topic = unique();
+  const { channel } = await connect(mq, topic);
+  await channel.assertQueue("q");
+  const sent = Array.from({ length: 600 }, (_, index) => String(index));
+  const publishEach = vi.spyOn(mq.broker.engine.publisher, "publishEach");
+  onTestFinished(() => publishEach.mockRestore());
+  for (const body of sent) channel.sendToQueue("q", Buffer.from(body));
+  await channel.waitForConfirms();
+  const parts = publishEach.mock.calls.map(([, drafts]) => drafts.length);
+  expect(Math.max(...parts)).toBeLessThanOrEqual(300);
+  expect((await mq.pull(topic, "q", { max: 1000 })).map(({ data }: { data: string }) => data)).toEqual(sent);
+});
