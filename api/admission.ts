@@ -5,6 +5,7 @@ import { LIMITS } from "../contract/limits.ts";
 import { Problem } from "../contract/problem.ts";
 import { API_PREFIX } from "../contract/route.ts";
 import { acceptFirst } from "./admission/accept-first.ts";
+import { discardBody, free } from "./admission/free-bodies.ts";
 import { Lane } from "./admission/lane.ts";
 import { limitSlowClients } from "./admission/slow-clients.ts";
 
@@ -52,9 +53,12 @@ export function addAdmission(app: FastifyInstance, mostOpen = MOST_OPEN): Admiss
   acceptFirst(app.server, lane);
 
   function metered(payload: Readable, reply: FastifyReply): Readable {
+    const chunks: Buffer[] = [];
     let bytes = 0;
     const meter = new Transform({
       transform(chunk: Buffer, _encoding, pass): void {
+        // A list of tiny ones would take far more memory than is counted.
+        if (chunk.length > SMALL_BYTES) chunks.push(chunk);
         bytes += chunk.length;
         heldBytes += chunk.length;
         pass(bytes > SMALL_BYTES && heldBytes > HELD_BYTES ? BUSY : null, chunk);
@@ -66,7 +70,8 @@ export function addAdmission(app: FastifyInstance, mostOpen = MOST_OPEN): Admiss
       heldBytes -= bytes;
       bytes = 0;
     };
-    meter.on("error", letGo);
+    // By then Fastify has copied them into the body, or given up.
+    meter.on("error", letGo).on("close", () => chunks.splice(0).forEach(free));
     reply.raw.once("close", letGo);
     return payload.once("error", (error) => meter.destroy(error)).pipe(meter);
   }
@@ -96,23 +101,26 @@ export function addAdmission(app: FastifyInstance, mostOpen = MOST_OPEN): Admiss
     const { handler } = route;
     const publishes = isPublish(route);
     route.handler = function (request, reply): unknown {
-      const bytes = (request.body as Buffer | undefined)?.length ?? 0;
+      const body = request.body as Buffer | undefined;
+      const bytes = body?.length ?? 0;
       if (!publishes && bytes < MIB) return handler.call(this, request, reply);
       const counted = Math.max(bytes, MIN_BYTES);
       return new Promise((resolve) => lane.enter(counted, resolve)).then(async (admitted) => {
-        if (!admitted) throw BUSY;
         try {
+          if (!admitted) throw BUSY;
           return await handler.call(this, request, reply);
         } finally {
-          lane.leave(counted);
+          if (admitted) lane.leave(counted);
+          if (body) free(body);
         }
       });
     };
   });
 
   // Fastify hangs up after refusing a body, and a client that is still sending then sees a reset instead of the reason.
-  app.addHook("onError", (_request, reply, _error, done) => {
+  app.addHook("onError", (request, reply, _error, done) => {
     if (reply.raw.shouldKeepAlive) reply.removeHeader("connection");
+    discardBody(request.raw);
     done();
   });
 

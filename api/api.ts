@@ -7,6 +7,7 @@ import { LIMITS } from "../contract/limits.ts";
 import { Problem } from "../contract/problem.ts";
 import { API_PREFIX, type Route } from "../contract/route.ts";
 import { type RouteName, routes } from "../contract/routes/index.ts";
+import { discardBody } from "./admission/free-bodies.ts";
 import { type Admission, addAdmission, BUSY } from "./admission.ts";
 import { credentialsOf } from "./credentials.ts";
 import { dispatch } from "./dispatch.ts";
@@ -87,7 +88,10 @@ export function createApi(broker: Broker, fallback?: Fallback): FastifyInstance 
       createServer({ keepAliveTimeout: 75_000 }, (request, response) => {
         if (fallback && !OURS.test(request.url ?? "")) return fallback(request, response);
         // In a flood nearly all requests end here, and a node that cannot refuse them as fast as they come stops accepting.
-        if (admission.turnsAway(request)) return writeProblem(response, toProblem(broker, BUSY));
+        if (admission.turnsAway(request)) {
+          discardBody(request);
+          return writeProblem(response, toProblem(broker, BUSY));
+        }
         // Bodies are JSON whatever this says, and Fastify refuses a value that it cannot parse.
         delete request.headers["content-type"];
         handle(request, response);

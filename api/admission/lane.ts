@@ -36,13 +36,20 @@ export class Lane {
     return this.flooded && this.waiting.size > 0;
   }
 
-  /** Whether a newcomer must be turned away, which counts as a refusal. In a flood, so is one that would go in alone. */
+  /**
+   * Whether a newcomer must be turned away, which counts as a refusal. In a flood, so is one that would go in alone, even
+   * if it was waiting before the flood began.
+   */
   turnsAway(bytes: number): boolean {
     const { maxWaiting, capacity } = this.limits;
     const isFull =
       (this.waiting.size >= maxWaiting && this.waitingBytes >= capacity) || (this.isFlooded && bytes > capacity);
-    if (isFull) this.addToLead(1);
-    return isFull;
+    if (!isFull) return false;
+    const wasFlooded = this.flooded;
+    this.addToLead(1);
+    if (this.flooded && !wasFlooded)
+      for (const entrant of this.waiting) if (entrant.bytes > capacity) this.refuse(entrant);
+    return true;
   }
 
   /** Calls `decide` once, at once if it can. Whoever is admitted must `leave` with the same size. */
@@ -52,7 +59,7 @@ export class Lane {
     } else if (this.turnsAway(bytes)) {
       decide(false);
     } else {
-      const entrant: Entrant = { bytes, decide, timer: setTimeout(() => this.expire(entrant), this.limits.maxWaitMs) };
+      const entrant: Entrant = { bytes, decide, timer: setTimeout(() => this.refuse(entrant), this.limits.maxWaitMs) };
       this.waiting.add(entrant);
       this.waitingBytes += bytes;
     }
@@ -91,7 +98,7 @@ export class Lane {
     clearTimeout(entrant.timer);
   }
 
-  private expire(entrant: Entrant): void {
+  private refuse(entrant: Entrant): void {
     this.dequeue(entrant);
     entrant.decide(false);
     this.admitWaiting();

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import type { IncomingMessage } from "node:http";
 import net from "node:net";
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
@@ -51,6 +52,13 @@ describe("a lane", () => {
     expect(made.turnsAway(11)).toBe(false);
   });
 
+  test("when a flood begins, refuses those who wait to go in alone", () => {
+    const { decided, enter } = lane();
+    for (const [name, bytes] of Object.entries({ a: 10, heavy: 50, b: 5 })) enter(name, bytes);
+    for (let n = 0; n < 100; n++) enter("flood", 5);
+    expect(decided.filter((name) => name !== "not flood")).toEqual(["a", "not heavy"]);
+  });
+
   test("refuses one who waits too long, which lets in those behind", async () => {
     const { decided, enter } = lane({ maxWaitMs: 10 });
     for (const [name, bytes] of Object.entries({ a: 6, b: 6, c: 1 })) enter(name, bytes);
@@ -79,6 +87,38 @@ describe("a node", () => {
       `content-length: ${bytes}`,
     );
   const publish = (body: unknown) => node.request("POST", `/topics/${unique()}/messages`, body);
+
+  /** The share of the bytes that have arrived since this call whose memory is free again. */
+  function watchFreedShare() {
+    const chunks: { chunk: Buffer; bytes: number }[] = [];
+    const watch = (request: IncomingMessage) => {
+      const { push } = request;
+      request.push = (chunk: Buffer | null) => {
+        if (chunk) chunks.push({ chunk, bytes: chunk.length });
+        return push.call(request, chunk);
+      };
+    };
+    node.app.server.prependListener("request", watch);
+    onTestFinished(() => void node.app.server.off("request", watch));
+    const sum = (some: typeof chunks) => some.reduce((total, { bytes }) => total + bytes, 0);
+    return () => sum(chunks.filter(({ chunk }) => chunk.length === 0)) / sum(chunks);
+  }
+
+  test("frees what it has read of a large request without waiting for a collection, and stores it whole", async () => {
+    const topic = unique();
+    await node.putGroup(topic, "g");
+    const freedShare = watchFreedShare();
+    const data = "0123456789".repeat(100_000);
+    await node.publish(topic, { data }, { data });
+    await expect.poll(freedShare).toBeGreaterThan(0.5);
+    expect((await node.pull(topic, "g")).map((message) => message.data === data)).toEqual([true, true]);
+  });
+
+  test("frees a request that it refuses unread", async () => {
+    const freedShare = watchFreedShare();
+    expect((await publish(Buffer.alloc(LIMITS.requestBytes + 1, " "))).status).toBe(413);
+    await expect.poll(freedShare).toBe(1);
+  });
 
   test("answers 413 to a client that is still sending, with a length or without", async () => {
     const oversized = Buffer.alloc(LIMITS.requestBytes + 4_000_000, " ");
@@ -122,8 +162,11 @@ describe("a node", () => {
     });
     await eventually(() => refused >= 40);
 
-    const unread = upload(100);
+    const freedShare = watchFreedShare();
+    const unread = upload(100_000);
     expect(String(await once(unread, "data"))).toMatch(/^HTTP\/1.1 503 .*retry-after: 1.*"code":"overloaded"/s);
+    unread.write(Buffer.alloc(100_000, " "));
+    await expect.poll(freedShare).toBeGreaterThan(0.5);
     expect(await node.pull(topic, "g")).toHaveLength(2);
 
     release();
