@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command } from "commander";
 import manifest from "../package.json" with { type: "json" };
+import { holdYoungGeneration } from "../server/heap-growth.ts";
 import { printable } from "./output.ts";
 
 /** Only the command that was asked for is loaded, so that `glassmq publish` does not wait for the server's modules. */
@@ -33,6 +34,7 @@ const program = new Command("glassmq")
   .version(manifest.version)
   .enablePositionalOptions();
 const name = process.argv[2] ?? "";
+if (name === "serve" || name === "demo") holdYoungGeneration();
 const named = COMMANDS.get(name);
 for (const load of named ? [named] : COMMANDS.values()) program.addCommand(await load());
 
