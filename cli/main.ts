@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command } from "commander";
 import manifest from "../package.json" with { type: "json" };
-import { holdYoungGeneration } from "../server/heap-growth.ts";
+import { holdYoungGeneration } from "../server/young-generation.ts";
 import { printable } from "./output.ts";
 
 /** Only the command that was asked for is loaded, so that `glassmq publish` does not wait for the server's modules. */

@@ -4,6 +4,7 @@ import { keepCompiledCode } from "./keep-compiled.ts";
 import { createLog } from "./log.ts";
 import { type RunningServer, startServer } from "./server.ts";
 import type { Settings } from "./settings.ts";
+import { limitYoungGeneration } from "./young-generation.ts";
 
 export interface RunOptions {
   /** Runs on a signal while the server still answers. */
@@ -18,6 +19,7 @@ export function runServer(settings: Settings, { beforeStop }: RunOptions = {}): 
   const log = createLog(settings.logLevel);
   exitOnCrash(log);
   limitHeapGrowth();
+  limitYoungGeneration();
   keepCompiledCode();
   const starting = startServer(settings, { log, announce: (line) => void process.stdout.write(`${line}\n`) });
 

@@ -6,7 +6,7 @@ import { ROOT } from "../support/process.ts";
 function semiSpaceMibAfter(setUp: string) {
   const program = `
     import { setTimeout as sleep } from "node:timers/promises";
-    import { holdYoungGeneration, limitHeapGrowth, semiSpaceBytes } from "./server/heap-growth.ts";
+    import { holdYoungGeneration, limitYoungGeneration, semiSpaceBytes } from "./server/young-generation.ts";
     ${setUp}
     const kept = [];
     for (let round = 0; round < 400; round++) {
@@ -20,7 +20,7 @@ function semiSpaceMibAfter(setUp: string) {
 
 // Node.js 26 sizes it by other rules, and to half as much.
 test.runIf(Number.parseInt(process.versions.node, 10) < 26)("the young generation stops short of V8's limit", () => {
-  const limited = semiSpaceMibAfter("holdYoungGeneration(); limitHeapGrowth();");
+  const limited = semiSpaceMibAfter("holdYoungGeneration(); limitYoungGeneration();");
   expect(limited).toBeGreaterThan(14);
   expect(limited).toBeLessThan(semiSpaceMibAfter("") * 0.75);
 });
