@@ -58,8 +58,8 @@ export class Writes {
   private confirmedAt = 0;
   private onExpected: (() => void) | undefined;
   private lastConfirmed = 0;
-  /** The most publishes that have waited for their confirms at once. */
-  private window = 0;
+  /** The most publishes that have waited for their confirms at once, in this burst and in the one before. */
+  private window = { now: 0, before: 0 };
   /** Acks that wait for the node's next round of them. */
   private readonly gathered: Settlement[] = [];
 
@@ -81,9 +81,10 @@ export class Writes {
     batch.bytes += bytes;
     this.link.memory.addBacklog(bytes);
     if (batch.messages.length === this.expected) this.onExpected?.();
-    this.window = Math.max(this.window, message.sequence - this.lastConfirmed);
+    this.window.now = Math.max(this.window.now, message.sequence - this.lastConfirmed);
+    const window = Math.max(this.window.now, this.window.before);
     // The publisher can then fill one half of its window again while the other is being stored.
-    const hasHalfWindow = this.window > 0 && batch.messages.length >= Math.max(this.window / 2, FEW.most);
+    const hasHalfWindow = window > 0 && batch.messages.length >= Math.max(window / 2, FEW.most);
     if (hasHalfWindow || isFull(batch)) this.open = undefined;
   }
 
@@ -144,6 +145,7 @@ export class Writes {
       memory.addBacklog(-batch.bytes);
       batch.finish();
     }
+    if (this.window.now > 0) this.window = { now: 0, before: this.window.now };
     pendingWrites.delete(this);
   }
 

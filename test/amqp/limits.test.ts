@@ -246,3 +246,18 @@ test("a large window of publishes is stored in parts, and in order", async () =>
   expect(Math.max(...parts)).toBeLessThanOrEqual(300);
   expect((await mq.pull(topic, "q", { max: 1000 })).map(({ data }: { data: string }) => data)).toEqual(sent);
 });
+
+test("one large burst does not set the size of a channel's parts for good", async () => {
+  const { channel } = await connect(mq, unique());
+  await channel.assertQueue("q");
+  const burst = async (count: number) => {
+    for (let index = 0; index < count; index++) channel.sendToQueue("q", Buffer.from("x"));
+    await channel.waitForConfirms();
+  };
+  await burst(3000);
+  await burst(600);
+  const publishEach = vi.spyOn(mq.broker.engine.publisher, "publishEach");
+  onTestFinished(() => publishEach.mockRestore());
+  await burst(600);
+  expect(Math.max(...publishEach.mock.calls.map(([, drafts]) => drafts.length))).toBeLessThanOrEqual(300);
+});
