@@ -112,7 +112,8 @@ test("while the server holds every write back, new requests are refused instead 
   const lock = await backup.acquire();
   await lock.send({ sql: "FLUSH TABLES WITH READ LOCK" });
   const held = ask(node, "INSERT INTO t VALUES (3)");
-  await eventually(() => node.outage);
+  // Until it has connected, its outage is "connecting".
+  await eventually(() => node.outage?.includes("lock"));
   await expect(ask(node)).rejects.toMatchObject(UNAVAILABLE);
   await lock.send({ sql: "UNLOCK TABLES" });
   await held;
