@@ -1,6 +1,5 @@
-import v8 from "node:v8";
+import { steerFlag } from "./steer-flag.ts";
 
-const CHECK_EVERY_MS = 100;
 /** How far the heap may grow beyond what is live before it is collected. */
 const GROWTH_PERCENT = { small: 100, large: 30 };
 const LARGE_PROCESS_BYTES = 320e6;
@@ -19,12 +18,5 @@ function isLarge(): boolean {
  * A tight limit has it collect every second under load, so the limit is tight only in a large process.
  */
 export function limitHeapGrowth(): void {
-  let current: number | undefined;
-  const check = (): void => {
-    const percent = GROWTH_PERCENT[isLarge() ? "large" : "small"];
-    if (percent !== current) v8.setFlagsFromString(`--heap-growing-percent=${percent}`);
-    current = percent;
-  };
-  check();
-  setInterval(check, CHECK_EVERY_MS).unref();
+  steerFlag("heap-growing-percent", () => GROWTH_PERCENT[isLarge() ? "large" : "small"]);
 }

@@ -1,16 +1,10 @@
 // A running process cannot set the limit of V8's young generation, only stop it from growing.
 import v8 from "node:v8";
+import { steerFlag } from "./steer-flag.ts";
 
-const CHECK_EVERY_MS = 100;
+const GROWTH_FACTOR = "semi-space-growth-factor";
 /** Up to Node.js 22, each half of it stops at 16 MiB. In 24 it would go on to 64. */
 const SEMI_SPACE_BYTES = 15e6;
-
-let mayGrow: boolean | undefined;
-
-function allowGrowth(allowed: boolean): void {
-  if (allowed !== mayGrow) v8.setFlagsFromString(`--semi-space-growth-factor=${allowed ? 2 : 1}`);
-  mayGrow = allowed;
-}
 
 export function semiSpaceBytes(): number {
   const young = v8.getHeapSpaceStatistics().find(({ space_name }) => space_name === "new_space");
@@ -19,11 +13,9 @@ export function semiSpaceBytes(): number {
 
 /** For the time that modules load, when no timer can run. */
 export function holdYoungGeneration(): void {
-  allowGrowth(false);
+  v8.setFlagsFromString(`--${GROWTH_FACTOR}=1`);
 }
 
 export function limitYoungGeneration(): void {
-  const check = (): void => allowGrowth(semiSpaceBytes() < SEMI_SPACE_BYTES);
-  check();
-  setInterval(check, CHECK_EVERY_MS).unref();
+  steerFlag(GROWTH_FACTOR, () => (semiSpaceBytes() < SEMI_SPACE_BYTES ? 2 : 1));
 }
