@@ -1,6 +1,7 @@
 import type { DeliveryFilter } from "../../contract/filter.ts";
 import { isFinished, STATES } from "../../contract/states.ts";
 import { type Delivery, newDelivery } from "../../domain/delivery.ts";
+import { matchesDelivery } from "../../domain/filter.ts";
 import type { Queryable } from "../session.ts";
 import { joined, type Sql, sql, trusted } from "../sql.ts";
 import type { DeliveryTable } from "./delivery-fields.ts";
@@ -122,16 +123,28 @@ function runSource(table: RunTable, groupIds: number[], filter: DeliveryFilter):
   };
 }
 
-function leaseSource(groupIds: number[]): DeliverySource {
-  return wholeSource((db, { low, high }) => readLeasedBetween(db, groupIds, low, high));
+/** It leaves out what does not match, or a search would narrow its windows to all that is in flight. */
+function leaseSource(groupIds: number[], filter: DeliveryFilter): DeliverySource {
+  return wholeSource(async (db, { low, high }) =>
+    (await readLeasedBetween(db, groupIds, low, high)).filter((held) => matchesDelivery(filter, held)),
+  );
 }
 
-/** Few groups have a given error. One probe of each spares every window six index ranges in all the others. */
-async function groupsWithError(db: Queryable, groupIds: readonly number[], error: string): Promise<number[]> {
-  const rows = await db.query<{
-    id: number;
-  }>(sql`SELECT g.id FROM topic_groups g WHERE g.id IN (${groupIds}) AND (SELECT 1
-    FROM detours d FORCE INDEX (by_error) WHERE d.group_id = g.id AND d.fingerprint = ${Buffer.from(error)} LIMIT 1) = 1`);
+/** Few groups have a given error, and many have no row at all in a table. One probe of each spares every window the rest. */
+async function groupsToSearch(
+  db: Queryable,
+  table: DeliveryTable,
+  groupIds: readonly number[],
+  { error }: DeliveryFilter,
+): Promise<readonly number[]> {
+  if (error === undefined) return groupIds;
+  const probe =
+    table === "detours"
+      ? sql`detours FORCE INDEX (by_error) WHERE group_id = g.id AND fingerprint = ${Buffer.from(error)}`
+      : sql`${trusted(table)} FORCE INDEX (PRIMARY) WHERE group_id = g.id`;
+  const rows = await db.query<{ id: number }>(
+    sql`SELECT g.id FROM topic_groups g WHERE g.id IN (${groupIds}) AND (SELECT 1 FROM ${probe} LIMIT 1) = 1`,
+  );
   return rows.map(({ id }) => id);
 }
 
@@ -142,16 +155,18 @@ export async function deliverySources(
   filter: DeliveryFilter,
 ): Promise<DeliverySource[]> {
   const leased = filter.archived !== true && (filter.state ?? "processing") === "processing";
-  const detoured = filter.error === undefined ? groupIds : await groupsWithError(db, groupIds, filter.error);
   const tables = tablesOf(filter);
-  return [
-    ...tables.flatMap((table) =>
-      inLists(table === "detours" ? detoured : groupIds).map((ids) => rowSource(table, ids, filter)),
+  const rowSources = await Promise.all(
+    tables.map(async (table) =>
+      inLists(await groupsToSearch(db, table, groupIds, filter)).map((ids) => rowSource(table, ids, filter)),
     ),
+  );
+  return [
+    ...rowSources.flat(),
     ...RUN_TABLES.filter((table) => tables.includes(table)).flatMap((table) =>
       inLists(groupIds).map((ids) => runSource(table, ids, filter)),
     ),
-    ...(leased ? inLists(groupIds).map(leaseSource) : []),
+    ...(leased ? inLists(groupIds).map((ids) => leaseSource(ids, filter)) : []),
   ];
 }
 

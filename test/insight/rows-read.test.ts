@@ -1,10 +1,12 @@
 import mysql from "mysql2/promise";
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { createCatalog, ERRORS, keyOf, Seeder } from "../../bench/seed.ts";
 import { fingerprint } from "../../broker/causes/fingerprint.ts";
 import { DAY_MS } from "../../contract/limits.ts";
+import { Link } from "../../db/hosts/link.ts";
 import { sql } from "../../db/sql.ts";
 import { sharedBroker } from "../queue/support.ts";
+import { publishMany } from "../support/traffic.ts";
 
 const STORED = 50_000;
 const DEAD = 5000;
@@ -81,4 +83,24 @@ test.each([
   [`/topics/stored_1/series?lastMs=${30 * DAY_MS}`, 2500],
 ])("%s reads at most %i rows", async (path, most) => {
   expect((await read(path)).rows).toBeLessThanOrEqual(most);
+});
+
+// On a busy node, each trip waits for a turn of the event loop.
+describe("behind 5,000 deliveries in flight", () => {
+  beforeAll(async () => {
+    const topic = await mq.topicWith({ leaseMs: 600_000 });
+    await publishMany(mq, topic, 5000);
+    for (let pulls = 0; pulls < 5; pulls++) await mq.pull(topic, "g", { max: 1000 });
+  });
+
+  test.each([
+    [`error=${cause}`, 14],
+    ["state=dead", 14],
+    ["version=1.7", 14],
+  ])("a page of %s takes at most %i trips to the database", async (filter, most) => {
+    const sendAll = vi.spyOn(Link.prototype, "sendAll");
+    onTestFinished(() => sendAll.mockRestore());
+    expect((await mq.get(`/deliveries?${filter}`)).deliveries).toHaveLength(50);
+    expect(sendAll.mock.calls.length).toBeLessThanOrEqual(most);
+  });
 });

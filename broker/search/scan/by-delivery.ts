@@ -3,8 +3,9 @@ import { readIgnoredCauses } from "../../../db/causes/error-notes.ts";
 import { readErrorDigests } from "../../../db/causes/last-failures.ts";
 import type { Queryable } from "../../../db/session.ts";
 import { type Delivery, type DeliveryRef, refKey } from "../../../domain/delivery.ts";
+import { matchesDelivery } from "../../../domain/filter.ts";
 import type { Scope } from "../../insight/scope.ts";
-import { matchesDelivery, type Search } from "./search.ts";
+import type { Search } from "./search.ts";
 
 /** Returns a test of whether a delivery's cause is marked as ignored. */
 export async function ignoredTest(view: Queryable, scope: Scope): Promise<(delivery: Delivery) => boolean> {

@@ -5,10 +5,11 @@ import { readDeliveries } from "../../../db/queue/find-deliveries.ts";
 import { readMessageHeads } from "../../../db/queue/messages.ts";
 import type { Queryable } from "../../../db/session.ts";
 import type { Delivery } from "../../../domain/delivery.ts";
+import { isWithin } from "../../../domain/filter.ts";
 import type { Scope } from "../../insight/scope.ts";
 import { findContent, MOST_READ_BYTES } from "../content/find-content.ts";
 import { type ContentFilter, filtersContent, whichMatch, withinBytes } from "../content/matching.ts";
-import { highestFirst, isWithin, past, type ScanStep, type Search } from "./search.ts";
+import { highestFirst, past, type ScanStep, type Search } from "./search.ts";
 
 const LOOK_UPS = 2000;
 

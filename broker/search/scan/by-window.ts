@@ -35,7 +35,10 @@ export async function* byWindow(search: Search, sources: readonly DeliverySource
       growth = 1.5;
       continue;
     }
-    const read = await Promise.all(sources.map((source) => source.read(view, range, overfull)));
+    const [read, next] = await Promise.all([
+      Promise.all(sources.map((source) => source.read(view, range, overfull))),
+      readLastIdUpTo(view, range.low - 1),
+    ]);
     const deliveries = read.flat().sort(highestFirst);
     if (read.some((rows) => rows.length >= overfull)) {
       width = high - (deliveries[wanted]?.messageId ?? high) + 1;
@@ -44,7 +47,6 @@ export async function* byWindow(search: Search, sources: readonly DeliverySource
     yield { deliveries, reached: past(range.low) };
     high = range.low - 1;
     // Ids jump by up to 10^14 when a node starts. Such a gap is crossed in one step.
-    const next = deliveries.length === 0 && high >= search.low ? await readLastIdUpTo(view, high) : high;
     if (high - next > width) high = next;
     else if (deliveries.length < wanted)
       width = Math.ceil(width * (deliveries.length * growth < wanted ? growth : 1.5));
