@@ -21,3 +21,10 @@ export interface Lease extends LeaseRef {
 
 /** An ack rewrites the rest of its lease, so a large pull takes several leases. */
 export const DELIVERIES_PER_LEASE = 100;
+
+export function countByFairKey(leases: readonly Lease[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const { deliveries } of leases)
+    for (const { fairKey } of deliveries.values()) counts.set(fairKey, (counts.get(fairKey) ?? 0) + 1);
+  return counts;
+}

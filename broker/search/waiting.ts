@@ -4,9 +4,7 @@ import { isWaiting } from "../../contract/states.ts";
 import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
 import { type ConsumerRow, readConsumers, readHeadId } from "../../db/insight/consumers.ts";
 import { readDeliveries } from "../../db/queue/find-deliveries.ts";
-import { readGroupLeases } from "../../db/queue/leases.ts";
 import { readCounts } from "../../db/queue/ledger.ts";
-import { readWaitingAhead } from "../../db/queue/subqueues.ts";
 import type { Queryable } from "../../db/session.ts";
 import type { StoredGroup } from "../../domain/catalog.ts";
 import { zeroCounts } from "../../domain/counts.ts";
@@ -14,9 +12,7 @@ import { type Delivery, isSuspect, refKey } from "../../domain/delivery.ts";
 import { byGroup } from "../insight/rates.ts";
 import type { Scope } from "../insight/scope.ts";
 import { isLive } from "../insight/series.ts";
-
-/** Comparing a delivery with the others in its group reads a row for each fair key, so only this many are compared. */
-const MOST_COMPARED = 50;
+import { type Rivals, readRivals } from "./rivals.ts";
 
 /** What keeps a group from handing out anything at all. */
 function stopsGroup(
@@ -38,24 +34,16 @@ function stopsGroup(
 }
 
 /** What keeps a delivery waiting in a group that is handing out others. */
-async function slowsDelivery(
-  view: Queryable,
-  { settings }: StoredGroup,
-  counts: Counts,
-  delivery: Delivery,
-): Promise<Waiting[]> {
+function slowsDelivery({ settings }: StoredGroup, counts: Counts, delivery: Delivery, rivals: Rivals): Waiting[] {
   const { maxInFlight, maxInFlightPerFairKey, ratePerSecond } = settings;
-  const { groupId, fairKey } = delivery;
+  const { fairKey } = delivery;
+  const { inFlight, higher, otherKeys } = rivals;
   const reasons: Waiting[] = [];
   if (maxInFlight !== null && counts.processing >= maxInFlight) reasons.push({ reason: "max_in_flight", maxInFlight });
-  if (maxInFlightPerFairKey !== null && fairKey !== "") {
-    const held = (await readGroupLeases(view, groupId)).flatMap((lease) => [...lease.deliveries.values()]);
-    if (held.filter((other) => other.fairKey === fairKey).length >= maxInFlightPerFairKey)
-      reasons.push({ reason: "max_in_flight_per_fair_key", fairKey, maxInFlight: maxInFlightPerFairKey });
-  }
+  if (maxInFlightPerFairKey !== null && fairKey !== "" && inFlight >= maxInFlightPerFairKey)
+    reasons.push({ reason: "max_in_flight_per_fair_key", fairKey, maxInFlight: maxInFlightPerFairKey });
   if (ratePerSecond !== null) reasons.push({ reason: "rate_limit", ratePerSecond });
   if (isSuspect(delivery)) return [...reasons, { reason: "suspect" }];
-  const { higher, otherKeys } = await readWaitingAhead(view, delivery);
   if (higher > 0) reasons.push({ reason: "priority", higher });
   if (otherKeys > 0) reasons.push({ reason: "fair_key", otherKeys });
   return reasons;
@@ -88,22 +76,25 @@ export async function whyWaiting(
   const waiting = deliveries.filter(({ state }) => isWaiting(state));
   if (waiting.length === 0) return new Map();
   const groupIds = [...new Set(waiting.map(({ groupId }) => groupId))];
-  const [counts, consumers] = await Promise.all([
+  const [counts, consumers, rivalsOf] = await Promise.all([
     readCounts(view, groupIds),
     readConsumers(view, groupIds, 0).then(byGroup),
+    readRivals(
+      view,
+      scope,
+      waiting.filter(({ dueAt, blocked }) => dueAt <= now && !blocked),
+    ),
   ]);
-  const reasonsOf = async (delivery: Delivery, index: number): Promise<Waiting[]> => {
+  const reasonsOf = async (delivery: Delivery): Promise<Waiting[]> => {
     const group = scope.groups.get(delivery.groupId);
     if (!group) return [];
     const own = await holdsDelivery(view, delivery, now);
     const ofGroup = counts.get(group.id) ?? zeroCounts();
-    const slowed = own.length === 0 && index < MOST_COMPARED ? await slowsDelivery(view, group, ofGroup, delivery) : [];
+    const slowed = own.length === 0 ? slowsDelivery(group, ofGroup, delivery, rivalsOf(delivery)) : [];
     const reasons = [...own, ...stopsGroup(group, consumers.get(group.id) ?? [], now), ...slowed];
     return reasons.length > 0 ? reasons : [{ reason: "in_line", pending: ofGroup.pending }];
   };
   return new Map(
-    await Promise.all(
-      waiting.map(async (delivery, index) => [refKey(delivery), await reasonsOf(delivery, index)] as const),
-    ),
+    await Promise.all(waiting.map(async (delivery) => [refKey(delivery), await reasonsOf(delivery)] as const)),
   );
 }

@@ -4,6 +4,7 @@ import { readDeliveries } from "../../db/queue/find-deliveries.ts";
 import { readGroupLeases } from "../../db/queue/leases.ts";
 import { readMostBlockedKeys } from "../../db/queue/order-keys.ts";
 import { readBusiestFairKeys } from "../../db/queue/subqueues.ts";
+import { countByFairKey } from "../../domain/lease.ts";
 import { type Actor, authorize } from "../access/actor.ts";
 import { requireGroup } from "../engine/catalog/lookup.ts";
 import type { QueueContext } from "../engine/engine.ts";
@@ -47,8 +48,6 @@ export async function listFairKeys(
   const [keys, leases] = await queue.db.snapshot((view) =>
     Promise.all([readBusiestFairKeys(view, id, limit), readGroupLeases(view, id)]),
   );
-  const inFlight = new Map<string, number>();
-  for (const { deliveries } of leases)
-    for (const { fairKey } of deliveries.values()) inFlight.set(fairKey, (inFlight.get(fairKey) ?? 0) + 1);
+  const inFlight = countByFairKey(leases);
   return { keys: keys.map((key) => ({ ...key, inFlight: inFlight.get(key.fairKey) ?? 0 })) };
 }

@@ -101,14 +101,18 @@ export function readBusiestFairKeys(
     WHERE group_id = ${groupId} AND fair_key <> '' GROUP BY fair_key ORDER BY 2 DESC, 1 LIMIT ${limit}`);
 }
 
-/** What waits ahead of a delivery in its group's sub-queues. */
-export async function readWaitingAhead(
+/** For each priority in these groups, its pending deliveries and how many fair keys they have. */
+export function readPriorityLevels(
   db: Queryable,
-  { groupId, priority, fairKey }: SubqueueRef,
-): Promise<{ higher: number; otherKeys: number }> {
-  const [row] = await db.query<{ higher: number | null; otherKeys: number }>(sql`SELECT
-      SUM(IF(priority_rank < ${rankOf(priority)}, waiting, 0)) AS higher,
-      COUNT(IF(priority_rank = ${rankOf(priority)} AND fair_key <> ${Buffer.from(fairKey)}, 1, NULL)) AS otherKeys
-    FROM subqueues FORCE INDEX (PRIMARY) WHERE group_id = ${groupId}`);
-  return { higher: row?.higher ?? 0, otherKeys: row?.otherKeys ?? 0 };
+  groupIds: readonly number[],
+): Promise<{ groupId: number; priority: number; waiting: number; keys: number }[]> {
+  return db.query(sql`SELECT group_id AS groupId, 0 - priority_rank AS priority, SUM(waiting) AS waiting, COUNT(*) AS \`keys\`
+    FROM subqueues FORCE INDEX (PRIMARY) WHERE group_id IN (${groupIds}) GROUP BY group_id, priority_rank`);
+}
+
+export async function whichSubqueuesExist(db: Queryable, refs: readonly SubqueueRef[]): Promise<SubqueueRef[]> {
+  if (refs.length === 0) return [];
+  return db.query(
+    sql`SELECT s.group_id AS groupId, 0 - s.priority_rank AS priority, s.fair_key AS fairKey FROM ${subqueuesAt(refs)}`,
+  );
 }

@@ -1,5 +1,6 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { lookRoutes } from "../../contract/routes/look.ts";
+import { Session } from "../../db/session.ts";
 import { listAll, withToken } from "../insight/support.ts";
 import { sharedBroker } from "../queue/support.ts";
 import { groupPath } from "../support/broker.ts";
@@ -105,6 +106,29 @@ describe("a waiting message", () => {
     ]);
     await mq.ack(held, "success", { pauseMs: 60_000 });
     await expect.poll(async () => (await reasons(id))[0].reason).toBe("consumer_pause");
+  });
+
+  test("is known for every message of a large tree, from one reading of the group's leases", async () => {
+    const topic = await mq.topicWith({ maxInFlightPerFairKey: 1 });
+    const [parent] = await mq.publish(topic, { data: "x", fairKey: "k0" });
+    await mq.pull(topic, "g");
+    const fortyUnder = (id?: string) =>
+      publishMany(mq, topic, 40, (index) => ({ ...childOf(id), fairKey: `k${index % 4}` }));
+    await fortyUnder((await fortyUnder(parent))[0]);
+    await mq.publish(topic, { data: "x", priority: 2 }, { data: "x", priority: 3 });
+    const query = vi.spyOn(Session.prototype, "query");
+    onTestFinished(() => query.mockRestore());
+    const { messages } = await mq.get(`/messages/${parent}/tree`);
+    const capped = { reason: "max_in_flight_per_fair_key", fairKey: "k0", maxInFlight: 1 };
+    expect(messages.slice(1).map(({ deliveries }: any) => deliveries[0].waitingReasons)).toEqual(
+      Array.from({ length: 80 }, (_, index) => [
+        ...(index % 4 === 0 ? [capped] : []),
+        { reason: "priority", higher: 2 },
+        { reason: "fair_key", otherKeys: 3 },
+      ]),
+    );
+    // The other one looks for the tree's own deliveries.
+    expect(query.mock.calls.filter(([{ text }]) => /items FROM leases l WHERE group_id/.test(text))).toHaveLength(2);
   });
 });
 

@@ -3,6 +3,7 @@ import { lockFronts, readNextSubqueues } from "../../../db/queue/subqueues.ts";
 import type { StoredGroup } from "../../../domain/catalog.ts";
 import { type Delivery, isPrioritized, isSuspect, type Move, SUSPECT_PRIORITY } from "../../../domain/delivery.ts";
 import type { FlowState } from "../../../domain/flow.ts";
+import { countByFairKey } from "../../../domain/lease.ts";
 import { type Subqueue, type SubqueueRef, subqueueKey, subqueueOf } from "../../../domain/subqueue.ts";
 import { turnAfterService, turnOnArrival } from "../deliveries/subqueue-changes.ts";
 import type { Transition } from "../deliveries/transition.ts";
@@ -47,15 +48,10 @@ function toQueue({ groupId, priority, fairKey }: SubqueueRef, stored: number, tu
 }
 
 async function readCaps(t: Transition, { id, settings }: StoredGroup, topPriority: number | null): Promise<Caps> {
-  const caps: Caps = { perKey: settings.maxInFlightPerFairKey, inFlight: new Map(), suspectInFlight: false };
-  if (caps.perKey === null && topPriority !== SUSPECT_PRIORITY) return caps;
-  for (const lease of await readGroupLeases(t.tx, id)) {
-    for (const held of lease.deliveries.values()) {
-      caps.inFlight.set(held.fairKey, (caps.inFlight.get(held.fairKey) ?? 0) + 1);
-      caps.suspectInFlight ||= isSuspect(held);
-    }
-  }
-  return caps;
+  const perKey = settings.maxInFlightPerFairKey;
+  const leases = perKey === null && topPriority !== SUSPECT_PRIORITY ? [] : await readGroupLeases(t.tx, id);
+  const suspectInFlight = leases.some(({ deliveries }) => [...deliveries.values()].some(isSuspect));
+  return { perKey, inFlight: countByFairKey(leases), suspectInFlight };
 }
 
 /** `complete` is false if more sub-queues follow the stored ones. A new delivery may then belong behind one of those. */
