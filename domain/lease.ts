@@ -19,6 +19,14 @@ export interface Lease extends LeaseRef {
   lostWith: LostWith;
 }
 
+/** A lease in numbers. */
+export interface LeaseSummary extends LeaseRef {
+  consumer: string | null;
+  held: number;
+  suspects: number;
+  lostWith: LostWith;
+}
+
 /** An ack rewrites the rest of its lease, so a large pull takes several leases. */
 export const DELIVERIES_PER_LEASE = 100;
 

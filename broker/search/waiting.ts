@@ -2,9 +2,10 @@ import type { Counts } from "../../contract/groups.ts";
 import type { Waiting } from "../../contract/look/deliveries.ts";
 import { isWaiting } from "../../contract/states.ts";
 import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
-import { type ConsumerRow, readConsumers, readHeadId } from "../../db/insight/consumers.ts";
+import { type ConsumerRow, readConsumers } from "../../db/insight/consumers.ts";
 import { readDeliveries } from "../../db/queue/find-deliveries.ts";
 import { readCounts } from "../../db/queue/ledger.ts";
+import { readOrderKeys } from "../../db/queue/order-keys.ts";
 import type { Queryable } from "../../db/session.ts";
 import type { StoredGroup } from "../../domain/catalog.ts";
 import { zeroCounts } from "../../domain/counts.ts";
@@ -49,21 +50,26 @@ function slowsDelivery({ settings }: StoredGroup, counts: Counts, delivery: Deli
   return reasons;
 }
 
-async function holdsDelivery(view: Queryable, delivery: Delivery, now: number): Promise<Waiting[]> {
-  const { dueAt, blocked, orderKey, groupId } = delivery;
-  const delayed: Waiting[] = dueAt > now ? [{ reason: "not_due", until: isoTime(dueAt) }] : [];
-  if (!blocked || orderKey === null) return delayed;
-  const headId = await readHeadId(view, delivery, orderKey);
-  const [head] = headId === null ? [] : await readDeliveries(view, [{ groupId, messageId: headId }]);
-  return [
-    ...delayed,
-    {
-      reason: "order_key",
-      orderKey,
-      headId: headId?.toString() ?? null,
-      headState: head?.state === "dead" ? "dead" : undefined,
-    },
-  ];
+/** Returns, for any of these deliveries, the order key that holds it up if one does. */
+async function readBlockers(view: Queryable, deliveries: readonly Delivery[]): Promise<(one: Delivery) => Waiting[]> {
+  const nameOf = ({ groupId, orderKey }: Pick<Delivery, "groupId" | "orderKey">): string => `${groupId}:${orderKey}`;
+  const blocked = deliveries.flatMap(({ groupId, orderKey, blocked }) =>
+    blocked && orderKey !== null ? { groupId, orderKey } : [],
+  );
+  const keys = await readOrderKeys(view, [...new Map(blocked.map((key) => [nameOf(key), key])).values()]);
+  const heads = await readDeliveries(
+    view,
+    keys.flatMap(({ groupId, headId }) => (headId === null ? [] : { groupId, messageId: headId })),
+  );
+  const headIds = new Map(keys.map((key) => [nameOf(key), key.headId]));
+  const dead = new Set(heads.filter(({ state }) => state === "dead").map(refKey));
+  return (delivery) => {
+    const { groupId, orderKey } = delivery;
+    if (!delivery.blocked || orderKey === null) return [];
+    const headId = headIds.get(nameOf(delivery)) ?? null;
+    const headState = headId !== null && dead.has(refKey({ groupId, messageId: headId })) ? "dead" : undefined;
+    return [{ reason: "order_key", orderKey, headId: headId?.toString() ?? null, headState }];
+  };
 }
 
 /** Every reason why each delivery that waits has not been handed out, by `refKey`. Its own reasons come first. */
@@ -76,25 +82,22 @@ export async function whyWaiting(
   const waiting = deliveries.filter(({ state }) => isWaiting(state));
   if (waiting.length === 0) return new Map();
   const groupIds = [...new Set(waiting.map(({ groupId }) => groupId))];
-  const [counts, consumers, rivalsOf] = await Promise.all([
+  const ready = waiting.filter(({ dueAt, blocked }) => dueAt <= now && !blocked);
+  const [counts, consumers, rivalsOf, blockersOf] = await Promise.all([
     readCounts(view, groupIds),
     readConsumers(view, groupIds, 0).then(byGroup),
-    readRivals(
-      view,
-      scope,
-      waiting.filter(({ dueAt, blocked }) => dueAt <= now && !blocked),
-    ),
+    readRivals(view, scope, ready),
+    readBlockers(view, waiting),
   ]);
-  const reasonsOf = async (delivery: Delivery): Promise<Waiting[]> => {
+  const reasonsOf = (delivery: Delivery): Waiting[] => {
     const group = scope.groups.get(delivery.groupId);
     if (!group) return [];
-    const own = await holdsDelivery(view, delivery, now);
+    const delayed: Waiting[] = delivery.dueAt > now ? [{ reason: "not_due", until: isoTime(delivery.dueAt) }] : [];
+    const own = [...delayed, ...blockersOf(delivery)];
     const ofGroup = counts.get(group.id) ?? zeroCounts();
     const slowed = own.length === 0 ? slowsDelivery(group, ofGroup, delivery, rivalsOf(delivery)) : [];
     const reasons = [...own, ...stopsGroup(group, consumers.get(group.id) ?? [], now), ...slowed];
     return reasons.length > 0 ? reasons : [{ reason: "in_line", pending: ofGroup.pending }];
   };
-  return new Map(
-    await Promise.all(waiting.map(async (delivery) => [refKey(delivery), await reasonsOf(delivery)] as const)),
-  );
+  return new Map(waiting.map((delivery) => [refKey(delivery), reasonsOf(delivery)]));
 }

@@ -1,4 +1,3 @@
-import type { DeliveryRef } from "../../domain/delivery.ts";
 import type { Queryable } from "../session.ts";
 import { sql } from "../sql.ts";
 
@@ -38,9 +37,3 @@ export async function readLastPulls(db: Queryable, groupIds: readonly number[]):
 }
 
 /** The message that holds a delivery's order key. */
-export async function readHeadId(db: Queryable, { groupId }: DeliveryRef, orderKey: string): Promise<number | null> {
-  const [row] = await db.query<{ id: number | null }>(
-    sql`SELECT head_id AS id FROM order_keys WHERE group_id = ${groupId} AND order_key = ${orderKey}`,
-  );
-  return row?.id ?? null;
-}

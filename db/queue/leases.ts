@@ -1,5 +1,5 @@
-import { type Delivery, newDelivery } from "../../domain/delivery.ts";
-import type { Lease, LeaseRef, LostWith } from "../../domain/lease.ts";
+import { type Delivery, isSuspect, newDelivery, SUSPECT_AFTER_LOSSES } from "../../domain/delivery.ts";
+import type { Lease, LeaseRef, LeaseSummary, LostWith } from "../../domain/lease.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { type Sql, type SqlValue, sql, wanted } from "../sql.ts";
 import { type Field, fieldsIn } from "./delivery-fields.ts";
@@ -52,10 +52,12 @@ function fromItem(row: LeaseRow, [messageId, dueAt, responseBytes, extraMs, rest
   return delivery;
 }
 
+const LEASE_HEAD = sql`l.group_id AS groupId, l.id, l.leased_at AS leasedAt, l.expires_at AS expiresAt, l.consumer,
+  l.version, l.lost_with AS lostWith`;
+
 /** `from` is all that follows FROM, and calls the table `l`. */
 export async function selectLeases(db: Queryable, from: Sql): Promise<Lease[]> {
-  const rows = await db.query<LeaseRow>(sql`SELECT l.group_id AS groupId, l.id, l.leased_at AS leasedAt,
-    l.expires_at AS expiresAt, l.consumer, l.version, l.lost_with AS lostWith, l.items FROM ${from}`);
+  const rows = await db.query<LeaseRow>(sql`SELECT ${LEASE_HEAD}, l.items FROM ${from}`);
   return rows.map((row) => {
     const deliveries = new Map<number, Delivery>();
     for (const item of JSON.parse(row.items) as Item[]) deliveries.set(item[0], fromItem(row, item));
@@ -108,16 +110,25 @@ export function readGroupLeases(db: Queryable, groupId: number): Promise<Lease[]
   return selectLeases(db, sql`leases l WHERE group_id = ${groupId}`);
 }
 
-/** A named consumer's leases in all groups. Those without a name can be told apart only by their group. */
-export function readConsumerLeases(
+const SUSPECT_ITEM = `"lostLeases":(?![0-${SUSPECT_AFTER_LOSSES - 1}][,}])`;
+
+/**
+ * Named consumers' leases in all groups, and the unnamed ones of these groups. A crashed consumer's are read again for
+ * each few that are reclaimed, so the server leaves out the items of those that hold no suspect.
+ */
+export async function summarizeConsumerLeases(
   db: Queryable,
   names: readonly string[],
   groupIds: readonly number[],
-): Promise<Lease[]> {
-  return selectLeases(
-    db,
-    sql`leases l WHERE consumer IN (${names}) OR (consumer IS NULL AND group_id IN (${groupIds}))`,
-  );
+): Promise<LeaseSummary[]> {
+  const rows = await db.query<LeaseRow & { held: number }>(sql`SELECT ${LEASE_HEAD}, held,
+      IF(LOCATE('lostLeases', CAST(items AS BINARY)) > 0 AND items REGEXP ${SUSPECT_ITEM}, items, '[]') AS items
+    FROM leases l WHERE consumer IN (${names}) OR (consumer IS NULL AND group_id IN (${groupIds}))`);
+  return rows.map((row) => {
+    const { groupId, id, consumer, held, lostWith } = row;
+    const suspects = (JSON.parse(row.items) as Item[]).filter((item) => isSuspect(fromItem(row, item))).length;
+    return { groupId, id, consumer, held, suspects, lostWith };
+  });
 }
 
 /** A lease that another transaction holds is being answered, so it is left alone. */

@@ -34,6 +34,11 @@ function toValues(rows: readonly OrderKeyRow[]): SqlValue[][] {
   return inLockOrder(rows).map((row) => [row.groupId, row.orderKey, row.headId, row.headSeq, row.nextSeq, row.length]);
 }
 
+/** Those of the keys that exist. */
+export async function readOrderKeys(db: Queryable, refs: readonly OrderKeyRef[]): Promise<OrderKeyRow[]> {
+  return refs.length === 0 ? [] : db.query<OrderKeyRow>(sql`SELECT ${ROW} FROM ${keysAt(refs)}`);
+}
+
 /** Locks those of the keys that exist. */
 export function lockOrderKeys(tx: Transaction, refs: readonly OrderKeyRef[]): Promise<OrderKeyRow[]> {
   return tx.query<OrderKeyRow>(sql`SELECT ${ROW} FROM ${keysAt(refs)} ${tx.forUpdate}`);

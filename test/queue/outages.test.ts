@@ -1,6 +1,8 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { Session } from "../../db/session.ts";
 import { groupPath } from "../support/broker.ts";
 import { StoppedClock } from "../support/stopped-clock.ts";
+import { publishMany } from "../support/traffic.ts";
 import { bodies, only, sharedBroker, texts } from "./support.ts";
 
 const mq = sharedBroker({ manualUpkeep: true, clock: new StoppedClock() });
@@ -151,5 +153,23 @@ describe("a message that crashes its consumer", () => {
       only({ dead: 1 }),
       only({ succeeded: 1 }),
     ]);
+  });
+
+  test("leaves leases that are not read whole again for each few that are reclaimed", async () => {
+    const topic = await mq.topicWith({ retryDelayMs: 0 });
+    await publishMany(mq, topic, 4000);
+    const query = vi.spyOn(Session.prototype, "query");
+    onTestFinished(() => query.mockRestore());
+    const summaries = async () => {
+      const results = query.mock.results.filter((_, index) => query.mock.calls[index]![0].text.includes("consumer IN"));
+      return (await Promise.all(results.map(({ value }) => value))).flat();
+    };
+    // In the second crash, each has lost a lease before.
+    for (let crash = 0; crash < 2; crash++) {
+      for (let pull = 0; pull < 4; pull++) await mq.pull(topic, "g", { max: 1000, consumer: "hoarder", leaseMs: 1000 });
+      await mq.advance(1500);
+      expect(await mq.counts(topic, "g")).toEqual(only({ pending: 4000 }));
+    }
+    expect(new Set((await summaries()).map(({ items }) => items))).toEqual(new Set(["[]"]));
   });
 });

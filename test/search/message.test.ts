@@ -130,6 +130,26 @@ describe("a waiting message", () => {
     // The other one looks for the tree's own deliveries.
     expect(query.mock.calls.filter(([{ text }]) => /items FROM leases l WHERE group_id/.test(text))).toHaveLength(2);
   });
+
+  test("names each one's order key in a tree, with no more statements for more messages", async () => {
+    const topic = await mq.topicWith({ onOrderedDead: "block" });
+    const [dead] = await mq.publish(topic, { data: "x", orderKey: "k0" });
+    await drain(mq, topic, "g", "dead");
+    const [live] = await mq.publish(topic, { data: "x", orderKey: "k1" });
+    const query = vi.spyOn(Session.prototype, "query");
+    onTestFinished(() => query.mockRestore());
+    await publishMany(mq, topic, 40, (index) => ({ ...childOf(dead), orderKey: `k${index % 2}` }));
+    query.mockClear();
+    const { messages } = await mq.get(`/messages/${dead}/tree`);
+    expect(query.mock.calls.filter(([{ text }]) => text.includes("order_keys"))).toHaveLength(1);
+    const blockers = [
+      { reason: "order_key", orderKey: "k0", headId: dead, headState: "dead" },
+      { reason: "order_key", orderKey: "k1", headId: live },
+    ];
+    expect(messages.slice(1).map(({ deliveries }: any) => deliveries[0].waitingReasons[0])).toEqual(
+      Array.from({ length: 40 }, (_, index) => blockers[index % 2]),
+    );
+  });
 });
 
 test("a delivery that expired says so, beside its older error", async () => {
