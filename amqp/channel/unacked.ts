@@ -16,8 +16,10 @@ export interface UnackedDelivery extends Settlement {
 
 /** A channel's delivery tags. */
 export class Unacked {
-  private byTag = new Map<number, UnackedDelivery>();
+  private readonly byTag = new Map<number, UnackedDelivery>();
   private lastTag = 0;
+  /** No lower tag is unanswered. */
+  private lowestTag = 1;
 
   get size(): number {
     return this.byTag.size;
@@ -38,20 +40,28 @@ export class Unacked {
   take(tag: number, multiple: boolean, verdict: Verdict): UnackedDelivery[] {
     const last = this.byTag.get(tag);
     if (!last && !(multiple && tag === 0)) throw new Refusal("PRECONDITION_FAILED", `unknown delivery tag ${tag}`);
-    const taken: UnackedDelivery[] = [];
-    for (const delivery of multiple || !last ? this.byTag.values() : [last]) {
+    const taken = last && !multiple ? [last] : this.upTo(tag || this.lastTag);
+    for (const delivery of taken) {
       this.byTag.delete(delivery.tag);
       delivery.verdict = verdict;
-      taken.push(delivery);
-      if (delivery === last) break;
     }
+    if (multiple) this.lowestTag = (tag || this.lastTag) + 1;
     return taken;
   }
 
   /** Undoes `take`, for a rollback. */
   restore(deliveries: readonly UnackedDelivery[]): void {
-    if (deliveries.length === 0) return;
-    const all = [...this.byTag.values(), ...deliveries].sort((a, b) => a.tag - b.tag);
-    this.byTag = new Map(all.map((delivery) => [delivery.tag, delivery]));
+    for (const delivery of deliveries) {
+      this.byTag.set(delivery.tag, delivery);
+      this.lowestTag = Math.min(this.lowestTag, delivery.tag);
+    }
+  }
+
+  /** It counts through the tags where they are the fewer, since a Map's iterator also passes over deleted entries. */
+  private upTo(highest: number): UnackedDelivery[] {
+    const length = highest + 1 - this.lowestTag;
+    if (length > this.size)
+      return [...this.byTag.values()].filter(({ tag }) => tag <= highest).sort((a, b) => a.tag - b.tag);
+    return Array.from({ length }, (_, index) => this.byTag.get(this.lowestTag + index)).filter((one) => !!one);
   }
 }

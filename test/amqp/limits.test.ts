@@ -233,17 +233,22 @@ test("with a certificate the port speaks TLS, and only that", async () => {
   await expect(amqp.connect(`amqp://${address}`)).rejects.toThrow();
 });
 
+/** Returns how to ask for the most messages that one transaction has stored since. */
+function watchLargestPart() {
+  const publishEach = vi.spyOn(mq.broker.engine.publisher, "publishEach");
+  onTestFinished(() => publishEach.mockRestore());
+  return () => publishEach.mock.calls.map(([, drafts]) => drafts.length).reduce((a, b) => Math.max(a, b));
+}
+
 test("a large window of publishes is stored in parts, and in order", async () => {
   const topic = unique();
   const { channel } = await connect(mq, topic);
   await channel.assertQueue("q");
   const sent = Array.from({ length: 600 }, (_, index) => String(index));
-  const publishEach = vi.spyOn(mq.broker.engine.publisher, "publishEach");
-  onTestFinished(() => publishEach.mockRestore());
+  const largestPart = watchLargestPart();
   for (const body of sent) channel.sendToQueue("q", Buffer.from(body));
   await channel.waitForConfirms();
-  const parts = publishEach.mock.calls.map(([, drafts]) => drafts.length);
-  expect(Math.max(...parts)).toBeLessThanOrEqual(300);
+  expect(largestPart()).toBeLessThanOrEqual(300);
   expect((await mq.pull(topic, "q", { max: 1000 })).map(({ data }: { data: string }) => data)).toEqual(sent);
 });
 
@@ -256,8 +261,7 @@ test("one large burst does not set the size of a channel's parts for good", asyn
   };
   await burst(3000);
   await burst(600);
-  const publishEach = vi.spyOn(mq.broker.engine.publisher, "publishEach");
-  onTestFinished(() => publishEach.mockRestore());
+  const largestPart = watchLargestPart();
   await burst(600);
-  expect(Math.max(...publishEach.mock.calls.map(([, drafts]) => drafts.length))).toBeLessThanOrEqual(300);
+  expect(largestPart()).toBeLessThanOrEqual(300);
 });
