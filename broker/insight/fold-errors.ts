@@ -24,12 +24,11 @@ export class ErrorFold {
   }
 
   private addError({ groupId, at }: ActivityEntry, bucketAt: number, fingerprint: string, counts: CauseCounts): void {
-    const ref = { groupId, fingerprint };
-    const key = errorKey(ref);
+    const key = errorKey({ groupId, fingerprint });
     const error = entryIn(
       this.errors,
       key,
-      (): SampledError => ({ ...ref, failures: 0, dead: 0, firstSeenAt: at, lastSeenAt: at }),
+      (): SampledError => ({ groupId, fingerprint, failures: 0, dead: 0, firstSeenAt: at, lastSeenAt: at }),
     );
     error.dead += counts.dead;
     const { sample, title, formerFingerprint, failures, died = 0 } = counts;
@@ -38,9 +37,19 @@ export class ErrorFold {
     error.firstSeenAt = Math.min(error.firstSeenAt, at);
     error.lastSeenAt = Math.max(error.lastSeenAt, at);
     error.failures += failures;
-    if (formerFingerprint) this.splitCauses.set(`${key}:${formerFingerprint}`, { ...ref, formerFingerprint });
+    if (formerFingerprint)
+      this.splitCauses.set(`${key}:${formerFingerprint}`, { groupId, fingerprint, formerFingerprint });
     for (const { step } of TIERS) {
-      const empty = { ...ref, step, at: startIn(step, bucketAt), failures: 0, died: 0, firstAt: at, lastAt: at };
+      const empty = {
+        groupId,
+        fingerprint,
+        step,
+        at: startIn(step, bucketAt),
+        failures: 0,
+        died: 0,
+        firstAt: at,
+        lastAt: at,
+      };
       const bucket = entryIn(this.errorBuckets, `${key}:${step}:${empty.at}`, () => empty);
       bucket.failures += failures;
       bucket.died += died;

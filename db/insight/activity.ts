@@ -2,8 +2,8 @@ import type { Activity, ActivityEntry } from "../../domain/activity.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { sql, wanted } from "../sql.ts";
 
-/** An entry may carry a sample of each of a thousand errors. */
-const MOST_BYTES = 8 << 20;
+/** An entry may name a thousand causes. This is a few thousand, which the node adds up without keeping requests waiting. */
+const MOST_BYTES = 512 * 1024;
 
 /** Whoever holds this is the only writer of the series. False if another node has it. */
 export async function tryLockInsight(tx: Transaction): Promise<boolean> {

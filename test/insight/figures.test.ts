@@ -1,4 +1,5 @@
 import { beforeEach, describe, expect, test } from "vitest";
+import { foldActivity } from "../../broker/insight/fold.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../contract/limits.ts";
 import { lookRoutes } from "../../contract/routes/look.ts";
 import { watchRoutes } from "../../contract/routes/watch.ts";
@@ -416,4 +417,17 @@ describe("access", () => {
     for (const path of [`/messages/${id}/body`, "/deliveries?text=4111", "/export?text=4111"])
       expect((await viewer.request("GET", path)).status).toBe(403);
   });
+});
+
+test("thousands of causes are added up in several steps, and none is missed", async () => {
+  const topic = await mq.topicWith();
+  await publishMany(mq, topic, 8000);
+  for (let pull = 0; pull < 8; pull++) {
+    const held = await mq.pull(topic, "g", { max: 1000 });
+    const acks = held.map(({ receipt, id }) => ({ receipt, outcome: "dead", cause: `Declined for ${id}` }));
+    await mq.post(`${groupPath(topic, "g")}/ack`, { acks });
+  }
+  await mq.broker.upkeep.run("ledger");
+  expect(await foldActivity(mq.broker)).toBe(true);
+  expect(await mq.get(`/errors?topic=${topic}&dead=true`)).toMatchObject({ total: 8000 });
 });

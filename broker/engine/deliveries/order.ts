@@ -119,7 +119,8 @@ export class OrderKeys {
       missing.push(key);
     }
     if (missing.length === 0) return;
-    for (const row of await lockOrderKeys(this.tx, missing)) this.keys.set(nameOf(row), { ...row, stored: true });
+    // On Node.js 20, a field added after a spread gives each object a shape of its own, which is slow.
+    for (const row of await lockOrderKeys(this.tx, missing)) this.keys.set(nameOf(row), { stored: true, ...row });
   }
 
   private async advanceKey(key: LockedKey): Promise<Move[]> {
