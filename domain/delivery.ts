@@ -136,6 +136,11 @@ export function refKey({ groupId, messageId }: DeliveryRef): string {
   return `${groupId}:${messageId}`;
 }
 
+/** Tells one group's order key from all others. */
+export function orderKeyName({ groupId, orderKey }: Pick<Delivery, "groupId" | "orderKey">): string {
+  return `${groupId}:${orderKey}`;
+}
+
 export function byRef(a: DeliveryRef, b: DeliveryRef): number {
   return a.groupId - b.groupId || a.messageId - b.messageId;
 }

@@ -40,12 +40,13 @@ export class Unacked {
   take(tag: number, multiple: boolean, verdict: Verdict): UnackedDelivery[] {
     const last = this.byTag.get(tag);
     if (!last && !(multiple && tag === 0)) throw new Refusal("PRECONDITION_FAILED", `unknown delivery tag ${tag}`);
-    const taken = last && !multiple ? [last] : this.upTo(tag || this.lastTag);
+    const highest = tag || this.lastTag;
+    const taken = last && !multiple ? [last] : this.upTo(highest);
     for (const delivery of taken) {
       this.byTag.delete(delivery.tag);
       delivery.verdict = verdict;
     }
-    if (multiple) this.lowestTag = (tag || this.lastTag) + 1;
+    if (multiple) this.lowestTag = highest + 1;
     return taken;
   }
 

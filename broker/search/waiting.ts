@@ -9,7 +9,7 @@ import { readOrderKeys } from "../../db/queue/order-keys.ts";
 import type { Queryable } from "../../db/session.ts";
 import type { StoredGroup } from "../../domain/catalog.ts";
 import { zeroCounts } from "../../domain/counts.ts";
-import { type Delivery, isSuspect, refKey } from "../../domain/delivery.ts";
+import { type Delivery, isSuspect, orderKeyName, refKey } from "../../domain/delivery.ts";
 import { byGroup } from "../insight/rates.ts";
 import type { Scope } from "../insight/scope.ts";
 import { isLive } from "../insight/series.ts";
@@ -52,21 +52,20 @@ function slowsDelivery({ settings }: StoredGroup, counts: Counts, delivery: Deli
 
 /** Returns, for any of these deliveries, the order key that holds it up if one does. */
 async function readBlockers(view: Queryable, deliveries: readonly Delivery[]): Promise<(one: Delivery) => Waiting[]> {
-  const nameOf = ({ groupId, orderKey }: Pick<Delivery, "groupId" | "orderKey">): string => `${groupId}:${orderKey}`;
   const blocked = deliveries.flatMap(({ groupId, orderKey, blocked }) =>
     blocked && orderKey !== null ? { groupId, orderKey } : [],
   );
-  const keys = await readOrderKeys(view, [...new Map(blocked.map((key) => [nameOf(key), key])).values()]);
+  const keys = await readOrderKeys(view, [...new Map(blocked.map((key) => [orderKeyName(key), key])).values()]);
   const heads = await readDeliveries(
     view,
     keys.flatMap(({ groupId, headId }) => (headId === null ? [] : { groupId, messageId: headId })),
   );
-  const headIds = new Map(keys.map((key) => [nameOf(key), key.headId]));
+  const headIds = new Map(keys.map((key) => [orderKeyName(key), key.headId]));
   const dead = new Set(heads.filter(({ state }) => state === "dead").map(refKey));
   return (delivery) => {
     const { groupId, orderKey } = delivery;
     if (!delivery.blocked || orderKey === null) return [];
-    const headId = headIds.get(nameOf(delivery)) ?? null;
+    const headId = headIds.get(orderKeyName(delivery)) ?? null;
     const headState = headId !== null && dead.has(refKey({ groupId, messageId: headId })) ? "dead" : undefined;
     return [{ reason: "order_key", orderKey, headId: headId?.toString() ?? null, headState }];
   };

@@ -35,5 +35,3 @@ export async function readLastPulls(db: Queryable, groupIds: readonly number[]):
   );
   return new Map(rows.map(({ id, at }) => [id, at]));
 }
-
-/** The message that holds a delivery's order key. */

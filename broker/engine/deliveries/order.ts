@@ -10,7 +10,7 @@ import {
 } from "../../../db/queue/order-keys.ts";
 import type { Transaction } from "../../../db/session.ts";
 import type { StoredGroup } from "../../../domain/catalog.ts";
-import { type Delivery, FIRST_IN_ORDER, type Move } from "../../../domain/delivery.ts";
+import { type Delivery, FIRST_IN_ORDER, type Move, orderKeyName } from "../../../domain/delivery.ts";
 
 interface LockedKey extends OrderKeyRow {
   /** Whether the table has its row. */
@@ -19,10 +19,6 @@ interface LockedKey extends OrderKeyRow {
   vacatedSeq?: number;
   /** A head that a delivery from a group's catch-up has overtaken. */
   overtakenId?: number;
-}
-
-function nameOf({ groupId, orderKey }: { groupId: number; orderKey: string | null }): string {
-  return `${groupId}:${orderKey}`;
 }
 
 function leave(key: LockedKey, { messageId }: Delivery): void {
@@ -74,8 +70,8 @@ export class OrderKeys {
       if (wasInOrder && after) Object.assign(after, { orderSeq: null, blocked: false });
     }
     await this.lock([...leaving, ...joining]);
-    for (const delivery of leaving) leave(this.keys.get(nameOf(delivery)) as LockedKey, delivery);
-    for (const delivery of joining) join(this.keys.get(nameOf(delivery)) as LockedKey, delivery);
+    for (const delivery of leaving) leave(this.keys.get(orderKeyName(delivery)) as LockedKey, delivery);
+    for (const delivery of joining) join(this.keys.get(orderKeyName(delivery)) as LockedKey, delivery);
   }
 
   /** After moves are written: the moves that give each key the right head. */
@@ -112,15 +108,15 @@ export class OrderKeys {
   private async lock(deliveries: readonly Delivery[]): Promise<void> {
     const missing: LockedKey[] = [];
     for (const delivery of deliveries) {
-      if (this.keys.has(nameOf(delivery))) continue;
+      if (this.keys.has(orderKeyName(delivery))) continue;
       const { groupId, orderKey } = delivery as Delivery & { orderKey: string };
       const key = { groupId, orderKey, headId: null, headSeq: null, nextSeq: 0, length: 0, stored: false };
-      this.keys.set(nameOf(key), key);
+      this.keys.set(orderKeyName(key), key);
       missing.push(key);
     }
     if (missing.length === 0) return;
     // On Node.js 20, a field added after a spread gives each object a shape of its own, which is slow.
-    for (const row of await lockOrderKeys(this.tx, missing)) this.keys.set(nameOf(row), { stored: true, ...row });
+    for (const row of await lockOrderKeys(this.tx, missing)) this.keys.set(orderKeyName(row), { stored: true, ...row });
   }
 
   private async advanceKey(key: LockedKey): Promise<Move[]> {
