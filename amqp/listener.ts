@@ -5,8 +5,8 @@ import tls from "node:tls";
 import type { Broker } from "../broker/broker.ts";
 import { MINUTE_MS, SECOND_MS } from "../contract/limits.ts";
 import { Refusal } from "../domain/amqp/refusal.ts";
-import type { ConnectionLink } from "./channel/link.ts";
 import { Connection, type Door } from "./connection/connection.ts";
+import { VirtualHost } from "./connection/virtual-host.ts";
 import { AMQP_LIMITS } from "./socket/limits.ts";
 import { NodeMemory } from "./socket/memory.ts";
 
@@ -28,7 +28,7 @@ export class AmqpListener implements Door {
   readonly broker: Broker;
   readonly memory = new NodeMemory();
   private readonly connections = new Set<Connection>();
-  private readonly pendingWrites = new Map<string, ConnectionLink["pendingWrites"]>();
+  private readonly virtualHosts = new Map<string, VirtualHost>();
   private server: net.Server | undefined;
   private timer: NodeJS.Timeout | undefined;
 
@@ -67,10 +67,10 @@ export class AmqpListener implements Door {
     for (const connection of this.connections) connection.drop();
   }
 
-  pendingWritesOf(topic: string): ConnectionLink["pendingWrites"] {
-    const writes = this.pendingWrites.get(topic) ?? new Set();
-    this.pendingWrites.set(topic, writes);
-    return writes;
+  virtualHost(topic: string): VirtualHost {
+    const host = this.virtualHosts.get(topic) ?? new VirtualHost();
+    this.virtualHosts.set(topic, host);
+    return host;
   }
 
   /** Counts as a quarter of a second for heartbeats and deadlines, and sheds the connections that hold too much. */

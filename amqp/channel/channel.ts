@@ -23,6 +23,8 @@ export class Channel {
   private readonly onClosed: () => void;
   /** It has refused something. Until the client agrees to the close, all else that arrives is ignored. */
   private isClosing = false;
+  /** The client has closed it. Another of its threads may have sent more before it knew, which is ignored. */
+  private isClosedByClient = false;
   private isAbandoned = false;
   private isBusy = false;
   private first: Step | undefined;
@@ -98,7 +100,8 @@ export class Channel {
     const { name } = command;
     try {
       if (name.startsWith("channel.") && name !== "channel.flow") return this.runLifecycle(name);
-      if (this.isClosing || (this.isAbandoned && (name === "basic.get" || name === "basic.consume"))) return undefined;
+      if (this.isClosing || this.isClosedByClient) return undefined;
+      if (this.isAbandoned && (name === "basic.get" || name === "basic.consume")) return undefined;
       if (!this.open) throw new Refusal("CHANNEL_ERROR", "expected 'channel.open'");
       return this.open.run(command)?.catch((error: unknown) => this.refuse(error, name));
     } catch (error) {
@@ -108,7 +111,10 @@ export class Channel {
 
   private runLifecycle(name: MethodName): Promise<void> | undefined {
     const { link, id } = this;
-    if (name === "channel.close") return this.shut(false).then(() => link.transport.send(id, "channel.close-ok", {}));
+    if (name === "channel.close") {
+      this.isClosedByClient = true;
+      return this.shut(false).then(() => link.transport.send(id, "channel.close-ok", {}));
+    }
     if (name === "channel.flow-ok") return undefined;
     if (name === "channel.close-ok") {
       this.isClosing = false;
@@ -118,7 +124,7 @@ export class Channel {
     if (this.open) throw new Refusal("CHANNEL_ERROR", "second 'channel.open' seen");
     const open: OpenChannel = new OpenChannel(link, id, (error) => this.refusePublish(open, error));
     this.open = open;
-    this.isClosing = false;
+    this.isClosing = this.isClosedByClient = false;
     link.transport.send(id, "channel.open-ok", {});
     return undefined;
   }

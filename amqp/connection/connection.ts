@@ -4,12 +4,11 @@ import { changeActor } from "../../broker/queues/node/caller.ts";
 import type { ConnectionActivity } from "../../broker/queues/node/connections.ts";
 import type { ByteReader } from "../../domain/amqp/byte-reader.ts";
 import { Refusal } from "../../domain/amqp/refusal.ts";
-import type { ConnectionLink } from "../channel/link.ts";
 import { AMQP_LIMITS } from "../socket/limits.ts";
 import type { NodeMemory } from "../socket/memory.ts";
 import { Transport } from "../socket/transport.ts";
 import { FrameReader } from "../wire/frame-reader.ts";
-import { FRAME_TYPE, PROTOCOL_HEADER } from "../wire/frames.ts";
+import { FRAME_TYPE, OLD_PROTOCOL_HEADER, PROTOCOL_HEADER } from "../wire/frames.ts";
 import { readMethod } from "../wire/method-codec.ts";
 import type { Method, MethodName } from "../wire/methods.ts";
 import { closeFields, toRefusal } from "../wire/replies.ts";
@@ -17,12 +16,13 @@ import { FlowControl } from "./flow-control.ts";
 import { Handshake, type Login, unexpectedMethod } from "./handshake.ts";
 import { clientFacts, hasCapability, START } from "./login.ts";
 import { Session } from "./session.ts";
+import type { VirtualHost } from "./virtual-host.ts";
 
 /** What the connections of one node share. */
 export interface Door {
   broker: Broker;
   memory: NodeMemory;
-  pendingWritesOf(topic: string): ConnectionLink["pendingWrites"];
+  virtualHost(topic: string): VirtualHost;
 }
 
 /** One socket, from its protocol header to its end. */
@@ -84,10 +84,11 @@ export class Connection {
   }
 
   private end(lost: boolean): Promise<void> {
+    if (this.ending) return this.ending;
+    const { session, door } = this;
     this.unwatchToken?.();
-    this.ending ??= (this.session?.end(lost) ?? Promise.resolve()).catch(
-      (error: unknown) => void this.refusalFor(error),
-    );
+    this.ending = (session?.end(lost) ?? Promise.resolve()).catch((error: unknown) => void this.refusalFor(error));
+    if (lost && session?.caller.connection.mayHold) door.virtualHost(session.caller.topic).noteLoss(this.ending);
     return this.ending;
   }
 
@@ -99,7 +100,8 @@ export class Connection {
 
   private onData(chunk: Buffer): void {
     try {
-      this.reader?.push(this.header.length < PROTOCOL_HEADER.length ? this.takeHeader(chunk) : chunk);
+      const unread = this.reader?.push(this.header.length < PROTOCOL_HEADER.length ? this.takeHeader(chunk) : chunk);
+      if (unread) this.socket.pause().unshift(unread);
     } catch (error) {
       this.reader = undefined;
       this.close(this.refusalFor(error));
@@ -111,7 +113,8 @@ export class Connection {
   private takeHeader(chunk: Buffer): Buffer {
     const missing = PROTOCOL_HEADER.length - this.header.length;
     this.header = Buffer.concat([this.header, chunk.subarray(0, missing)]);
-    if (this.header.equals(PROTOCOL_HEADER)) this.transport.send(0, "connection.start", START);
+    if (this.header.equals(PROTOCOL_HEADER) || this.header.equals(OLD_PROTOCOL_HEADER))
+      this.transport.send(0, "connection.start", START);
     else if (this.header.length === PROTOCOL_HEADER.length) {
       this.reader = undefined;
       this.socket.end(PROTOCOL_HEADER);
@@ -136,7 +139,20 @@ export class Connection {
       void this.end(false).then(() => this.sayLast("connection.close-ok"));
     } else if (this.ending) {
       if (method.name === "connection.close-ok") this.socket.end();
-    } else this.run(method).catch((error: unknown) => this.refuse(this.refusalFor(error), method.name));
+    } else {
+      const running = this.run(method).catch((error: unknown) => this.refuse(this.refusalFor(error), method.name));
+      if (!this.session) void this.readAfter(running);
+    }
+  }
+
+  /** A client need not wait for the answer to a step of its login, so what it has sent since waits here. */
+  private async readAfter(step: Promise<void>): Promise<void> {
+    const { reader, socket } = this;
+    if (!reader) return;
+    reader.isPaused = true;
+    await step;
+    reader.isPaused = false;
+    socket.resume();
   }
 
   private refuse(refusal: Refusal, method: MethodName): void {
@@ -163,10 +179,12 @@ export class Connection {
     const facts = clientFacts(login.clientProperties, login.user === login.token ? "" : login.user, socket);
     const describe = (): ConnectionActivity => ({ ...session.describe(), blocked: flow.isBlocked });
     const caller = await queues.connections.admit(login.actor, login.virtualHost, facts);
+    const { pendingWrites, clearedUp } = door.virtualHost(caller.topic);
+    await clearedUp;
     if (this.ending) return;
     const session = new Session({
       ...{ queues, caller, transport, node: door.memory, memory: flow.memory, channelMax: login.channelMax },
-      pendingWrites: door.pendingWritesOf(caller.topic),
+      pendingWrites,
       wantsCancelNotices: hasCapability(login.clientProperties, "consumer_cancel_notify"),
       refusalFor: (error) => this.refusalFor(error),
       close: (refusal, method) => this.close(refusal, method),

@@ -9,6 +9,8 @@ export const AMQP_LIMITS = {
   handshakeMs: 10 * SECOND_MS,
   /** How long a client gets to answer `connection.close`. */
   closeMs: 3 * SECOND_MS,
+  /** The longest that a lost connection holds up logins to its virtual host. */
+  clearUpMs: 2 * SECOND_MS,
   heartbeatSeconds: 60,
   channelMax: 2047,
   frameMin: 4096,

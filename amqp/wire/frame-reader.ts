@@ -8,6 +8,8 @@ export type FrameListener = (type: number, channel: number, payload: ByteReader)
 export class FrameReader {
   /** As in RabbitMQ, a payload may be this large, because some clients forget to subtract the frame's own 8 bytes. */
   frameMax: number;
+  /** While it is set, `push` stops before the next frame. */
+  isPaused = false;
   private readonly listener: FrameListener;
   /** Room for an unfinished head, or for a whole frame once its size is known. */
   private partial: Buffer | undefined;
@@ -18,10 +20,11 @@ export class FrameReader {
     this.listener = listener;
   }
 
-  /** After it has thrown, the stream cannot be read any further. */
-  push(chunk: Buffer): void {
+  /** Returns what a pause has left unread. After it has thrown, the stream cannot be read any further. */
+  push(chunk: Buffer): Buffer | undefined {
     let offset = 0;
     while (offset < chunk.length) {
+      if (this.isPaused) return chunk.subarray(offset);
       if (!this.partial && chunk.length - offset >= FRAME_HEAD_BYTES) {
         const end = offset + this.frameBytes(chunk, offset);
         if (end <= chunk.length) {
@@ -32,6 +35,7 @@ export class FrameReader {
       }
       offset += this.gather(chunk, offset);
     }
+    return undefined;
   }
 
   /** Returns how many bytes it took. */

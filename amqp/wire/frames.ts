@@ -1,4 +1,6 @@
 export const PROTOCOL_HEADER = Buffer.from("AMQP\x00\x00\x09\x01", "latin1");
+/** That of 0-9, which Perl's clients send. As in RabbitMQ, it stands for 0-9-1. */
+export const OLD_PROTOCOL_HEADER = Buffer.from("AMQP\x01\x01\x00\x09", "latin1");
 
 export const FRAME_TYPE = { method: 1, header: 2, body: 3, heartbeat: 8 } as const;
 

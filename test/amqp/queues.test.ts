@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { eventually, groupPath, unique } from "../support/broker.ts";
-import { type AmqpBroker, amqpBroker, bodiesOf, openTopic } from "./support.ts";
+import { otherSession } from "../support/other-session.ts";
+import { type AmqpBroker, amqpBroker, bodiesOf, connect, openTopic } from "./support.ts";
 
 let mq: AmqpBroker;
 beforeAll(async () => {
@@ -140,4 +142,22 @@ test("a queue that only delays needs no attention, unlike one that has lost its 
     "no_consumer abandoned",
     "no_consumer never-consumed",
   ]);
+});
+
+test("a client that connects again at once finds that what its lost connection held is gone", async () => {
+  const topic = unique();
+  const declare = async () => {
+    const client = await connect(mq, topic);
+    await client.channel.assertQueue("own", { exclusive: true });
+    const { consumerCount } = await client.channel.assertQueue("passing", { autoDelete: true });
+    await client.channel.consume("passing", () => {}, { exclusive: true });
+    return { consumerCount, cut: client.cut };
+  };
+  const { cut } = await declare();
+  // With this lock, the clearing up is still under way when the client is back.
+  const session = await otherSession(mq.databaseUrl);
+  await session.query("SELECT 1 FROM queue_consumers FOR UPDATE");
+  cut();
+  const [again] = await Promise.all([declare(), sleep(200).then(session.rollback)]);
+  expect(again.consumerCount).toBe(0);
 });

@@ -1,3 +1,4 @@
+import { PROTOCOL_HEADER } from "../../../../amqp/wire/frames.ts";
 import { ByteWriter } from "../../../../domain/amqp/byte-writer.ts";
 import { writeTable } from "../../../../domain/amqp/field-table.ts";
 import { type RawClient, table } from "../../raw-client.ts";
@@ -29,6 +30,36 @@ export const connections: Record<string, Scenario> = {
     writeTable(writer, table({ LOGIN: run.login.username, PASSWORD: run.login.password }));
     const start = { mechanism: "AMQPLAIN", response: writer.take().subarray(4) };
     run.note(await run.rawClient().logIn(run.login, { start }));
+  },
+
+  async "the protocol header of 0-9 is taken for that of 0-9-1"(run) {
+    const client = run.rawClient();
+    client.socket.write(Buffer.from([...Buffer.from("AMQP"), 1, 1, 0, 9]));
+    const { name, major, minor } = await client.next(0);
+    run.lines.push(`${name} ${major}-${minor}`);
+  },
+
+  async "a client need not wait for the answers to its login"(run) {
+    const reader = await run.channel();
+    await reader.declare("q");
+    const { username, virtualHost } = run.login;
+    for (const password of ["wrong", run.login.password]) {
+      const client = run.rawClient();
+      client.socket.write(PROTOCOL_HEADER);
+      await client.next(0);
+      client.send(0, "connection.start-ok", {
+        mechanism: "PLAIN",
+        response: Buffer.from(`\0${username}\0${password}`),
+      });
+      client.send(0, "connection.tune-ok", { channelMax: 10, frameMax: 131_072 });
+      client.send(0, "connection.open", { virtualHost });
+      client.send(1, "channel.open");
+      client.publish(1, { routingKey: "q" }, Buffer.alloc(200_000));
+      client.send(1, "basic.qos");
+      run.note(await client.next(1, ({ name }) => name !== "channel.open-ok"));
+    }
+    await run.settle();
+    await reader.check("q");
   },
 
   async "limits above the server's offer are refused"(run) {
@@ -98,6 +129,23 @@ export const connections: Record<string, Scenario> = {
     client.send(1, "channel.close-ok");
     run.note(await client.call(1, "channel.open"));
     run.note(await client.call(0, "connection.close"));
+  },
+
+  async "what follows a client's own close of a channel is ignored"(run) {
+    const reader = await run.channel();
+    await reader.declare("q");
+    await reader.fill("q", "held");
+    const client = run.rawClient();
+    await client.logIn(run.login);
+    await client.call(1, "channel.open");
+    await client.call(1, "basic.get", { queue: "q" });
+    client.send(1, "channel.close");
+    client.send(1, "basic.ack", { deliveryTag: 1 });
+    client.publish(1, { routingKey: "q" }, "late");
+    run.note(await client.next(1));
+    run.note(await client.call(1, "channel.open"));
+    await run.settle();
+    await reader.drain("q");
   },
 
   async "what was published before a close is kept"(run) {
