@@ -52,6 +52,17 @@ const PROGRAMS: Record<string, [string, string[], string[]]> = {
     ["go", "run", "go_app.go"],
     ["confirmed 2000 in order 2000", "left 0"],
   ],
+  Bunny: [
+    "ruby-bunny",
+    ["ruby", "bunny_app.rb"],
+    ["confirmed true", "deaths expired 2, rejected 2", "exists true false"],
+  ],
+  "Symfony Messenger": [
+    "php-cli php-symfony-amqp-messenger",
+    ["php", "symfony_app.php"],
+    ["handled now", "handled later", "left 0"],
+  ],
+  "AnyEvent::RabbitMQ": ["libanyevent-rabbitmq-perl", ["perl", "perl_app.pl"], ["got order for a"]],
 };
 
 const EXAMPLES: Record<string, [string, string[], string]> = {

@@ -6,7 +6,7 @@ import { freePort } from "../support/free-port.ts";
 
 const LOGIN = { username: "guest", password: "guest" };
 
-/** A private RabbitMQ on the loopback address, with its management API. */
+/** A private RabbitMQ on the loopback address, with its management API and shovels. */
 export async function startRabbitMq() {
   const { RABBITMQ_BIN, PATH } = process.env;
   const cure = "install rabbitmq-server 4.2 from conda-forge, and set RABBITMQ_BIN to its folder";
@@ -15,7 +15,7 @@ export async function startRabbitMq() {
   const [port, httpPort, nodePort, epmdPort] = [await freePort(), await freePort(), await freePort(), await freePort()];
   const config = `listeners.tcp.1 = ${HOST}:${port}\nmanagement.tcp.ip = ${HOST}\nmanagement.tcp.port = ${httpPort}\n`;
   writeFileSync(path.join(box.folder, "rabbitmq.conf"), config);
-  writeFileSync(path.join(box.folder, "plugins"), "[rabbitmq_management].");
+  writeFileSync(path.join(box.folder, "plugins"), "[rabbitmq_management,rabbitmq_shovel].");
   const env = {
     ...process.env,
     PATH: [RABBITMQ_BIN, PATH].filter(Boolean).join(path.delimiter),
