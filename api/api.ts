@@ -22,6 +22,9 @@ export type Fallback = (request: IncomingMessage, response: ServerResponse) => v
 
 const OURS = /^\/(?:api\/|(?:healthz|readyz|metrics)(?:\?|$)|(?:xxl-mq(?:-admin)?\/)?\/?openapi(?:[/?]|$))/;
 
+/** What may stand before a route: the whole address, as for a proxy, or the last slash of a base URL. */
+const BEFORE_ROUTE = /^(?:https?:\/\/[^/]*\/*|\/+)(?=\/(?:api\/|healthz|readyz|metrics))/;
+
 /** A caller whose token is revoked counts as having hung up. */
 function listenForEnd(broker: Broker, request: FastifyRequest, { raw }: FastifyReply, listener: () => void): void {
   const { token } = credentialsOf(request);
@@ -45,7 +48,7 @@ function addRoute(app: FastifyInstance, broker: Broker, admission: Admission, na
         broker,
         actor: request.getDecorator<Actor>("actor"),
         headers: request.headers,
-        source: decodeBody(request.body as Buffer | undefined),
+        source: decodeBody(request.body as Buffer | undefined, request.headers["content-encoding"]),
         pullBytes: admission.pullBytes(),
         onHangUp(listener: () => void): void {
           if (reply.raw.destroyed) listener();
@@ -86,7 +89,8 @@ export function createApi(broker: Broker, fallback?: Fallback): FastifyInstance 
     frameworkErrors: (error, _, reply) => void sendProblem(reply, toProblem(broker, error)),
     serverFactory: (handle) =>
       createServer({ keepAliveTimeout: 75_000 }, (request, response) => {
-        if (fallback && !OURS.test(request.url ?? "")) return fallback(request, response);
+        request.url = (request.url ?? "").replace(BEFORE_ROUTE, "");
+        if (fallback && !OURS.test(request.url)) return fallback(request, response);
         // In a flood nearly all requests end here, and a node that cannot refuse them as fast as they come stops accepting.
         if (admission.turnsAway(request)) {
           discardBody(request);

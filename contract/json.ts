@@ -3,10 +3,13 @@ import { Problem } from "./problem.ts";
 
 const decoder = new TextDecoder("utf-8", { fatal: true });
 
-export function decodeBody(bytes: Uint8Array | undefined): string {
+/** `contentEncoding` is the request's header, and serves only to name the fault. */
+export function decodeBody(bytes: Uint8Array | undefined, contentEncoding = ""): string {
   try {
     return decoder.decode(bytes);
   } catch {
+    if (/gzip|deflate|br|zstd/i.test(contentEncoding))
+      throw new Problem("invalid_json", "The body is compressed. Send plain JSON, without a Content-Encoding.");
     throw new Problem("invalid_json", "The body is not UTF-8. Send UTF-8 JSON, with any other bytes in dataBase64.");
   }
 }

@@ -45,7 +45,7 @@ export function addXxlRoutes(app: FastifyInstance, broker: Broker): void {
     for (const [name, call] of Object.entries(XXL_CALLS)) {
       app.post(`${prefix}/openapi/${name}`, { errorHandler, onRequest }, async (request, reply) => {
         const actor = request.getDecorator<Actor>("actor");
-        const source = decodeBody(request.body as Buffer | undefined);
+        const source = decodeBody(request.body as Buffer | undefined, request.headers["content-encoding"]);
         const hold = holds.get(request) as Hold;
         const hasHungUp = (): boolean => reply.raw.destroyed;
         const data = await call({ broker, actor, source, body: parseXxlJson(source), hold, hasHungUp });

@@ -1,5 +1,8 @@
+import { once } from "node:events";
+import http from "node:http";
+import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { groupPath, topicPath, unique } from "../support/broker.ts";
+import { groupPath, TOKEN, topicPath, unique } from "../support/broker.ts";
 import { bodies, only, sharedBroker, texts } from "./support.ts";
 
 const mq = sharedBroker();
@@ -122,6 +125,21 @@ describe("bad input", () => {
     expect([response.status, response.body.detail]).toEqual([status, expect.stringContaining(words)]);
     expect(response.headers.get("content-type")).toContain("application/problem+json");
     expect(await mq.counts(topic, "g")).toEqual(only({}));
+  });
+
+  test("a compressed body is refused as that", async () => {
+    const path = `/topics/${unique()}/messages`;
+    const { status, body } = await mq.request("POST", path, gzipSync('{"data":"a"}'), { "content-encoding": "gzip" });
+    expect([status, body.detail]).toEqual([400, expect.stringContaining("compressed")]);
+  });
+
+  test.each(["/", "http://mq.example.com", "http://mq.example.com/"])("a route is found after %s", async (before) => {
+    const topic = await mq.topicWith();
+    const path = `${before}/api/v1/topics/${topic}/messages`;
+    const request = http.request(mq.url, { method: "POST", path, headers: { authorization: `Bearer ${TOKEN}` } });
+    const [response] = await once(request.end('{"data":"a"}'), "response");
+    expect(response.resume().statusCode).toBe(201);
+    expect(await mq.counts(topic, "g")).toEqual(only({ pending: 1 }));
   });
 
   test("null means left out, and neither Content-Type nor a BOM matters", async () => {
