@@ -1,6 +1,6 @@
-import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { Session } from "../../db/session.ts";
+import { describe, expect, test } from "vitest";
 import { groupPath } from "../support/broker.ts";
+import { watchQueries } from "../support/queries.ts";
 import { StoppedClock } from "../support/stopped-clock.ts";
 import { publishMany } from "../support/traffic.ts";
 import { bodies, only, sharedBroker, texts } from "./support.ts";
@@ -158,12 +158,8 @@ describe("a message that crashes its consumer", () => {
   test("leaves leases that are not read whole again for each few that are reclaimed", async () => {
     const topic = await mq.topicWith({ retryDelayMs: 0 });
     await publishMany(mq, topic, 4000);
-    const query = vi.spyOn(Session.prototype, "query");
-    onTestFinished(() => query.mockRestore());
-    const summaries = async () => {
-      const results = query.mock.results.filter((_, index) => query.mock.calls[index]![0].text.includes("consumer IN"));
-      return (await Promise.all(results.map(({ value }) => value))).flat();
-    };
+    const queries = watchQueries();
+    const summaries = async () => (await Promise.all(queries(/consumer IN/).map(({ rows }) => rows))).flat();
     // In the second crash, each has lost a lease before.
     for (let crash = 0; crash < 2; crash++) {
       for (let pull = 0; pull < 4; pull++) await mq.pull(topic, "g", { max: 1000, consumer: "hoarder", leaseMs: 1000 });

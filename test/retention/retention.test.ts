@@ -2,9 +2,9 @@ import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { DELETED_GROUP_KEPT_MS } from "../../broker/engine/catalog/cache.ts";
 import { SweepPlanner } from "../../broker/retention/plan.ts";
 import { DAY_MS, HOUR_MS } from "../../contract/limits.ts";
-import { Session } from "../../db/session.ts";
 import { sql, trusted } from "../../db/sql.ts";
 import { groupPath, type TestBroker, testBroker, topicPath, unique } from "../support/broker.ts";
+import { watchQueries } from "../support/queries.ts";
 import { StoppedClock } from "../support/stopped-clock.ts";
 import { drain, publishMany } from "../support/traffic.ts";
 
@@ -314,8 +314,7 @@ test("with nothing due, a round costs a few statements however many groups hold 
   await api.publish(topic, { data: "recent" });
   for (const group of groups) await api.pull(topic, group, { autoAck: true });
   await sweepAfter(HOUR_MS);
-  const queries = vi.spyOn(Session.prototype, "query");
+  const queries = watchQueries();
   await api.broker.upkeep.run("retention");
-  expect(queries).toHaveBeenCalledTimes(4);
-  queries.mockRestore();
+  expect(queries()).toHaveLength(4);
 });

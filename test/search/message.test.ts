@@ -1,9 +1,9 @@
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { lookRoutes } from "../../contract/routes/look.ts";
-import { Session } from "../../db/session.ts";
 import { listAll, withToken } from "../insight/support.ts";
 import { sharedBroker } from "../queue/support.ts";
 import { groupPath } from "../support/broker.ts";
+import { watchQueries } from "../support/queries.ts";
 import { drain, publishMany } from "../support/traffic.ts";
 
 const mq = sharedBroker();
@@ -116,8 +116,7 @@ describe("a waiting message", () => {
       publishMany(mq, topic, 40, (index) => ({ ...childOf(id), fairKey: `k${index % 4}` }));
     await fortyUnder((await fortyUnder(parent))[0]);
     await mq.publish(topic, { data: "x", priority: 2 }, { data: "x", priority: 3 });
-    const query = vi.spyOn(Session.prototype, "query");
-    onTestFinished(() => query.mockRestore());
+    const queries = watchQueries();
     const { messages } = await mq.get(`/messages/${parent}/tree`);
     const capped = { reason: "max_in_flight_per_fair_key", fairKey: "k0", maxInFlight: 1 };
     expect(messages.slice(1).map(({ deliveries }: any) => deliveries[0].waitingReasons)).toEqual(
@@ -128,7 +127,7 @@ describe("a waiting message", () => {
       ]),
     );
     // The other one looks for the tree's own deliveries.
-    expect(query.mock.calls.filter(([{ text }]) => /items FROM leases l WHERE group_id/.test(text))).toHaveLength(2);
+    expect(queries(/items FROM leases l WHERE group_id/)).toHaveLength(2);
   });
 
   test("names each one's order key in a tree, with no more statements for more messages", async () => {
@@ -136,12 +135,10 @@ describe("a waiting message", () => {
     const [dead] = await mq.publish(topic, { data: "x", orderKey: "k0" });
     await drain(mq, topic, "g", "dead");
     const [live] = await mq.publish(topic, { data: "x", orderKey: "k1" });
-    const query = vi.spyOn(Session.prototype, "query");
-    onTestFinished(() => query.mockRestore());
     await publishMany(mq, topic, 40, (index) => ({ ...childOf(dead), orderKey: `k${index % 2}` }));
-    query.mockClear();
+    const queries = watchQueries();
     const { messages } = await mq.get(`/messages/${dead}/tree`);
-    expect(query.mock.calls.filter(([{ text }]) => text.includes("order_keys"))).toHaveLength(1);
+    expect(queries(/order_keys/)).toHaveLength(1);
     const blockers = [
       { reason: "order_key", orderKey: "k0", headId: dead, headState: "dead" },
       { reason: "order_key", orderKey: "k1", headId: live },
