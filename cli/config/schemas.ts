@@ -2,10 +2,10 @@
 import { z } from "zod";
 import { NewRule } from "../../contract/alerts.ts";
 import {
-  Arguments,
   BindingInput,
   DELAYED_TYPE,
   ExchangeInput,
+  JsonObject,
   MATCH_TYPES,
   PolicyInput,
   QUEUE_TYPES,
@@ -22,7 +22,7 @@ function withoutFacts<Shape extends z.ZodRawShape>({ shape }: z.ZodObject<Shape>
 
 const ByName = z
   .any()
-  .refine((value) => Arguments.safeParse(value ?? {}).success, 'must list names, each with a ":" after it');
+  .refine((value) => JsonObject.safeParse(value ?? {}).success, 'must list names, each with a ":" after it');
 const List = z.array(z.unknown(), { error: 'must be a list, with "- " before each entry' }).nullish();
 
 export const FileSchema = z.strictObject({ topics: ByName.optional(), alertRules: List });

@@ -81,6 +81,21 @@ test("the export of one virtual host, from an old RabbitMQ, is read", () => {
   expect(planOf({ original_vhost_name: "/prod", queues }).topics[0]?.topic).toBe("prod");
 });
 
+test("what has an integer that JSON would round is listed, and not made with another number", () => {
+  const binding = (tenant: string) =>
+    `{"source": "amq.headers", "destination": "q", "destination_type": "queue", "routing_key": "", "arguments": {"tenant": ${tenant}}}`;
+  const text = `{"queues": [{"name": "q"}, {"name": "endless", "arguments": {"x-max-length": 9223372036854775807}}],
+    "bindings": [${["9007199254740991", "1234567890123456789", '"1234567890123456789"'].map(binding)}]}`;
+  const { topics, skipped } = planImport(readDefinitions(Buffer.from(text)));
+  expect(topics[0]?.bindings.map((one) => one.arguments.tenant)).toEqual([9007199254740991, "1234567890123456789"]);
+  const reason =
+    "Its arguments must have no integer over 2^53: JSON rounds those, so only an AMQP client can send one.";
+  expect(skipped).toMatchObject([
+    { name: "endless", reason },
+    { name: "amq.headers → q", reason },
+  ]);
+});
+
 test("a file from Windows is read, and any other file is refused with the cause", () => {
   expect(readDefinitions(Buffer.from(`\uFEFF${EXPORT}`.replaceAll("\n", "\r\n")))).toEqual(readDefinitions(EXPORT));
   expect(() => readDefinitions(Buffer.from(`\uFEFF${EXPORT}`, "utf16le"))).toThrow("Save it as UTF-8");
