@@ -130,6 +130,7 @@ export const DeadLetterQueue = z.object({
       z.object({
         queue: z.string(),
         dead: z.number(),
+        stranded: z.number().describe("How many of them a redrive passes over, since their queue has been deleted."),
         reasons: z.partialRecord(z.enum(DEAD_REASONS), z.number()),
         lastAt: Time,
       }),

@@ -8,7 +8,7 @@ const WHOLE_NUMBERS = new Set(
   dataBytes dead died distinct durationMs failed failures generation groups higher historyLength
   ignored inFlight indexBytes keptForMs lag leaseMs matchingRows maxInFlight maxRetries moreAttention
   moreGroups oldestPendingMs omittedAttempts open otherKeys partition pending pid priority processing
-  published rescheduled retries retrying rows scheduled size skipped stepMs succeeded tooLate
+  published rescheduled retries retrying rows scheduled size skipped stepMs stranded succeeded tooLate
   topicCount total trend trendStepMs tryFirst ttlMs waiting`.split(/\s+/),
 );
 

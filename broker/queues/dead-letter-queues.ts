@@ -84,13 +84,24 @@ async function describe(view: Queryable, backlog: Backlog): Promise<DeadLetterQu
     staying.map(({ messageId }) => messageId),
   );
   const isDeadLetter = await deadLetterTest(view, [...deaths.values()]);
+  const firsts = [...new Set([...deaths.values()].map(({ first }) => first.group))];
+  const existing =
+    firsts.length > 0 ? await readWatchedGroups(view, { topics: [group.topicName], groups: firsts }) : [];
+  const existingNames = new Set(existing.map(({ name }) => name));
   const sources = new Map<string, DeadLetterQueue["sources"][number]>();
   for (const { messageId, dueAt } of staying) {
     const death = deaths.get(messageId);
     if (!death || !isDeadLetter(backlog, death)) continue;
-    const source = sources.get(death.group) ?? { queue: death.group, dead: 0, reasons: {}, lastAt: isoTime(dueAt) };
+    const source = sources.get(death.group) ?? {
+      queue: death.group,
+      dead: 0,
+      stranded: 0,
+      reasons: {},
+      lastAt: isoTime(dueAt),
+    };
     const reason = death.reason as DeadReason;
     source.dead++;
+    if (!existingNames.has(death.first.group)) source.stranded++;
     source.reasons[reason] = (source.reasons[reason] ?? 0) + 1;
     sources.set(death.group, source);
   }

@@ -6,7 +6,7 @@ import { links } from "../links.ts";
 import { Link } from "../ui/link.tsx";
 import { useExchangeName } from "./exchange-name.ts";
 import type { GraphEdge, GraphNode } from "./graph.ts";
-import { LABEL_WIDTH, layOut, NODE_WIDTH, type PlacedEdge, type PlacedNode } from "./layout.ts";
+import { layOut, type PlacedEdge, type PlacedNode, shortLabel, shortName } from "./layout.ts";
 
 interface PictureProps {
   topic: string;
@@ -49,7 +49,7 @@ function NodeBox({
   const Icon = node.kind === "queue" ? Inbox : Split;
   const box = {
     title: name,
-    style: { left: node.x, top: node.y, width: NODE_WIDTH, height: node.height },
+    style: { left: node.x, top: node.y, width: node.width, height: node.height },
     className: clsx(
       "absolute flex flex-col justify-center border px-3 text-left",
       node.kind === "queue" ? "rounded-md bg-surface" : "rounded-2xl bg-subtle",
@@ -60,7 +60,7 @@ function NodeBox({
     <>
       <span className="flex items-center gap-1.5 font-medium">
         <Icon className="size-3.5 shrink-0 text-muted" />
-        <span className="truncate">{name}</span>
+        <span className="truncate">{shortName(name)}</span>
         {node.reached && <Check aria-label={t("reached")} className="ml-auto size-3.5 shrink-0 text-accent" />}
       </span>
       <NodeLines {...node} />
@@ -78,20 +78,20 @@ function NodeBox({
   );
 }
 
-function EdgeLabel({ x, y, labels, isAlternate, reached }: PlacedEdge): ReactNode {
+function EdgeLabel({ x, y, labelWidth, labels, isAlternate, reached }: PlacedEdge): ReactNode {
   const t = useTranslations("amqp");
   const text = isAlternate ? t("alternate") : labels.join(", ");
   return (
     <span
       title={text}
-      style={{ left: x - LABEL_WIDTH, top: y - 17, width: LABEL_WIDTH - 10 }}
+      style={{ left: x - labelWidth, top: y - 17, width: labelWidth - 10 }}
       className={clsx(
         "absolute truncate text-right text-xs",
         !isAlternate && "font-mono",
         reached ? "text-accent" : "text-muted",
       )}
     >
-      {text}
+      {shortLabel(text)}
     </span>
   );
 }

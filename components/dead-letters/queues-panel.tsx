@@ -31,6 +31,7 @@ function QueueRow({ held, group, onPropose }: QueuesProps & { held: DeadLetterQu
   const sources = held.sources.filter((source) => isWhole || source.queue === group);
   const all = { topic, group: queue, state };
   const isSample = counted < waiting;
+  const canReturn = ({ dead, stranded }: (typeof sources)[number]): boolean => isSample || stranded < dead;
   return (
     <li className="flex flex-col gap-2 px-4 py-3">
       <div className="flex flex-wrap items-center gap-x-5 gap-y-2">
@@ -45,7 +46,7 @@ function QueueRow({ held, group, onPropose }: QueuesProps & { held: DeadLetterQu
           {format.count(waiting)}{" "}
           <span className="font-normal text-muted text-xs">{t("deadLetters.queues.waiting")}</span>
         </Link>
-        {mayOperate && isWhole && (
+        {mayOperate && isWhole && (isSample || sources.some(canReturn)) && (
           <Button size="sm" icon={ACTION_ICONS.redrive} onClick={() => onPropose({ action: "redrive", filter: all })}>
             {t("deadLetters.queues.redrive")}
           </Button>
@@ -71,8 +72,11 @@ function QueueRow({ held, group, onPropose }: QueuesProps & { held: DeadLetterQu
                 <span>
                   {t("group.lastSeen")} <Time at={source.lastAt} relative />
                 </span>
+                {source.stranded > 0 && (
+                  <span className="text-warn">{t("deadLetters.queues.stranded", { stranded: source.stranded })}</span>
+                )}
               </p>
-              {mayOperate && (!isWhole || isSample || sources.length > 1) && (
+              {mayOperate && canReturn(source) && (!isWhole || isSample || sources.length > 1) && (
                 <Button
                   size="sm"
                   variant="ghost"

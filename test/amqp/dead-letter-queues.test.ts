@@ -49,6 +49,18 @@ test("dead letters are listed by the queue that they wait in, the one that they 
     expect(await list(query)).toMatchObject({ queues: [parked], more: false });
 });
 
+test("those whose queue has been deleted are marked, until it is declared again", async () => {
+  const { channel, forward, reject, holds, list } = await open();
+  for (const queue of ["billing", "mail"]) await forward(queue, "parked");
+  for (const queue of ["billing", "billing", "mail"]) await reject(queue);
+  await holds("parked", 3);
+  const stranded = async () => (await list()).queues[0].sources.map((one: any) => [one.queue, one.stranded]);
+  await channel.deleteQueue("billing");
+  expect(Object.fromEntries(await stranded())).toEqual({ billing: 2, mail: 0 });
+  await forward("billing", "parked");
+  expect(Object.fromEntries(await stranded())).toEqual({ billing: 0, mail: 0 });
+});
+
 test("a long queue is counted whole and sorted by its newest, and a short page says that there is more", async () => {
   const { channel, send, forward, reject, holds, list } = await open();
   await channel.assertQueue("other");

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { argumentLines, readArgumentLines } from "../../components/amqp/argument-lines.ts";
 import { buildGraph } from "../../components/amqp/graph.ts";
-import { layOut } from "../../components/amqp/layout.ts";
+import { layOut, shortLabel, shortName } from "../../components/amqp/layout.ts";
 
 test("a binding's arguments come back from their lines with the same types", () => {
   fc.assert(
@@ -23,7 +23,7 @@ test("a binding's arguments come back from their lines with the same types", () 
 });
 
 test("no two boxes of the picture overlap, whatever cycles the exchanges have", () => {
-  const name = fc.constantFrom(..."abcdef");
+  const name = fc.constantFrom(..."abcd", "e".repeat(30), "f".repeat(255));
   const binding = fc.record({
     source: name,
     destination: name,
@@ -37,9 +37,17 @@ test("no two boxes of the picture overlap, whatever cycles the exchanges have", 
       expect([nodes.length, edges.length]).toEqual([graph.nodes.length, graph.edges.length]);
       for (const a of nodes) {
         expect(a.y + a.height).toBeLessThanOrEqual(height);
-        expect(nodes.filter((b) => a.x === b.x && a.y < b.y + b.height && b.y < a.y + a.height)).toEqual([a]);
+        const beside = nodes.filter((b) => a.y < b.y + b.height && b.y < a.y + a.height);
+        expect(beside.filter((b) => a.x < b.x + b.width && b.x < a.x + a.width)).toEqual([a]);
       }
     }),
     { seed: 5 },
   );
+});
+
+test("names and keys that differ only at the end can be told apart in the picture", () => {
+  const stem = "com.example.shipping.events.order-created";
+  expect(shortName("shipping.order-created.dead-letters")).toBe("shipping.order-created.dead-letters");
+  expect(shortName(`${stem}.retry`)).toBe("com.example.shippin….order-created.retry");
+  expect(shortLabel(`${stem}.eu`)).toBe("com.example.sh…rder-created.eu");
 });
