@@ -129,3 +129,33 @@ for (const { locale, total, empty, panel, diedIn, why, some, all, confirm } of [
     });
   });
 }
+
+test("a long name keeps its end in sight", async ({ page, broker }) => {
+  const name = "com.example.fulfilment.shipping.notifications.order-shipment-label-created.retry";
+  const address = /amqp:\/\/([\d.:]+)/.exec(broker.stdout())?.[1];
+  const connection = await amqp.connect(`amqp://billing:${broker.token}@${address}/long-names`);
+  const channel = await connection.createConfirmChannel();
+  await channel.assertQueue(name);
+  await channel.bindQueue(name, "amq.topic", "#");
+  channel.sendToQueue(name, Buffer.from("1001"));
+  await channel.waitForConfirms();
+  await connection.close();
+
+  for (const [path, role] of [
+    ["/messages?topic=long-names", "table"],
+    ["/topics/long-names?tab=exchanges", "figure"],
+    ["/topics/long-names?tab=exchanges", "table"],
+  ] as const) {
+    await page.goto(path);
+    const shown = page.getByRole(role).getByText(name, { exact: true }).first();
+    await shown.scrollIntoViewIfNeeded();
+    const isEndInSight = await shown.evaluate((element) => {
+      const text = document.createRange();
+      text.selectNodeContents(element);
+      const { right, top, height } = text.getBoundingClientRect();
+      return element.contains(document.elementFromPoint(right - 2, top + height / 2));
+    });
+    expect(isEndInSight, `the ${role} of ${path}`).toBe(true);
+  }
+  await expectAccessible(page);
+});

@@ -9,6 +9,7 @@ import { Button } from "../ui/button.tsx";
 import { EmptyState } from "../ui/empty-state.tsx";
 import { Input } from "../ui/field.tsx";
 import { Loaded } from "../ui/loaded.tsx";
+import { LongName } from "../ui/long-name.tsx";
 import { Pager, usePaging } from "../ui/pager.tsx";
 import { Panel } from "../ui/panel.tsx";
 import { Row, Table, Td, Th } from "../ui/table.tsx";
@@ -91,8 +92,8 @@ export function AuditLog(): ReactNode {
                     <Td className="max-w-56 truncate" title={entry.topic ?? undefined}>
                       {entry.topic}
                     </Td>
-                    <Td className="max-w-56 truncate" title={entry.target}>
-                      {entry.target}
+                    <Td className="max-w-56" title={entry.target}>
+                      <LongName>{entry.target}</LongName>
                     </Td>
                     <Td className="wrap-anywhere w-full min-w-72 whitespace-normal py-2 text-muted text-xs">
                       <Detail detail={entry.detail} />

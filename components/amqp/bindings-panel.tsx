@@ -11,6 +11,7 @@ import { Code } from "../ui/code.tsx";
 import { ConfirmDialog } from "../ui/confirm-button.tsx";
 import { EmptyState } from "../ui/empty-state.tsx";
 import { Loaded } from "../ui/loaded.tsx";
+import { LongName } from "../ui/long-name.tsx";
 import { usePaging } from "../ui/pager.tsx";
 import { Panel } from "../ui/panel.tsx";
 import { ActionsTh, Row, Table, Td, Th } from "../ui/table.tsx";
@@ -18,17 +19,19 @@ import { ArgumentList } from "./argument-list.tsx";
 import { BindingDialog } from "./binding-dialog.tsx";
 import { PageButtons } from "./page-buttons.tsx";
 
-const NAME_CELL = "max-w-72 truncate";
+const NAME_CELL = "max-w-80";
 
 function BindingCells({ source, destination, destinationType, routingKey, arguments: table }: Binding): ReactNode {
   const t = useTranslations("amqp");
   return (
     <>
       <Td className={NAME_CELL} title={source}>
-        {source}
+        <LongName>{source}</LongName>{" "}
       </Td>
       <Td className={NAME_CELL} title={destination}>
-        {destinationType === "exchange" && <Badge>{t("exchange")}</Badge>} {destination}
+        <span className="flex items-center gap-1">
+          {destinationType === "exchange" && <Badge>{t("exchange")}</Badge>} <LongName>{destination}</LongName>
+        </span>
       </Td>
       <Td className="w-full min-w-48">
         <span className="flex flex-wrap gap-1 py-2">

@@ -7,6 +7,7 @@ import { Badge } from "../ui/badge.tsx";
 import { Count, Nothing } from "../ui/count.tsx";
 import { EmptyState } from "../ui/empty-state.tsx";
 import { Loaded } from "../ui/loaded.tsx";
+import { LongName } from "../ui/long-name.tsx";
 import { usePaging } from "../ui/pager.tsx";
 import { Panel } from "../ui/panel.tsx";
 import { AgoTd, Row, Table, Td, Th } from "../ui/table.tsx";
@@ -30,7 +31,9 @@ function ConnectionRow({ connection, queue }: { connection: Connection; queue: s
     <Row className="align-top *:py-2">
       <Td className="max-w-80">
         <div className="flex items-center gap-1.5">
-          <span className="truncate font-medium">{name || user || actor}</span>
+          <LongName className="font-medium" title={name ?? undefined}>
+            {name || user || actor}
+          </LongName>
           {version && <Badge>{version}</Badge>}
           {tls && <Badge icon={Lock}>TLS</Badge>}
           {blocked && (
@@ -44,7 +47,7 @@ function ConnectionRow({ connection, queue }: { connection: Connection; queue: s
         </div>
       </Td>
       <Td grow>
-        {all.length === 0 ? <Nothing /> : lines((one) => <span title={one.tag}>{one.queue}</span>)}
+        {all.length === 0 ? <Nothing /> : lines((one) => <LongName title={one.tag}>{one.queue}</LongName>)}
         {all.length > consumers.length && (
           <div className="text-muted">{t("more", { count: all.length - consumers.length })}</div>
         )}

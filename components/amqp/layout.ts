@@ -25,21 +25,9 @@ export interface PlacedEdge extends GraphEdge {
   labelWidth: number;
 }
 
-type Bounds = typeof NODE_WIDTH;
-
-function widthFor(texts: readonly string[], { least, most, padding, character }: Bounds): number {
+function widthFor(texts: readonly string[], { least, most, padding, character }: typeof NODE_WIDTH): number {
   return Math.min(Math.max(least, ...texts.map(({ length }) => Math.ceil(length * character) + padding)), most);
 }
-
-/** Names often differ only at the end, so one that is too long loses its middle. */
-function shortened(text: string, { most, padding, character }: Bounds): string {
-  const half = Math.floor((most - padding) / character / 2);
-  const letters = [...text];
-  return letters.length > 2 * half ? `${letters.slice(0, half - 1).join("")}…${letters.slice(-half).join("")}` : text;
-}
-
-export const shortName = (name: string): string => shortened(name, NODE_WIDTH);
-export const shortLabel = (label: string): string => shortened(label, LABEL_WIDTH);
 
 /** Each node stands one column after the last of its sources. An edge that closes a cycle does not count. */
 function columnsOf(nodes: readonly GraphNode[], edges: readonly GraphEdge[]): Map<string, number> {

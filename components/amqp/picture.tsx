@@ -4,9 +4,10 @@ import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import { links } from "../links.ts";
 import { Link } from "../ui/link.tsx";
+import { LongName } from "../ui/long-name.tsx";
 import { useExchangeName } from "./exchange-name.ts";
 import type { GraphEdge, GraphNode } from "./graph.ts";
-import { layOut, type PlacedEdge, type PlacedNode, shortLabel, shortName } from "./layout.ts";
+import { layOut, type PlacedEdge, type PlacedNode } from "./layout.ts";
 
 interface PictureProps {
   topic: string;
@@ -29,7 +30,11 @@ function NodeLines({ kind, exchange, queue }: PlacedNode): ReactNode {
   return (
     <>
       <span className="truncate text-muted text-xs">{kind === "queue" ? ofQueue : ofExchange}</span>
-      {third && <span className="truncate text-muted text-xs">{third}</span>}
+      {third && (
+        <span className="truncate text-muted text-xs" title={third}>
+          {third}
+        </span>
+      )}
       {exchange?.lastDropped && (
         <span className="truncate text-warn text-xs" title={t("lastDropped", { key: exchange.lastDropped.routingKey })}>
           {t("dropped", { count: exchange.dropped })}
@@ -60,7 +65,7 @@ function NodeBox({
     <>
       <span className="flex items-center gap-1.5 font-medium">
         <Icon className="size-3.5 shrink-0 text-muted" />
-        <span className="truncate">{shortName(name)}</span>
+        <LongName>{name}</LongName>
         {node.reached && <Check aria-label={t("reached")} className="ml-auto size-3.5 shrink-0 text-accent" />}
       </span>
       <NodeLines {...node} />
@@ -82,17 +87,17 @@ function EdgeLabel({ x, y, labelWidth, labels, isAlternate, reached }: PlacedEdg
   const t = useTranslations("amqp");
   const text = isAlternate ? t("alternate") : labels.join(", ");
   return (
-    <span
+    <LongName
       title={text}
-      style={{ left: x - labelWidth, top: y - 17, width: labelWidth - 10 }}
+      style={{ left: x - 10, top: y - 17, maxWidth: labelWidth - 10 }}
       className={clsx(
-        "absolute truncate text-right text-xs",
+        "absolute w-max -translate-x-full text-xs",
         !isAlternate && "font-mono",
         reached ? "text-accent" : "text-muted",
       )}
     >
-      {shortLabel(text)}
-    </span>
+      {text}
+    </LongName>
   );
 }
 

@@ -8,6 +8,7 @@ import { Checkbox } from "../ui/field.tsx";
 import { GroupLink } from "../ui/group-link.tsx";
 import { LastFailure } from "../ui/last-failure.tsx";
 import { Link } from "../ui/link.tsx";
+import { LongName } from "../ui/long-name.tsx";
 import { MessageLink } from "../ui/message-link.tsx";
 import { Row, Td } from "../ui/table.tsx";
 import { Time } from "../ui/time.tsx";
@@ -46,8 +47,10 @@ export function DeliveryRow({ delivery, selection }: DeliveryRowProps): ReactNod
           {delivery.archived && <Badge>{t("common.archived")}</Badge>}
         </span>
       </Td>
-      <Td className="max-w-64 truncate">
-        <GroupLink topic={topic} group={group} />
+      <Td className="max-w-64">
+        <LongName>
+          <GroupLink topic={topic} group={group} />
+        </LongName>
       </Td>
       <Td className="max-w-44 truncate font-mono text-xs" title={key ?? undefined}>
         {key ?? <Nothing />}

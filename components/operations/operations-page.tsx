@@ -10,6 +10,7 @@ import { ButtonLink } from "../ui/button.tsx";
 import { EmptyState } from "../ui/empty-state.tsx";
 import { Link } from "../ui/link.tsx";
 import { Loaded } from "../ui/loaded.tsx";
+import { LongName } from "../ui/long-name.tsx";
 import { Page } from "../ui/page.tsx";
 import { Pager, usePaging } from "../ui/pager.tsx";
 import { Panel } from "../ui/panel.tsx";
@@ -29,9 +30,11 @@ function OperationRow({ operation }: { operation: Operation }): ReactNode {
       <Td>
         <OperationBadge state={state} />
       </Td>
-      <Td className="max-w-64 truncate">
-        {topics.join(", ")}
-        {filter?.group && ` / ${filter.group}`}
+      <Td className="max-w-64">
+        <LongName>
+          {topics.join(", ")}
+          {filter?.group && ` / ${filter.group}`}
+        </LongName>
       </Td>
       <Td>
         <span className="flex items-center gap-2 text-muted text-xs tabular-nums">

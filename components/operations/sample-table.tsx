@@ -4,6 +4,7 @@ import type { SampledDelivery } from "@/contract/operations.ts";
 import { useSeesBodies } from "../data/use-rights.ts";
 import { Nothing } from "../ui/count.tsx";
 import { LastFailure } from "../ui/last-failure.tsx";
+import { LongName } from "../ui/long-name.tsx";
 import { MessageLink } from "../ui/message-link.tsx";
 import { Row, Table, Td, Th } from "../ui/table.tsx";
 
@@ -25,7 +26,9 @@ export function SampleTable({ sample, past }: { sample: SampledDelivery[]; past?
           <Td>
             <MessageLink id={id} />
           </Td>
-          <Td className="max-w-40 truncate">{group}</Td>
+          <Td className="max-w-40">
+            <LongName title={group}>{group}</LongName>
+          </Td>
           <Td className="max-w-40 truncate font-mono">{key ?? <Nothing />}</Td>
           <Td grow className="py-1 font-mono text-muted">
             {preview ?? (failure.lastFailure === null && <Nothing />)}

@@ -18,6 +18,7 @@ import { code } from "../ui/code.tsx";
 import { EmptyState } from "../ui/empty-state.tsx";
 import { Link } from "../ui/link.tsx";
 import { Loaded, Skeleton } from "../ui/loaded.tsx";
+import { LongName } from "../ui/long-name.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
 import { Panel } from "../ui/panel.tsx";
@@ -87,10 +88,10 @@ function Results({ result }: { result: SearchResult }): ReactNode {
                   href={href}
                   className="flex h-10 items-center justify-between gap-3 px-4 -outline-offset-2 hover:bg-subtle/60"
                 >
-                  <span className="truncate">
+                  <LongName>
                     {topic && <span className="text-muted">{topic} / </span>}
                     {name}
-                  </span>
+                  </LongName>
                   <Badge>{t(topic ? "common.group" : "common.topic")}</Badge>
                 </Link>
               </li>

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { argumentLines, readArgumentLines } from "../../components/amqp/argument-lines.ts";
 import { buildGraph } from "../../components/amqp/graph.ts";
-import { layOut, shortLabel, shortName } from "../../components/amqp/layout.ts";
+import { layOut } from "../../components/amqp/layout.ts";
 
 test("a binding's arguments come back from their lines with the same types", () => {
   fc.assert(
@@ -43,11 +43,4 @@ test("no two boxes of the picture overlap, whatever cycles the exchanges have", 
     }),
     { seed: 5 },
   );
-});
-
-test("names and keys that differ only at the end can be told apart in the picture", () => {
-  const stem = "com.example.shipping.events.order-created";
-  expect(shortName("shipping.order-created.dead-letters")).toBe("shipping.order-created.dead-letters");
-  expect(shortName(`${stem}.retry`)).toBe("com.example.shippin….order-created.retry");
-  expect(shortLabel(`${stem}.eu`)).toBe("com.example.sh…rder-created.eu");
 });

@@ -161,3 +161,15 @@ test("a client that connects again at once finds that what its lost connection h
   const [again] = await Promise.all([declare(), sleep(200).then(session.rollback)]);
   expect(again.consumerCount).toBe(0);
 });
+
+test("queues whose long names differ only at the end have causes of their own", async () => {
+  const names = ["created", "cancelled"].map((end) => `com.example.fulfilment.shipping.notifications.orders.${end}`);
+  const { topic, channel, send } = await open(...names);
+  for (const name of names) {
+    await send(name, "m");
+    channel.reject(await eventually<any>(() => channel.get(name)), false);
+    await eventually(async () => (await mq.counts(topic, name)).dead === 1);
+  }
+  await mq.broker.upkeep.run();
+  expect((await mq.get(`/errors?topic=${topic}`)).errors).toMatchObject([{ dead: 1 }, { dead: 1 }]);
+});

@@ -16,7 +16,8 @@ export interface Settlement {
 
 /** AMQP carries no error text, so the cause says what the consumer did, and where. */
 function causeOf(verdict: "requeue" | "reject" | "lost", { name }: StoredGroup): string {
-  const queue = `the queue "${name.length > 48 ? `${name.slice(0, 47).toWellFormed()}…` : name}"`;
+  // Related queues mostly differ at the end of their names.
+  const queue = `the queue "${name.length > 48 ? `…${name.slice(-47).toWellFormed()}` : name}"`;
   if (verdict === "lost") return `Connection lost: a consumer of ${queue} went away without answering`;
   return `Rejected ${verdict === "requeue" ? "and requeued " : ""}by a consumer of ${queue}`;
 }

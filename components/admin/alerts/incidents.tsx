@@ -8,6 +8,7 @@ import { useFormat } from "../../text/format.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { Link } from "../../ui/link.tsx";
 import { Loaded } from "../../ui/loaded.tsx";
+import { LongName } from "../../ui/long-name.tsx";
 import { Pager, usePaging } from "../../ui/pager.tsx";
 import { Panel } from "../../ui/panel.tsx";
 import { Segmented } from "../../ui/segmented.tsx";
@@ -47,8 +48,10 @@ function IncidentRow({ incident }: { incident: Incident }): ReactNode {
         <IncidentBadge incident={incident} />
       </Td>
       <Td className="font-medium">{t(`kinds.${kind}`)}</Td>
-      <Td className="max-w-72 truncate">
-        <IncidentLink incident={incident} />
+      <Td className="max-w-72">
+        <LongName>
+          <IncidentLink incident={incident} />
+        </LongName>
       </Td>
       <Td grow title={[summary, cause].join("\n")}>
         {summary} {cause && <span className="font-mono text-muted text-xs">{cause}</span>}

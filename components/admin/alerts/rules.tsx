@@ -10,6 +10,7 @@ import { useFormat } from "../../text/format.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { Button } from "../../ui/button.tsx";
 import { Loaded } from "../../ui/loaded.tsx";
+import { LongName } from "../../ui/long-name.tsx";
 import { Panel } from "../../ui/panel.tsx";
 import { ActionsTh, Row, Table, Td, Th } from "../../ui/table.tsx";
 import { RowActions } from "../row-actions.tsx";
@@ -37,7 +38,9 @@ function RuleRow({ rule, onEdit }: { rule: Rule; onEdit(title: string): void }):
       <Td className="font-medium">
         {t(`kinds.${kind}`)} {!rule.enabled && <Badge icon={BellOff}>{t("off")}</Badge>}
       </Td>
-      <Td className={rule.topic ? "max-w-72 truncate" : "text-muted"}>{scope}</Td>
+      <Td className={rule.topic ? "max-w-72" : "text-muted"}>
+        <LongName title={scope}>{scope}</LongName>
+      </Td>
       <Td>{t(`rules.conditions.${kind}`, { amount })}</Td>
       <Td>{forMs > 0 ? format.duration(forMs) : t("rules.atOnce")}</Td>
       <Td grow className={channels ? undefined : "text-muted"}>
