@@ -26,7 +26,7 @@ function BindingCells({ source, destination, destinationType, routingKey, argume
   return (
     <>
       <Td className={NAME_CELL} title={source}>
-        <LongName>{source}</LongName>{" "}
+        <LongName>{source}</LongName>
       </Td>
       <Td className={NAME_CELL} title={destination}>
         <span className="flex items-center gap-1">
