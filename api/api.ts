@@ -2,13 +2,13 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
 import type { Actor } from "../broker/access/actor.ts";
 import type { Broker } from "../broker/broker.ts";
-import { decodeBody } from "../contract/json.ts";
 import { LIMITS } from "../contract/limits.ts";
 import { Problem } from "../contract/problem.ts";
 import { API_PREFIX, type Route } from "../contract/route.ts";
 import { type RouteName, routes } from "../contract/routes/index.ts";
 import { discardBody } from "./admission/free-bodies.ts";
 import { type Admission, addAdmission, BUSY } from "./admission.ts";
+import { bodyTextOf } from "./body-text.ts";
 import { credentialsOf } from "./credentials.ts";
 import { dispatch } from "./dispatch.ts";
 import { type Call, Download } from "./handler.ts";
@@ -48,7 +48,7 @@ function addRoute(app: FastifyInstance, broker: Broker, admission: Admission, na
         broker,
         actor: request.getDecorator<Actor>("actor"),
         headers: request.headers,
-        source: decodeBody(request.body as Buffer | undefined, request.headers["content-encoding"]),
+        source: bodyTextOf(request),
         pullBytes: admission.pullBytes(),
         onHangUp(listener: () => void): void {
           if (reply.raw.destroyed) listener();

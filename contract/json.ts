@@ -1,19 +1,6 @@
 import { LIMITS } from "./limits.ts";
 import { Problem } from "./problem.ts";
 
-const decoder = new TextDecoder("utf-8", { fatal: true });
-
-/** `contentEncoding` is the request's header, and serves only to name the fault. */
-export function decodeBody(bytes: Uint8Array | undefined, contentEncoding = ""): string {
-  try {
-    return decoder.decode(bytes);
-  } catch {
-    if (/gzip|deflate|br|zstd/i.test(contentEncoding))
-      throw new Problem("invalid_json", "The body is compressed. Send plain JSON, without a Content-Encoding.");
-    throw new Problem("invalid_json", "The body is not UTF-8. Send UTF-8 JSON, with any other bytes in dataBase64.");
-  }
-}
-
 export function tooDeep(): Problem {
   return new Problem(
     "limit_exceeded",

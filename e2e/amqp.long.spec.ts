@@ -3,12 +3,16 @@ import { expect, expectAccessible, test } from "./support/fixtures.ts";
 
 const QUEUE = "celery@host/50% #1?";
 
+function connect(broker: { token: string; stdout(): string }, virtualHost: string) {
+  const address = /amqp:\/\/([\d.:]+)/.exec(broker.stdout())?.[1];
+  return amqp.connect(`amqp://billing:${broker.token}@${address}/${virtualHost}`);
+}
+
 test("an admin follows a message through exchanges, binds a queue, and redrives a dead-letter queue", async ({
   page,
   broker,
 }) => {
-  const address = /amqp:\/\/([\d.:]+)/.exec(broker.stdout())?.[1];
-  const connection = await amqp.connect(`amqp://billing:${broker.token}@${address}/shop`);
+  const connection = await connect(broker, "shop");
   connection.on("error", () => {});
   const channel = await connection.createConfirmChannel();
   await channel.assertExchange("orders", "topic");
@@ -79,8 +83,7 @@ for (const { locale, total, empty, panel, diedIn, why, some, all, confirm } of [
     test.use({ locale });
 
     test("the Dead letters page shows what waits in a dead-letter queue, and redrives it", async ({ page, broker }) => {
-      const address = /amqp:\/\/([\d.:]+)/.exec(broker.stdout())?.[1];
-      const connection = await amqp.connect(`amqp://billing:${broker.token}@${address}/shop-${locale}`);
+      const connection = await connect(broker, `shop-${locale}`);
       connection.on("error", () => {});
       const channel = await connection.createConfirmChannel();
       const forward = (from: string, to: string, messageTtl?: number) =>
@@ -132,8 +135,7 @@ for (const { locale, total, empty, panel, diedIn, why, some, all, confirm } of [
 
 test("a long name keeps its end in sight", async ({ page, broker }) => {
   const name = "com.example.fulfilment.shipping.notifications.order-shipment-label-created.retry";
-  const address = /amqp:\/\/([\d.:]+)/.exec(broker.stdout())?.[1];
-  const connection = await amqp.connect(`amqp://billing:${broker.token}@${address}/long-names`);
+  const connection = await connect(broker, "long-names");
   const channel = await connection.createConfirmChannel();
   await channel.assertQueue(name);
   await channel.bindQueue(name, "amq.topic", "#");

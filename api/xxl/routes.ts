@@ -2,8 +2,8 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import type { Actor } from "../../broker/access/actor.ts";
 import type { Broker } from "../../broker/broker.ts";
 import { NothingToPull } from "../../broker/xxl/instances.ts";
-import { decodeBody } from "../../contract/json.ts";
 import { Problem } from "../../contract/problem.ts";
+import { bodyTextOf } from "../body-text.ts";
 import { toProblem } from "../problems.ts";
 import { Unnamed, XXL_CALLS } from "./calls.ts";
 import { type Hold, holdFromNow } from "./hold.ts";
@@ -45,7 +45,7 @@ export function addXxlRoutes(app: FastifyInstance, broker: Broker): void {
     for (const [name, call] of Object.entries(XXL_CALLS)) {
       app.post(`${prefix}/openapi/${name}`, { errorHandler, onRequest }, async (request, reply) => {
         const actor = request.getDecorator<Actor>("actor");
-        const source = decodeBody(request.body as Buffer | undefined, request.headers["content-encoding"]);
+        const source = bodyTextOf(request);
         const hold = holds.get(request) as Hold;
         const hasHungUp = (): boolean => reply.raw.destroyed;
         const data = await call({ broker, actor, source, body: parseXxlJson(source), hold, hasHungUp });

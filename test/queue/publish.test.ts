@@ -128,8 +128,7 @@ describe("bad input", () => {
   });
 
   test("a compressed body is refused as that", async () => {
-    const path = `/topics/${unique()}/messages`;
-    const { status, body } = await mq.request("POST", path, gzipSync('{"data":"a"}'), { "content-encoding": "gzip" });
+    const { status, body } = await send(unique(), gzipSync('{"data":"a"}'), { "content-encoding": "gzip" });
     expect([status, body.detail]).toEqual([400, expect.stringContaining("compressed")]);
   });
 
