@@ -20,10 +20,10 @@ import { addXxlRoutes } from "./xxl/routes.ts";
 
 export type Fallback = (request: IncomingMessage, response: ServerResponse) => void;
 
-const OURS = /^\/(?:api\/|(?:healthz|readyz|metrics)(?:\?|$)|(?:xxl-mq(?:-admin)?\/)?\/?openapi(?:[/?]|$))/;
+const OURS = /^\/(?:api\/|(?:healthz|readyz|metrics)(?:\?|$)|(?:xxl-mq(?:-admin)?\/\/?)?openapi(?:[/?]|$))/;
 
 /** What may stand before a route: the whole address, as for a proxy, or the last slash of a base URL. */
-const BEFORE_ROUTE = /^(?:https?:\/\/[^/]*\/*|\/+)(?=\/(?:api\/|healthz|readyz|metrics))/;
+const BEFORE_ROUTE = /^(?:https?:\/\/[^/]*)?\/+/;
 
 /** A caller whose token is revoked counts as having hung up. */
 function listenForEnd(broker: Broker, request: FastifyRequest, { raw }: FastifyReply, listener: () => void): void {
@@ -89,8 +89,9 @@ export function createApi(broker: Broker, fallback?: Fallback): FastifyInstance 
     frameworkErrors: (error, _, reply) => void sendProblem(reply, toProblem(broker, error)),
     serverFactory: (handle) =>
       createServer({ keepAliveTimeout: 75_000 }, (request, response) => {
-        request.url = (request.url ?? "").replace(BEFORE_ROUTE, "");
-        if (fallback && !OURS.test(request.url)) return fallback(request, response);
+        const url = (request.url ?? "").replace(BEFORE_ROUTE, "/");
+        if (fallback && !OURS.test(url)) return fallback(request, response);
+        request.url = url;
         // In a flood nearly all requests end here, and a node that cannot refuse them as fast as they come stops accepting.
         if (admission.turnsAway(request)) {
           discardBody(request);

@@ -1,7 +1,10 @@
+import { once } from "node:events";
+import http from "node:http";
+import { json } from "node:stream/consumers";
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { createApi } from "../../api/api.ts";
 import { unavailable } from "../../db/errors.ts";
-import { groupPath, testBroker, unique } from "../support/broker.ts";
+import { groupPath, TOKEN, testBroker, unique } from "../support/broker.ts";
 import { DONE, xxlCalls } from "./support.ts";
 
 const broker = await testBroker();
@@ -188,7 +191,7 @@ test("an application that only produces registers and leaves, with a token that 
   expect((await call("registry", { ...self, topicList: [unique()] }, { token })).msg).toContain("right to consume");
 });
 
-test("the older token header and the usual address endings work", async () => {
+test("the older token header, the usual address endings and a proxy's whole address work", async () => {
   const { self } = instance(unique());
   const app = createApi(broker.broker, (_, response) => response.writeHead(404).end("the console"));
   const origin = await app.listen({ host: "127.0.0.1", port: 0 });
@@ -196,6 +199,10 @@ test("the older token header and the usual address endings work", async () => {
   for (const ending of ["/", "/xxl-mq-admin", "/xxl-mq-admin/", "/xxl-mq", "/xxl-mq/"]) {
     expect(await call("registry", self, { url: origin + ending, header: "XXL_MQ_ACCESS_TOKEN" })).toEqual(DONE);
   }
+  const path = "http://mq.example.com/xxl-mq-admin/openapi/registry";
+  const request = http.request(origin, { method: "POST", path, headers: { "xxl-mq-access-token": TOKEN } });
+  const [response] = await once(request.end(JSON.stringify(self)), "response");
+  expect(await json(response)).toEqual(DONE);
 });
 
 test.each(["registry", "registryRemove", "produce", "pullPreCheck", "pullAndLock", "consume"])(
