@@ -89,8 +89,8 @@ export function AuditLog(): ReactNode {
                     <Td className="py-1.5">
                       <Action action={entry.action} />
                     </Td>
-                    <Td className="max-w-56 truncate" title={entry.topic ?? undefined}>
-                      {entry.topic}
+                    <Td className="max-w-56" title={entry.topic ?? undefined}>
+                      <LongName>{entry.topic}</LongName>
                     </Td>
                     <Td className="max-w-56" title={entry.target}>
                       <LongName>{entry.target}</LongName>

@@ -10,6 +10,7 @@ import { ButtonLink } from "../ui/button.tsx";
 import { code } from "../ui/code.tsx";
 import { Nothing } from "../ui/count.tsx";
 import { GroupLink } from "../ui/group-link.tsx";
+import { LongName } from "../ui/long-name.tsx";
 import { MessageLink } from "../ui/message-link.tsx";
 import { Panel } from "../ui/panel.tsx";
 import { Row, Table, Td, Th } from "../ui/table.tsx";
@@ -55,8 +56,10 @@ export function FoundMessages({ result: { messages, more: next } }: { result: Se
                 code,
               })}
             </Td>
-            <Td className="max-w-56 truncate">
-              <GroupLink topic={message.topic} group={null} />
+            <Td className="max-w-56">
+              <LongName>
+                <GroupLink topic={message.topic} group={null} />
+              </LongName>
             </Td>
             <Td>
               <span className="flex gap-1">

@@ -8,6 +8,7 @@ import { Code } from "../../ui/code.tsx";
 import { Count } from "../../ui/count.tsx";
 import { EmptyState } from "../../ui/empty-state.tsx";
 import { Loaded } from "../../ui/loaded.tsx";
+import { LongName } from "../../ui/long-name.tsx";
 import { Pager, usePaging } from "../../ui/pager.tsx";
 import { Panel } from "../../ui/panel.tsx";
 import { Row, Table, Td, Th } from "../../ui/table.tsx";
@@ -30,8 +31,8 @@ function ErasureRow({ erasure }: { erasure: Erasure }): ReactNode {
         </Badge>
       </Td>
       <Td className="font-medium">{createdBy}</Td>
-      <Td className="max-w-56 truncate" title={topic ?? undefined}>
-        {topic ?? common("allTopics")}
+      <Td className="max-w-56" title={topic ?? undefined}>
+        <LongName>{topic ?? common("allTopics")}</LongName>
       </Td>
       <Td className="[&>code]:whitespace-nowrap">{field === null ? t("byKey") : <Code>{field}</Code>}</Td>
       <Td className="max-w-56 truncate" title={reference ?? undefined}>

@@ -6,6 +6,7 @@ import { Button } from "../../ui/button.tsx";
 import { Count } from "../../ui/count.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
 import { Field, Input } from "../../ui/field.tsx";
+import { LongName } from "../../ui/long-name.tsx";
 import { MessageLink } from "../../ui/message-link.tsx";
 import { Row, Table, Td, Th } from "../../ui/table.tsx";
 import { textOf } from "../form-values.ts";
@@ -55,8 +56,8 @@ function ByTopic({ topics }: Pick<ErasurePreview, "topics">): ReactNode {
       <Table label={t("preview")} head={head}>
         {topics.map((counts) => (
           <Row key={counts.topic}>
-            <Td className="max-w-56 truncate font-medium" title={counts.topic}>
-              {counts.topic}
+            <Td className="max-w-56 font-medium" title={counts.topic}>
+              <LongName>{counts.topic}</LongName>
             </Td>
             {COUNTS.map((field) => (
               <Td key={field} numeric>
