@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Arguments } from "./amqp-arguments.ts";
 import { ignored } from "./groups.ts";
 import { DEAD_REASONS } from "./states.ts";
 import { integer, Key, Name, Time } from "./values.ts";
@@ -59,26 +60,6 @@ export const FreeName = z
     (name) => Name.safeParse(name).success || AmqpName.safeParse(name).success,
     'must be 1 to 255 bytes, and not "." or ".."',
   );
-
-/** Whether it holds what may be one of AMQP's 64-bit integers, with its last digits lost. */
-function hasRoundedInteger(value: unknown): boolean {
-  if (typeof value === "number") return Math.abs(value) > Number.MAX_SAFE_INTEGER && Math.abs(value) <= 2 ** 63;
-  return typeof value === "object" && value !== null && Object.values(value).some(hasRoundedInteger);
-}
-
-/** Checked in place, since `z.record` would drop a name such as `__proto__`. */
-export const JsonObject = z
-  .any()
-  .refine(
-    (value) => typeof value === "object" && value !== null && !Array.isArray(value),
-    "must be an object",
-  ) as z.ZodType<Record<string, unknown>, Record<string, unknown>>;
-
-/** An AMQP field table, as JSON. */
-export const Arguments = JsonObject.refine(
-  (value) => !hasRoundedInteger(value),
-  "must have no integer over 2^53: JSON rounds those, so only an AMQP client can send one",
-).meta({ type: "object" });
 
 const DECLARED = {
   durable: z.boolean().default(true),

@@ -1,7 +1,7 @@
 import type { Binding, BindingInput, Exchange, ExchangeInput, Queue, QueueInput } from "../../contract/amqp.ts";
 import { Problem } from "../../contract/problem.ts";
+import { argumentsFromJson } from "../../domain/amqp/arguments-json.ts";
 import { describeBinding } from "../../domain/amqp/exchange.ts";
-import { tableFromJson } from "../../domain/amqp/field-values.ts";
 import { authorize } from "../access/actor.ts";
 import { deleteGroup } from "../topics/delete.ts";
 import { describeExchanges, describeQueues } from "./list.ts";
@@ -28,7 +28,7 @@ export async function putExchange(
   input: ExchangeInput,
 ): Promise<Exchange> {
   await provideTopic(queues, caller);
-  await declareExchange(queues, caller, { ...input, name, arguments: tableFromJson(input.arguments) });
+  await declareExchange(queues, caller, { ...input, name, arguments: argumentsFromJson(input.arguments) });
   const topic = await currentTopic(queues, caller.topic);
   const exchange = topic.topology.router.exchange(name);
   if (!exchange) throw notFound("exchange", name, topic.name);
@@ -44,7 +44,7 @@ export async function putQueue(queues: Queues, caller: Caller, name: string, inp
     durable,
     autoDelete,
     exclusive: false,
-    arguments: tableFromJson(input.arguments),
+    arguments: argumentsFromJson(input.arguments),
   });
   const [queue] = await describeQueues(queues, await currentTopic(queues, caller.topic), [name]);
   if (!queue) throw notFound("queue", name, caller.topic);
@@ -64,6 +64,6 @@ export async function removeQueue(queues: Queues, caller: Caller, name: string, 
 
 export async function putBinding(queues: Queues, caller: Caller, input: BindingInput): Promise<Binding> {
   const { source, destinationType, destination, routingKey } = input;
-  const fields = { source, destinationType, destination, routingKey, arguments: tableFromJson(input.arguments) };
+  const fields = { source, destinationType, destination, routingKey, arguments: argumentsFromJson(input.arguments) };
   return describeBinding(await bind(queues, caller, fields));
 }

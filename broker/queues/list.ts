@@ -13,13 +13,13 @@ import { readDropped } from "../../db/amqp/dropped.ts";
 import { readEntries } from "../../db/amqp/topology.ts";
 import { readCounts } from "../../db/queue/ledger.ts";
 import { readPartitions } from "../../db/queue/streams.ts";
+import { argumentsToJson } from "../../domain/amqp/arguments-json.ts";
 import {
   describeBinding,
   type Binding as StoredBinding,
   type Exchange as StoredExchange,
 } from "../../domain/amqp/exchange.ts";
 import { unpackTable } from "../../domain/amqp/field-table.ts";
-import { tableToJson } from "../../domain/amqp/field-values.ts";
 import { authorize } from "../access/actor.ts";
 import type { CachedTopic } from "../engine/catalog/cache.ts";
 import type { Caller } from "./node/caller.ts";
@@ -73,7 +73,7 @@ export async function describeExchanges(
     const drops = dropped.get(exchange.name);
     return {
       ...exchange,
-      arguments: tableToJson(exchange.arguments),
+      arguments: argumentsToJson(exchange.arguments),
       builtIn: BUILT_IN_EXCHANGES.has(exchange.name),
       bindings: topic.topology.router.countBindingsFrom(exchange.name),
       dropped: drops?.total ?? 0,
@@ -111,7 +111,7 @@ export async function describeQueues({ db }: Queues, topic: CachedTopic, names: 
       autoDelete: queue?.autoDelete ?? false,
       exclusive: Boolean(queue?.owner),
       temporary: Boolean(queue?.temporaryFor),
-      arguments: tableToJson(unpackTable(queue?.arguments ?? "")),
+      arguments: argumentsToJson(unpackTable(queue?.arguments ?? "")),
       policy: queue?.rules.policy ?? null,
       deadLetter: queue?.rules.deadLetter ?? null,
       messages: (group ? counts.get(group.id)?.pending : lengths.get(stream.partition)) ?? 0,

@@ -5,8 +5,8 @@ import type { queueRoutes } from "../../contract/routes/queue.ts";
 import { missedBy } from "../../contract/routing.ts";
 import { validate } from "../../contract/validate.ts";
 import { Headers } from "../../contract/values.ts";
+import { argumentsFromJson } from "../../domain/amqp/arguments-json.ts";
 import { describeBinding } from "../../domain/amqp/exchange.ts";
-import { tableFromJson } from "../../domain/amqp/field-values.ts";
 import { encodeProperties } from "../../domain/amqp/properties.ts";
 import { type MessageFields, unpackFields } from "../../domain/message.ts";
 import { type Actor, authorize } from "../access/actor.ts";
@@ -21,7 +21,7 @@ type Query = ParsedInput<typeof queueRoutes.testRouting>["query"];
 
 function fieldsOf({ exchange, routingKey, headers = {} }: Query): MessageFields {
   if (exchange === undefined) return { routingKey, ...validate(z.object({ headers: Headers }), { headers }, "query") };
-  const amqp = encodeProperties({ headers: tableFromJson(headers) }).toString("base64");
+  const amqp = encodeProperties({ headers: argumentsFromJson(headers) }).toString("base64");
   return unpackFields({ exchange: exchange === TOPIC_EXCHANGE ? undefined : exchange, routingKey, amqp });
 }
 

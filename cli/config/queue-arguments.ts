@@ -1,10 +1,20 @@
 // The broker checks a queue's arguments when it is declared. A file is checked first, so that it is refused whole.
 import { z } from "zod";
 import type { QueueType } from "../../contract/amqp.ts";
+import { taggedOf } from "../../contract/amqp-arguments.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { integer, Key } from "../../contract/values.ts";
 
-const from = (least: number): z.ZodType => integer(least, Number.MAX_SAFE_INTEGER);
+/** Any integer from `least` on, such as Java's largest for "no limit". */
+function from(least: number): z.ZodType {
+  const schema = integer(least, Number.MAX_SAFE_INTEGER);
+  return z.unknown().superRefine((value, context) => {
+    const [tag, text] = taggedOf(value) ?? [];
+    const number = tag === "@long" ? Math.min(Number(text), Number.MAX_SAFE_INTEGER) : value;
+    for (const issue of schema.safeParse(number).error?.issues ?? []) context.addIssue({ ...issue });
+  });
+}
+
 const AGE = z.string().regex(/^0*[1-9]\d*[YMDhms]$/, "must be a number and one of Y M D h m s, such as 7D");
 
 const ARGUMENTS: Record<string, [schema: z.ZodType, ...onlyFor: QueueType[]]> = {
@@ -23,7 +33,7 @@ const ARGUMENTS: Record<string, [schema: z.ZodType, ...onlyFor: QueueType[]]> = 
   "x-queue-version": [integer(1, 2), "classic"],
   "x-single-active-consumer": [z.boolean(), "classic", "quorum"],
   "x-quorum-initial-group-size": [from(1), "quorum"],
-  "x-delivery-limit": [z.int(), "quorum"],
+  "x-delivery-limit": [from(Number.MIN_SAFE_INTEGER), "quorum"],
   "x-max-age": [AGE, "stream"],
   "x-stream-max-segment-size-bytes": [from(0), "stream"],
   "x-initial-cluster-size": [from(1), "stream"],

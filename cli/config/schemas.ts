@@ -5,12 +5,12 @@ import {
   BindingInput,
   DELAYED_TYPE,
   ExchangeInput,
-  JsonObject,
   MATCH_TYPES,
   PolicyInput,
   QUEUE_TYPES,
   QueueInput,
 } from "../../contract/amqp.ts";
+import { JsonObject } from "../../contract/amqp-arguments.ts";
 import { GroupChange } from "../../contract/groups.ts";
 import { ScheduleChange } from "../../contract/schedules.ts";
 import { TopicChange } from "../../contract/topics.ts";

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { Arguments, Binding, FreeName } from "../amqp.ts";
+import { Binding, FreeName } from "../amqp.ts";
+import { Arguments } from "../amqp-arguments.ts";
 import { Acks, Extend, Pull, Pulled, ReceiptResult } from "../consume.ts";
 import { Group, GroupUpdate } from "../groups.ts";
 import { Cancel, NewMessage, NewMessages, Published, Reschedule } from "../messages.ts";

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import type { Binding as DescribedBinding, ExchangeType } from "../../contract/amqp.ts";
+import { argumentsToJson } from "./arguments-json.ts";
 import type { FieldTable } from "./field-table.ts";
-import { comparable, tableToJson } from "./field-values.ts";
+import { comparable } from "./field-values.ts";
 
 export interface Exchange {
   name: string;
@@ -37,5 +38,5 @@ export function identified(binding: BindingFields): Binding {
 
 /** As the HTTP API returns it. */
 export function describeBinding(binding: Binding): DescribedBinding {
-  return { ...binding, arguments: tableToJson(binding.arguments) };
+  return { ...binding, arguments: argumentsToJson(binding.arguments) };
 }

@@ -61,14 +61,10 @@ function fieldToJson(field: Field): unknown {
     case "array":
       return field.value.map(fieldToJson);
     case "table":
-      return tableToJson(field.value);
+      return Object.fromEntries([...field.value].map(([name, item]) => [name, fieldToJson(item)]));
     default:
       return field.value;
   }
-}
-
-export function tableToJson(table: FieldTable): Record<string, unknown> {
-  return Object.fromEntries([...table].map(([name, field]) => [name, fieldToJson(field)]));
 }
 
 /** As HTTP consumers and the console see it: a string is itself, and a table or an array is JSON. */

@@ -88,8 +88,7 @@ test("what has an integer that JSON would round is listed, and not made with ano
     "bindings": [${["9007199254740991", "1234567890123456789", '"1234567890123456789"'].map(binding)}]}`;
   const { topics, skipped } = planImport(readDefinitions(Buffer.from(text)));
   expect(topics[0]?.bindings.map((one) => one.arguments.tenant)).toEqual([9007199254740991, "1234567890123456789"]);
-  const reason =
-    "Its arguments must have no integer over 2^53: JSON rounds those, so only an AMQP client can send one.";
+  const reason = 'Its arguments must have no integer over 2^53, as JSON rounds those: write {"@long": "DIGITS"}.';
   expect(skipped).toMatchObject([
     { name: "endless", reason },
     { name: "amq.headers → q", reason },

@@ -1,6 +1,9 @@
 import { readFileSync } from "node:fs";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
+import { parse } from "yaml";
+import { AmqpListener } from "../../amqp/listener.ts";
 import { mockHook } from "../alerts/mock-hook.ts";
+import { connect } from "../amqp/support.ts";
 import { testCli } from "../cli/support.ts";
 import { groupPath } from "../support/broker.ts";
 
@@ -93,4 +96,53 @@ test("a setting changed by hand goes back, a pause stays, and pruning keeps each
 
   expect((await apply(file, "--prune", "--force")).code).toBe(0);
   expect(await topicNames()).toEqual(["legacy", "orders", "orders.dead"]);
+});
+
+test("arguments that JSON has no form for are exported with a tag, and applied unchanged elsewhere", async () => {
+  const listener = new AmqpListener(mq.broker);
+  const port = await listener.listen({ host: "127.0.0.1", port: 0 });
+  onTestFinished(() => listener.stop());
+  const { channel } = await connect({ port }, "typed");
+  const endless = { arguments: { "x-max-length-bytes": { "!": "long", value: 2n ** 63n - 1n } } };
+  const headers = {
+    tenant: { "!": "long", value: 9007199254740993n },
+    rate: { "!": "double", value: 1 },
+    price: { "!": "decimal", value: { places: 2, digits: 150 } },
+    since: { "!": "timestamp", value: 1_700_000_000 },
+    nested: [{ mark: Buffer.from([255]) }],
+    text: "9007199254740993",
+  };
+  await channel.assertQueue("q", endless);
+  await channel.bindQueue("q", "amq.headers", "", headers);
+
+  const { stdout } = await glassmq(["config", "export"]);
+  expect(parse(stdout).topics.typed.bindings[0].arguments).toEqual({
+    tenant: { "@long": "9007199254740993" },
+    rate: { "@double": "1" },
+    price: { "@decimal": "1.50" },
+    since: { "@timestamp": "1700000000" },
+    nested: [{ mark: { "@bytes": "/w==" } }],
+    text: "9007199254740993",
+  });
+  expect(await apply(stdout)).toMatchObject({ code: 0, stdout: "Nothing to change.\n" });
+
+  expect((await apply(stdout.replace("  typed:", "  copy:"))).code).toBe(0);
+  const copy = (await connect({ port }, "copy")).channel;
+  copy.publish("amq.headers", "", Buffer.from("matches"), { headers });
+  copy.publish("amq.headers", "", Buffer.from("differs"), { headers: { ...headers, tenant: "9007199254740993" } });
+  await copy.waitForConfirms();
+  expect(await copy.assertQueue("q", endless)).toMatchObject({ messageCount: 1 });
+});
+
+test.each([
+  [{ id: { "@long": "9223372036854775808" } }, '"@long" a 64-bit integer, in quotes'],
+  [{ id: { "@long": 1 } }, '"@long" a 64-bit integer, in quotes'],
+  [{ id: [{ "@decimal": "21474836.48" }] }, '"@decimal" a number whose digits fit 32 bits'],
+  [{ id: { "@timestamp": "2027-01-01" } }, '"@timestamp" seconds since 1970'],
+  [{ id: { "@double": "" } }, '"@double" a number'],
+  [{ id: { "@bytes": "!" } }, '"@bytes" base64'],
+  [{ ["é".repeat(128)]: 1 }, "names of up to 255 bytes"],
+])("the arguments %j are refused", async (table, fault) => {
+  const { status, body } = await mq.request("PUT", "/topics/typed/queues/bad", { arguments: table });
+  expect([status, body.detail]).toEqual([400, expect.stringContaining(fault)]);
 });

@@ -8,7 +8,7 @@ import { argumentsSchema } from "../../cli/config/queue-arguments.ts";
 import { readItems } from "../../cli/config/read-file.ts";
 import { YamlFile } from "../../cli/config/yaml-file.ts";
 import { QUEUE_TYPES } from "../../contract/amqp.ts";
-import { tableFromJson } from "../../domain/amqp/field-values.ts";
+import { argumentsFromJson } from "../../domain/amqp/arguments-json.ts";
 
 const SHOP = readFileSync(new URL("shop.yaml", import.meta.url), "utf8");
 
@@ -84,6 +84,8 @@ test("a file's queue arguments are refused exactly when the broker would refuse 
     256,
     1.5,
     1e12,
+    { "@long": "9223372036854775807" },
+    { "@double": "1" },
     true,
     "",
     "7D",
@@ -99,7 +101,7 @@ test("a file's queue arguments are refused exactly when the broker would refuse 
       for (const value of values) {
         const table = { ...(name === "x-dead-letter-routing-key" && { "x-dead-letter-exchange": "" }), [name]: value };
         const check = expect(
-          () => checkArguments(QUEUE_ARGUMENTS, "q", type, tableFromJson(table)),
+          () => checkArguments(QUEUE_ARGUMENTS, "q", type, argumentsFromJson(table)),
           `${type} ${name} ${value}`,
         );
         (schema.safeParse(table).success ? check.not : check).toThrow();

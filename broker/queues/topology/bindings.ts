@@ -1,7 +1,8 @@
 import { putEntry, readEntry } from "../../../db/amqp/topology.ts";
 import type { Transaction } from "../../../db/session.ts";
+import { argumentsToJson } from "../../../domain/amqp/arguments-json.ts";
 import { type Binding, type BindingFields, identified } from "../../../domain/amqp/exchange.ts";
-import { fieldToText, tableToJson, textOf } from "../../../domain/amqp/field-values.ts";
+import { fieldToText, textOf } from "../../../domain/amqp/field-values.ts";
 import { Refusal } from "../../../domain/amqp/refusal.ts";
 import { authorize } from "../../access/actor.ts";
 import { audit } from "../../access/audit.ts";
@@ -38,7 +39,7 @@ async function checkDestination(
 
 function record(queues: Queues, tx: Transaction, { actor, topic }: Caller, action: string, binding: Binding): void {
   const { source, destinationType, destination, routingKey } = binding;
-  const detail = { source, destinationType, routingKey, arguments: tableToJson(binding.arguments) };
+  const detail = { source, destinationType, routingKey, arguments: argumentsToJson(binding.arguments) };
   audit(queues, tx, actor, { action, topic, target: destination, detail });
 }
 

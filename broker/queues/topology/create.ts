@@ -7,8 +7,8 @@ import { putEntry, readEntries } from "../../../db/amqp/topology.ts";
 import { insertGroup, readTopicsById } from "../../../db/queue/catalog.ts";
 import { nextRevision } from "../../../db/queue/revisions.ts";
 import type { Transaction } from "../../../db/session.ts";
+import { argumentsToJson } from "../../../domain/amqp/arguments-json.ts";
 import { type FieldTable, packTable } from "../../../domain/amqp/field-table.ts";
-import { tableToJson } from "../../../domain/amqp/field-values.ts";
 import { partitionOf, type QueueDefinition } from "../../../domain/amqp/queue.ts";
 import { Refusal, resourceName } from "../../../domain/amqp/refusal.ts";
 import { audit } from "../../access/audit.ts";
@@ -76,7 +76,7 @@ export async function createQueue(
   const queue: QueueDefinition = { type, durable, autoDelete, arguments: packTable(table), owner, temporaryFor, rules };
   // Temporary queues come and go all day, and would fill the log.
   if (!isTemporary) {
-    const detail = { type, arguments: tableToJson(table) };
+    const detail = { type, arguments: argumentsToJson(table) };
     audit(ground, tx, actor, {
       action: type === "stream" ? "stream.create" : "group.create",
       topic: topic.name,

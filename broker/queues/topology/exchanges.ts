@@ -8,8 +8,9 @@ import {
 import { LIMITS } from "../../../contract/limits.ts";
 import { putEntry, readBindingsFrom, readEntries, readEntry } from "../../../db/amqp/topology.ts";
 import type { Transaction } from "../../../db/session.ts";
+import { argumentsToJson } from "../../../domain/amqp/arguments-json.ts";
 import type { Exchange } from "../../../domain/amqp/exchange.ts";
-import { tableToJson, textOf } from "../../../domain/amqp/field-values.ts";
+import { textOf } from "../../../domain/amqp/field-values.ts";
 import { Refusal, resourceName } from "../../../domain/amqp/refusal.ts";
 import { builtInExchange } from "../../../domain/amqp/topology.ts";
 import { authorize } from "../../access/actor.ts";
@@ -72,7 +73,7 @@ async function create(
   const [policy] = policiesFor(await readEntries(tx, topic.id, "policy"), "exchange", [name]);
   const exchange = { ...wanted, ...exchangeRules(table, policy) };
   await putEntry(tx, topic.id, "exchange", name, exchange);
-  const detail = { type, arguments: tableToJson(table) };
+  const detail = { type, arguments: argumentsToJson(table) };
   if (!autoDelete) audit(queues, tx, actor, { action: "exchange.create", topic: topic.name, target: name, detail });
   return exchange;
 }
