@@ -2,6 +2,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
 import type { Actor } from "../broker/access/actor.ts";
 import type { Broker } from "../broker/broker.ts";
+import { TIME_HEADER } from "../contract/console-host.ts";
 import { LIMITS } from "../contract/limits.ts";
 import { Problem } from "../contract/problem.ts";
 import { API_PREFIX, type Route } from "../contract/route.ts";
@@ -24,6 +25,8 @@ const OURS = /^\/(?:api\/|(?:healthz|readyz|metrics)(?:\?|$)|(?:xxl-mq(?:-admin)
 
 /** What may stand before a route: the whole address, as for a proxy, or the last slash of a base URL. */
 const BEFORE_ROUTE = /^(?:https?:\/\/[^/]*)?\/+/;
+
+const READ_HEADERS = { "cache-control": "no-store", "x-content-type-options": "nosniff" };
 
 /** A caller whose token is revoked counts as having hung up. */
 function listenForEnd(broker: Broker, request: FastifyRequest, { raw }: FastifyReply, listener: () => void): void {
@@ -57,7 +60,7 @@ function addRoute(app: FastifyInstance, broker: Broker, admission: Admission, na
       };
       const result = await dispatch(name, call, request.params, request.query);
       reply.code(route.status ?? 200);
-      if (route.method === "GET") reply.header("cache-control", "no-store").header("x-content-type-options", "nosniff");
+      if (route.method === "GET") reply.headers(READ_HEADERS).header(TIME_HEADER, broker.clock.now());
       return result instanceof Download ? reply.headers(result.headers).send(result.content) : result;
     },
   });

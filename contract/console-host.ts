@@ -8,6 +8,9 @@ export const SESSION_COOKIE = "glassmq_session";
 /** Set by the server on every request that it hands to Next.js, replacing what the browser sent. */
 export const CLIENT_ADDRESS_HEADER = "x-glassmq-client-address";
 
+/** On the answer to each GET route: the broker's clock, in epoch milliseconds. */
+export const TIME_HEADER = "x-glassmq-time";
+
 /** Next.js bundles modules again per layer, so the one host lives on `globalThis` under this key. */
 export const CONSOLE_HOST_KEY = Symbol.for("glassmq.consoleHost");
 

@@ -181,3 +181,13 @@ test("times are in the viewer's zone with UTC on hover, and the theme and langua
   await expect(page.getByRole("link", { name: "死信" })).toBeVisible();
   await expect(page.locator("body")).toHaveCSS("background-color", "rgb(12, 13, 16)");
 });
+
+for (const offMinutes of [-90, 90]) {
+  test(`ages and countdowns are right when the viewer's clock is ${offMinutes} minutes off`, async ({ page, api }) => {
+    await api.putGroup("orders", "stock");
+    const [id] = await api.publish("orders", { data: "x", delayMs: 3 * 3_600_000 });
+    await page.clock.install({ time: Date.now() + offMinutes * 60_000 });
+    await page.goto(`/messages/${id}`);
+    await expect(page.getByText("in 3h").first()).toBeVisible();
+  });
+}

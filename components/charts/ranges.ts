@@ -1,4 +1,5 @@
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "@/contract/limits.ts";
+import { brokerNow } from "../data/broker-clock.ts";
 
 export const RANGES_MS = {
   "15m": 15 * MINUTE_MS,
@@ -13,7 +14,7 @@ export const RANGE_NAMES = Object.keys(RANGES_MS) as RangeName[];
 
 /** The shortest range that shows this time, with something before it to compare with. */
 export function rangeCovering(at: string): RangeName {
-  return RANGE_NAMES.find((name) => RANGES_MS[name] > 1.25 * (Date.now() - Date.parse(at))) ?? "30d";
+  return RANGE_NAMES.find((name) => RANGES_MS[name] > 1.25 * (brokerNow() - Date.parse(at))) ?? "30d";
 }
 
 /** The part of an address that makes the charts show a time, and go on showing it. While it lasts they stay live. */
@@ -21,6 +22,6 @@ export function chartsAround(from: string, to: string | null): { range: RangeNam
   const length = Date.parse(to ?? from) - Date.parse(from);
   const range = RANGE_NAMES.find((name) => RANGES_MS[name] >= 2 * length) ?? "30d";
   const end = Date.parse(to ?? from) + RANGES_MS[range] / 4;
-  if (to === null || Date.parse(to) > Date.now()) return { range: rangeCovering(from) };
+  if (to === null || Date.parse(to) > brokerNow()) return { range: rangeCovering(from) };
   return { range, end: end };
 }

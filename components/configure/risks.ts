@@ -1,6 +1,7 @@
 import { retryDelayMs as delayOfRetry } from "@/contract/backoff.ts";
 import { GROUP_DEFAULTS, type Group, type GroupChangeInput, type GroupSettings } from "@/contract/groups.ts";
 import { TOPIC_DEFAULTS, type Topic, type TopicChangeInput } from "@/contract/topics.ts";
+import { brokerNow } from "../data/broker-clock.ts";
 import type { risks } from "../text/areas/risks.ts";
 import type { Format } from "../text/format.ts";
 import { countUnfinished } from "./count-unfinished.ts";
@@ -94,7 +95,7 @@ export function topicRisks(topic: Topic, change: TopicChangeInput, format: Forma
   const found: Risk[] = [];
   const keptMs = deleteAfterMs === null ? TOPIC_DEFAULTS.deleteAfterMs : (deleteAfterMs ?? topic.deleteAfterMs);
   // Nothing in the topic is older than this.
-  const ageMs = Date.now() - Date.parse(topic.createdAt);
+  const ageMs = brokerNow() - Date.parse(topic.createdAt);
   if (keptMs < Math.min(topic.deleteAfterMs, ageMs))
     found.push({ text: "deletesArchive", values: { time: format.duration(keptMs) } });
   if (stream && !topic.stream) found.push({ text: "becomesStream", mild: true });

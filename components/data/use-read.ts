@@ -1,6 +1,8 @@
 import { keepPreviousData, type UseQueryResult, useQuery } from "@tanstack/react-query";
+import { TIME_HEADER } from "@/contract/console-host.ts";
 import { routeUrl } from "@/contract/route.ts";
 import { ApiError, isOutage } from "./api-error.ts";
+import { observeBrokerTime } from "./broker-clock.ts";
 import { useData } from "./data-provider.tsx";
 import type { Input, Output, ReadName } from "./routes.ts";
 
@@ -20,7 +22,10 @@ interface ReadOptions<Value> {
 export type Read<N extends ReadName> = UseQueryResult<Output<N>>;
 
 export async function fetchJson<Value>(url: string, signal: AbortSignal): Promise<Value> {
+  const askedAt = Date.now();
   const response = await fetch(url, { signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]) });
+  const time = Number(response.headers.get(TIME_HEADER));
+  if (time) observeBrokerTime(time, askedAt);
   const body = await response.json();
   if (!response.ok) throw new ApiError(body);
   return body;

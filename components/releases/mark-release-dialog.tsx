@@ -1,6 +1,7 @@
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { useTranslations } from "use-intl";
+import { brokerNow } from "../data/broker-clock.ts";
 import { useRead } from "../data/use-read.ts";
 import { useWrite } from "../data/use-write.tsx";
 import { links } from "../links.ts";
@@ -79,7 +80,7 @@ export function MarkReleaseDialog({ onClose }: { onClose(): void }): ReactNode {
   const mark = useWrite("markRelease", { inlineError: true, onSuccess: ({ id }) => router.push(links.release(id)) });
   const run = (form: FormData): void => {
     const at = fromLocalInput(String(form.get("at")));
-    const ahead = at !== null && Date.parse(at) > Date.now();
+    const ahead = at !== null && Date.parse(at) > brokerNow();
     setAhead(ahead);
     if (!ahead) mark.mutate({ body: { name: String(form.get("name")).trim(), at, topics, groups } });
   };

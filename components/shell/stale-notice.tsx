@@ -18,7 +18,9 @@ function oldestStale(queries: Query[]): Query["state"] | undefined {
 
 function Age({ state }: { state: Query["state"] }): ReactNode {
   const t = useTranslations("shell");
-  const age = useFormat().duration(Math.ceil((useNow() - state.dataUpdatedAt) / 1000) * 1000);
+  // It only renders this each second, as `dataUpdatedAt` is by the browser's clock.
+  useNow();
+  const age = useFormat().duration(Math.ceil((Date.now() - state.dataUpdatedAt) / 1000) * 1000);
   return (
     <Notice tone="warn" className="rounded-none border-b px-4 lg:px-6">
       {state.error && isSignedOut(state.error) ? (

@@ -1,5 +1,6 @@
 import { useLocale } from "use-intl";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "@/contract/limits.ts";
+import { brokerNow } from "../data/broker-clock.ts";
 import type { Locale } from "./locales.ts";
 
 export interface Format {
@@ -66,7 +67,7 @@ function createFormat(locale: Locale): Format {
       return `${tenths.format(value / 1024 ** power)} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
     },
     time(at, { milliseconds = false } = {}) {
-      const [date, now] = [new Date(at), new Date()];
+      const [date, now] = [new Date(at), new Date(brokerNow())];
       const dated = date.getFullYear() === now.getFullYear() ? thisYear : anyYear;
       const text = (date.toDateString() === now.toDateString() ? today : dated).format(date);
       return milliseconds ? `${text}.${String(date.getMilliseconds()).padStart(3, "0")}` : text;

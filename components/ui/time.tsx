@@ -1,4 +1,5 @@
 import { type ReactNode, useSyncExternalStore } from "react";
+import { brokerNow } from "../data/broker-clock.ts";
 import { useFormat } from "../text/format.ts";
 
 const listeners = new Set<() => void>();
@@ -17,9 +18,9 @@ function subscribe(listener: () => void): () => void {
   };
 }
 
-const thisSecond = (): number => Math.ceil(Date.now() / 1000) * 1000;
+const thisSecond = (): number => Math.ceil(brokerNow() / 1000) * 1000;
 
-/** The time, renewed each second by one timer for the whole page. */
+/** The broker's time, renewed each second by one timer for the whole page. */
 export function useNow(): number {
   return useSyncExternalStore(subscribe, thisSecond, thisSecond);
 }

@@ -2,6 +2,7 @@ import { KeyRound, Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useTranslations } from "use-intl";
 import type { Me, Token } from "@/contract/access.ts";
+import { brokerNow } from "../../data/broker-clock.ts";
 import { useKeptState } from "../../data/use-kept-state.ts";
 import { useRead } from "../../data/use-read.ts";
 import { useWrite } from "../../data/use-write.tsx";
@@ -39,7 +40,7 @@ function TokenRow({ token }: { token: Token }): ReactNode {
       <Td className="text-muted">{token.createdBy}</Td>
       <Td className="text-muted">{when(usedAt, common("never"))}</Td>
       <Td className="text-muted">
-        {expiresAt && Date.parse(expiresAt) <= Date.now() ? (
+        {expiresAt && Date.parse(expiresAt) <= brokerNow() ? (
           <Badge tone="bad">{t("expired")}</Badge>
         ) : (
           when(expiresAt, t("neverExpires"))
