@@ -85,6 +85,10 @@ export const test = base.extend<{ api: Api }, WorkerFixtures>({
   // Every test also fails on a script error, a missing text, a breach of the security policy or a request to another host.
   page: async ({ page, broker }, use) => {
     const faults: string[] = [];
+    // Chromium logs no breach that the script catches.
+    await page.addInitScript(() =>
+      addEventListener("securitypolicyviolation", (event) => console.error(`Blocked ${event.blockedURI}`)),
+    );
     page.on("pageerror", (error) => faults.push(error.message));
     page.on("console", (entry) => {
       if (entry.type() === "error" && !entry.text().startsWith("Failed to load resource")) faults.push(entry.text());
