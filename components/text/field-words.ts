@@ -76,6 +76,7 @@ export function createFieldWords(t: Translator, format: Format): FieldWords {
   function value(path: string, given: unknown, owner: object = {}): string {
     const name = stepsOf(path).at(-1) ?? "";
     if (given == null) return t(ALL_IF_NULL.includes(name) ? "common.all" : "common.none");
+    if (given === "") return t("common.none");
     if (typeof given === "boolean") return t(given ? "common.yes" : "common.no");
     if (Array.isArray(given)) return given.map((item) => value(path, item)).join(", ") || t("common.none");
     if (typeof given === "object") {
