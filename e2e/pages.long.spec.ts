@@ -46,11 +46,15 @@ test("a group's charts share a cursor, mark releases, and list the failures of a
     await page.mouse.move(box.x + box.width * start, box.y + 40);
     await expect(page.getByRole("figure").locator("time")).toHaveCount(5);
     await page.mouse.down();
-    await page.mouse.move(box.x + box.width * end, box.y + 40, { steps: 4 });
+    await page.mouse.move(box.x + box.width * end, box.y + 40);
     await page.mouse.up();
   };
   await dragAcross(0.1, 0.4);
   await expect(page).toHaveURL(/from=\d+&to=\d+/);
+  const selected = new URL(page.url()).searchParams;
+  expect((Number(selected.get("to")) - Number(selected.get("from"))) / (15 * 60_000)).toBeCloseTo(0.31, 1);
+  await page.mouse.down({ button: "right" });
+  await page.mouse.up({ button: "right" });
   await expect(failures).toContainText("No attempt failed in this time");
   await expect(page).toHaveURL(/end=\d+/);
   await dragAcross(0.7, 0.999);
