@@ -92,6 +92,7 @@ describe.each([
       (await lockFresh(tx, lookAt(at.groupId), count)).map((before) => ({ before, after: null })),
     );
 
+  // Rows of temporary tables count too. MariaDB 11.8 lists the rows of a DELETE with a join in one, and reads it back.
   test.each<[string, number, (tx: Transaction) => Promise<unknown>]>([
     ["claiming fresh deliveries", 4, (tx) => lockFresh(tx, lookAt(at.groupId), 3)],
     ["claiming from runs", 7, (tx) => lockFresh(tx, lookAt(at.packedId), 100)],
@@ -114,7 +115,7 @@ describe.each([
       30,
       (tx) => lockFronts(tx, [{ groupId: at.fairId, priority: 0, fairKey: "big", count: 5 }]),
     ],
-    ["removing a few claimed rows", 15, (tx) => remove(tx, 3)],
+    ["removing a few claimed rows", 19, (tx) => remove(tx, 3)],
     ["removing a run of claimed rows", 17, (tx) => remove(tx, 8)],
     ["reading bodies", 4, (tx) => readMessages(tx, at.ids.slice(0, 3))],
     ["locking a lease", 2, (tx) => lockLease(tx, { groupId: at.groupId, id: "00000000000000" })],
@@ -143,7 +144,7 @@ describe.each([
     ],
     ["finding messages by key", 5, (tx) => readMessageIdsByKey(tx, at.topicId, "7", 0, 100)],
     ["the view, by id", 500, (tx) => tx.query(sql`SELECT state FROM deliveries WHERE id = ${at.doneId}`)],
-    ["deleting messages", 41, (tx) => releaseMessages(tx, at.ids.slice(0, 2))],
+    ["deleting messages", 45, (tx) => releaseMessages(tx, at.ids.slice(0, 2))],
   ])("%s reads at most %i rows", async (_name, most, work) => {
     // The first use of a table also reads its statistics.
     await tried(work);
