@@ -25,17 +25,17 @@ const EXIT_DIFFERENT = 2;
 
 export function configCommand(): Command {
   const exporting = brokerCommand("export")
-    .description("print topics, groups, schedules, exchanges, queues, bindings and alert rules as YAML")
+    .description("Print topics, groups, schedules, exchanges, queues, bindings and alert rules as YAML.")
     .option("-o, --output <file>", "write to this file instead")
     .action(exportSettings);
   const applying = brokerCommand("apply")
-    .description("show how the broker differs from a file, and make it the same")
+    .description("Show how the broker differs from a file, and make it the same.")
     .argument("<file>", "YAML as export prints it, or - for standard input")
     .option("--dry-run", "change nothing, and exit with 2 if anything would change")
     .option("--prune", "also remove what the file lacks, unless it has a backlog")
     .option("--force", "with --prune: remove backlogs too")
     .action(applyFile);
-  return new Command("config").description("keep settings in a file").addCommand(exporting).addCommand(applying);
+  return new Command("config").description("Keep settings in a file.").addCommand(exporting).addCommand(applying);
 }
 
 async function exportSettings(flags: BrokerFlags & { output?: string }): Promise<void> {

@@ -21,7 +21,7 @@ const POLL_MS = 200;
 
 export function eraseCommand(): Command {
   return brokerCommand("erase")
-    .description("remove every trace of the messages with a key or a field's value; it previews without --yes")
+    .description("Remove every trace of the messages with a key or a field's value. It previews without --yes.")
     .option("--key <key>", "the messages with this key")
     .option("--field <path>", "or those that have --equals at this path, such as data.customer.id")
     .option("--equals <value>", "the whole value of --field")
