@@ -58,7 +58,7 @@ const PROGRAMS: Record<string, [string, string[], string[]]> = {
     ["confirmed true", "deaths expired 2, rejected 2", "exists true false"],
   ],
   "Symfony Messenger": [
-    "php-cli php-symfony-amqp-messenger",
+    "php-cli php-amqp php-symfony-amqp-messenger",
     ["php", "symfony_app.php"],
     ["handled now", "handled later", "left 0"],
   ],
