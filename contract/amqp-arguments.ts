@@ -1,8 +1,14 @@
 import { z } from "zod";
 import { Key } from "./values.ts";
 
-const fits = (text: string, form: RegExp, wrap: (value: bigint) => bigint): boolean =>
-  form.test(text) && wrap(BigInt(text.replace(".", ""))) === BigInt(text.replace(".", ""));
+const Base64 = z.base64();
+
+/** Whether the text has the form, and its digits are the same after `wrap` has cut them to an integer's width. */
+function fits(text: string, form: RegExp, wrap: (value: bigint) => bigint): boolean {
+  if (!form.test(text)) return false;
+  const digits = BigInt(text.replace(".", ""));
+  return wrap(digits) === digits;
+}
 
 /** What JSON has no form for is an object with one of these names and a text, such as `{"@long": "9007199254740993"}`. */
 const TAGS = {
@@ -13,7 +19,7 @@ const TAGS = {
     (text) => fits(text, /^-?\d{1,10}(?:\.\d{1,255})?$/, (value) => BigInt.asIntN(32, value)),
   ],
   "@timestamp": ["seconds since 1970", (text) => fits(text, /^\d{1,20}$/, (value) => BigInt.asUintN(64, value))],
-  "@bytes": ["base64", (text) => z.base64().safeParse(text).success],
+  "@bytes": ["base64", (text) => Base64.safeParse(text).success],
 } satisfies Record<string, [meaning: string, isValid: (text: string) => boolean]>;
 
 export type Tag = keyof typeof TAGS;

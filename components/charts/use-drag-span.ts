@@ -39,10 +39,14 @@ export function useDragSpan(plot: Plot, onSelect: (span: Span | null) => void): 
     dragged: drag && between(drag.start, drag.end),
     handlers: {
       onPointerDown(event: PointerEvent): void {
-        if (event.button === 0 && event.pointerType !== "touch") setDrag({ start: timeAt(event), end: timeAt(event) });
+        if (event.button !== 0 || event.pointerType === "touch") return;
+        const start = timeAt(event);
+        setDrag({ start, end: start });
       },
       onPointerMove(event: PointerEvent): void {
-        if (drag && drag.end !== timeAt(event)) setDrag({ start: drag.start, end: timeAt(event) });
+        if (!drag) return;
+        const end = timeAt(event);
+        if (end !== drag.end) setDrag({ start: drag.start, end });
       },
       onPointerUp: finish,
       onPointerLeave: finish,
