@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { withExactNumbers } from "./exact-numbers.ts";
 
 /** Erlang writes an empty table as an empty list. */
 const Table = z.preprocess(
@@ -61,10 +62,11 @@ function parseJson(bytes: Uint8Array): unknown {
     throw new Error("The file is not UTF-8. Save it as UTF-8.");
   }
   try {
-    return JSON.parse(text);
+    JSON.parse(text);
   } catch (error) {
     throw new Error(`The file is not JSON: ${(error as Error).message}. ${HOW_TO_EXPORT}`);
   }
+  return JSON.parse(withExactNumbers(text));
 }
 
 /** Reads what RabbitMQ's management page or `rabbitmqctl` exports, for a whole broker or for one virtual host. */

@@ -1,4 +1,6 @@
-import { readFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { readDefinitions } from "../../cli/rabbitmq/definitions.ts";
@@ -81,18 +83,31 @@ test("the export of one virtual host, from an old RabbitMQ, is read", () => {
   expect(planOf({ original_vhost_name: "/prod", queues }).topics[0]?.topic).toBe("prod");
 });
 
-test("what has an integer that JSON would round is listed, and not made with another number", () => {
-  const binding = (tenant: string) =>
-    `{"source": "amq.headers", "destination": "q", "destination_type": "queue", "routing_key": "", "arguments": {"tenant": ${tenant}}}`;
-  const text = `{"queues": [{"name": "q"}, {"name": "endless", "arguments": {"x-max-length": 9223372036854775807}}],
-    "bindings": [${["9007199254740991", "1234567890123456789", '"1234567890123456789"'].map(binding)}]}`;
-  const { topics, skipped } = planImport(readDefinitions(Buffer.from(text)));
-  expect(topics[0]?.bindings.map((one) => one.arguments.tenant)).toEqual([9007199254740991, "1234567890123456789"]);
-  const reason = 'Its arguments must have no integer over 2^53, as JSON rounds those: write {"@long": "DIGITS"}.';
-  expect(skipped).toMatchObject([
-    { name: "endless", reason },
-    { name: "amq.headers → q", reason },
-  ]);
+test("numbers that parsing would change are imported as they were exported", async () => {
+  const mq = await amqpBroker();
+  const folder = mkdtempSync(path.join(tmpdir(), "glassmq-import-"));
+  onTestFinished(() => mq.stop().then(() => rmSync(folder, { recursive: true })));
+  const values = { odd: "1234567890123456789", even: "1234567890123456788", double: "1.0", integer: "1" };
+  const queues = Object.keys(values).map(
+    (name) => `{"name": "${name}", "arguments": {"x-max-length": 9223372036854775807}}`,
+  );
+  const bindings = Object.entries(values).map(
+    ([name, value]) =>
+      `{"source": "amq.headers", "destination": "${name}", "destination_type": "queue", "arguments": {"v": ${value}}}`,
+  );
+  const policy = '{"name": "p", "pattern": ".", "definition": {"max-length-bytes": 9223372036854775807}}';
+  const file = path.join(folder, "definitions.json");
+  writeFileSync(file, `{"queues": [${queues}], "bindings": [${bindings}], "policies": [${policy}]}`);
+  const env = { GLASSMQ_URL: mq.url, GLASSMQ_TOKEN: mq.password };
+  expect((await runCli(["import", "rabbitmq", file], { env })).stdout).toMatch(/amqp +0 +4 +4 +1\n\nAn export/);
+
+  const { channel } = await connect(mq, "/");
+  await channel.assertQueue("odd", { arguments: { "x-max-length": { "!": "long", value: 2n ** 63n - 1n } } });
+  channel.publish("amq.headers", "", Buffer.from(""), { headers: { v: { "!": "long", value: BigInt(values.odd) } } });
+  channel.publish("amq.headers", "", Buffer.from(""), { headers: { v: { "!": "double", value: 1 } } });
+  await channel.waitForConfirms();
+  const counts = await Promise.all(Object.keys(values).map((name) => channel.checkQueue(name)));
+  expect(counts.map(({ messageCount }) => messageCount)).toEqual([1, 0, 1, 0]);
 });
 
 test("a file from Windows is read, and any other file is refused with the cause", () => {
