@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { mockHook } from "../test/alerts/mock-hook.ts";
-import { button, row } from "./support/controls.ts";
+import { button, isEndInSight, row } from "./support/controls.ts";
 import { expect, expectAccessible, signIn, test } from "./support/fixtures.ts";
 import { deadLetters } from "./support/traffic.ts";
 
@@ -10,8 +10,9 @@ test("an admin adds a channel and a rule, and sees an incident and why its notic
 }) => {
   const hook = await mockHook();
   const dialog = page.getByRole("dialog");
+  const group = "stock.com.example.fulfilment.warehouse.reservations.order-lines-reserved.retry";
   try {
-    await deadLetters(api, "orders", "stock", 3, () => "TypeError: <b>sku</b> is undefined");
+    await deadLetters(api, "orders", group, 3, () => "TypeError: <b>sku</b> is undefined");
     await page.goto("/admin");
     await page.getByRole("button", { name: "Add channel" }).click();
     await dialog.getByLabel("Name").fill("on-call");
@@ -37,6 +38,8 @@ test("an admin adds a channel and a rule, and sees an incident and why its notic
 
     await page.getByRole("tab", { name: "Notices" }).click();
     await expect(row(page, "Notices", "on-call")).toContainText(/Waiting\s+HTTP 503/);
+    expect(await isEndInSight(row(page, "Notices", "on-call").getByRole("link"))).toBe(true);
+    await expect(button(row(page, "Notices", "on-call"), "Send now")).toBeInViewport({ ratio: 1 });
     await expectAccessible(page);
     await page.getByRole("tab", { name: "Alerts" }).click();
     // A retry may hold the channel at the moment of the click.

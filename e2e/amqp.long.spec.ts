@@ -1,4 +1,5 @@
 import amqp, { type GetMessage } from "amqplib";
+import { isEndInSight } from "./support/controls.ts";
 import { expect, expectAccessible, test } from "./support/fixtures.ts";
 
 const QUEUE = "celery@host/50% #1?";
@@ -150,14 +151,7 @@ test("a long name keeps its end in sight", async ({ page, broker }) => {
   ] as const) {
     await page.goto(path);
     const shown = page.getByRole(role).getByText(name, { exact: true }).first();
-    await shown.scrollIntoViewIfNeeded();
-    const isEndInSight = await shown.evaluate((element) => {
-      const text = document.createRange();
-      text.selectNodeContents(element);
-      const { right, top, height } = text.getBoundingClientRect();
-      return element.contains(document.elementFromPoint(right - 2, top + height / 2));
-    });
-    expect(isEndInSight, `the ${role} of ${path}`).toBe(true);
+    expect(await isEndInSight(shown), `the ${role} of ${path}`).toBe(true);
   }
   await expectAccessible(page);
 });

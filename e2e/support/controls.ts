@@ -19,3 +19,13 @@ export async function save(page: Page) {
   await button(page, "Save").click();
   await expect(button(page, "Discard changes")).toBeHidden();
 }
+
+export async function isEndInSight(name: Locator) {
+  await name.scrollIntoViewIfNeeded();
+  return name.evaluate((element) => {
+    const text = document.createRange();
+    text.selectNodeContents(element);
+    const { right, top, height } = text.getBoundingClientRect();
+    return element.contains(document.elementFromPoint(right - 2, top + height / 2));
+  });
+}

@@ -9,6 +9,7 @@ import { Badge } from "../../ui/badge.tsx";
 import { Button } from "../../ui/button.tsx";
 import { EmptyState } from "../../ui/empty-state.tsx";
 import { Loaded } from "../../ui/loaded.tsx";
+import { LongName } from "../../ui/long-name.tsx";
 import { Pager, usePaging } from "../../ui/pager.tsx";
 import { Panel } from "../../ui/panel.tsx";
 import { Segmented } from "../../ui/segmented.tsx";
@@ -33,10 +34,15 @@ function NoticeRow({ notice }: { notice: Notice }): ReactNode {
         <Time at={notice.createdAt} />
       </Td>
       <Td className="font-medium">{notice.channel}</Td>
-      <Td className="max-w-md truncate">
-        <IncidentBadge incident={incident} /> {t(`kinds.${incident.kind}`)} · <IncidentLink incident={incident} />
+      <Td>
+        <div className="flex items-center gap-1">
+          <IncidentBadge incident={incident} /> {t(`kinds.${incident.kind}`)} ·
+          <LongName className="max-w-64">
+            <IncidentLink incident={incident} />
+          </LongName>
+        </div>
       </Td>
-      <Td className="wrap-anywhere w-full min-w-72 whitespace-normal py-1.5">
+      <Td className="wrap-anywhere w-full min-w-40 whitespace-normal py-1.5">
         <Badge {...LOOKS[state]}>{t(`notices.states.${state}`)}</Badge>{" "}
         <span className="text-muted text-xs">{error}</span>
       </Td>
