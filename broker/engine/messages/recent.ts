@@ -33,7 +33,8 @@ export class RecentMessages {
 
   take(id: number): StoredMessage | undefined {
     const entry = this.cache.peek(id);
-    if (entry && --entry.pullsLeft <= 0) this.cache.delete(id);
+    // One stays: when its last entry goes, the library wipes arrays that are as long as the largest backlog was.
+    if (entry && --entry.pullsLeft <= 0 && this.cache.size > 1) this.cache.delete(id);
     return entry?.message;
   }
 
