@@ -80,8 +80,9 @@ export function wirePropertiesOf(message: Described): Buffer {
 
 /** As the column holds them. */
 export function packFields(fields: MessageFields): string {
-  const derives = fields.amqp !== undefined && (fields.headers || fields.contentType !== undefined);
-  return JSON.stringify(derives ? { ...fields, headers: undefined, contentType: undefined } : fields);
+  if (fields.amqp === undefined) return JSON.stringify(fields);
+  const { headers, contentType, ...underived } = fields;
+  return JSON.stringify(underived);
 }
 
 /** Fills in what `packFields` leaves out. `decoded` spares decoding the properties again. */

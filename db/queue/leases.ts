@@ -17,20 +17,21 @@ interface LeaseRow extends LeaseRef {
 type Item = [messageId: number, dueAt: number, responseBytes: number, extraMs: number, rest?: Record<string, unknown>];
 
 const FIRST_ATTEMPT: Delivery = { ...newDelivery(0, 0, 0, 0), state: "processing", attempts: 1, leaseCount: 1 };
-const REST_FIELDS = fieldsIn("leases");
 
-/** The name of a field in `rest`, which is part of the stored format. */
-function nameInRest(field: Field): string {
-  return field === "leaseCount" ? "turns" : field;
-}
+/** What `rest` can hold. The names are part of the stored format. */
+const REST = fieldsIn("leases").map((field) => ({
+  field,
+  name: field === "leaseCount" ? "turns" : field,
+  usual: FIRST_ATTEMPT[field],
+}));
 
 function toItem(delivery: Delivery, rowExpiresAt: number): Item {
   const { messageId, dueAt, responseBytes, leaseExpiresAt } = delivery;
   const item: Item = [messageId, dueAt, responseBytes, (leaseExpiresAt ?? rowExpiresAt) - rowExpiresAt];
-  for (const field of REST_FIELDS) {
-    if (delivery[field] === FIRST_ATTEMPT[field]) continue;
+  for (const { field, name, usual } of REST) {
+    if (delivery[field] === usual) continue;
     item[4] ??= {};
-    item[4][nameInRest(field)] = delivery[field];
+    item[4][name] = delivery[field];
   }
   return item;
 }
@@ -45,8 +46,8 @@ function fromItem(row: LeaseRow, [messageId, dueAt, responseBytes, extraMs, rest
   delivery.consumer = row.consumer;
   delivery.version = row.version;
   if (!rest) return delivery;
-  for (const field of REST_FIELDS) {
-    const value = rest[nameInRest(field)];
+  for (const { field, name } of REST) {
+    const value = rest[name];
     if (value !== undefined) (delivery as Record<Field, unknown>)[field] = value;
   }
   return delivery;
