@@ -29,7 +29,7 @@ function toMessage({ topic, draft, delayed: held }: Routed, now: number): Stored
   const delayed = dueAt > now || draft.fields?.deliverAt !== undefined;
   const fields = delayed ? { ...draft.fields, deliverAt: dueAt > now ? dueAt : undefined } : draft.fields;
   const key = draft.key ?? (keyPath !== null && typeof body === "string" ? keyAtPath(body, keyPath) : null);
-  const responseBytes = responseBytesOf(body, size, fields);
+  const responseBytes = responseBytesOf({ key, fields, body, size });
   return { id: 0, topicId: topic.id, publishedAt: now, key, fields, size, responseBytes, body };
 }
 

@@ -1,6 +1,6 @@
 import type { GetMessage } from "amqplib";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { eventually } from "../support/broker.ts";
+import { eventually, groupPath } from "../support/broker.ts";
 import { type AmqpBroker, amqpBroker, connect, openTopic } from "./support.ts";
 
 let mq: AmqpBroker;
@@ -168,4 +168,18 @@ test("the routing tester follows bindings, and names those that match", async ()
     { name: "amq.direct" },
   ]);
   expect((await mq.request("PUT", `${path}/exchanges/tiers`, { type: "topic" })).status).toBe(409);
+});
+
+test("a pull over HTTP keeps to 16 MiB, however much longer names and properties are as JSON", async () => {
+  const text = "\u0001".repeat(255);
+  const { topic, channel } = await open(text);
+  const properties = { contentEncoding: text, correlationId: text, replyTo: text, messageId: text, type: text };
+  for (let sent = 0; sent < 1000; sent++)
+    channel.sendToQueue(text, Buffer.alloc(8000, "x"), { ...properties, appId: text });
+  await channel.waitForConfirms();
+  const pull = () => mq.request("POST", `${groupPath(topic, text)}/pull`, { max: 1000 });
+  const [first, second] = [await pull(), await pull()];
+  expect(Buffer.byteLength(first.text)).toBeLessThanOrEqual(16 << 20);
+  expect(first.body.deliveries[0].properties).toMatchObject(properties);
+  expect(first.body.deliveries.length + second.body.deliveries.length).toBe(1000);
 });
