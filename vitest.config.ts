@@ -1,9 +1,15 @@
 import { defineConfig } from "vitest/config";
 
+/** Short of processor time, its flood passes a node's limit of connections, and those are dropped unanswered. */
+const NEEDS_THE_MACHINE = ["test/chaos/overload.long.test.ts"];
+
 export default defineConfig({
   resolve: { alias: { "@": import.meta.dirname, "glassmq/client": `${import.meta.dirname}/client/index.ts` } },
   test: {
-    include: ["test/**/*.test.ts"],
+    projects: [
+      { extends: true, test: { name: "together", include: ["test/**/*.test.ts"], exclude: NEEDS_THE_MACHINE } },
+      { extends: true, test: { name: "alone", include: NEEDS_THE_MACHINE, sequence: { groupOrder: 1 } } },
+    ],
     exclude: process.env.GLASSMQ_TEST_LONG ? [] : ["**/*.long.test.ts"],
     globalSetup: ["test/support/global-setup.ts"],
     env: { TZ: "America/New_York" },
