@@ -89,10 +89,13 @@ test("Prometheus gets the right total from two nodes across a restart, and answe
   for (const api of [t, httpApi(node.url)]) await work(api, topic);
   await eventually(async () => (await numberOf(`sum(resets(${published}[1h]))`)) === 1);
   await untilScraped(15);
-  // `increase` extends the samples by up to half an interval at each end.
-  const increase = await numberOf(`sum(increase(${published}[1h]))`);
-  expect(increase).toBeGreaterThanOrEqual(25);
-  expect(increase).toBeLessThan(30);
+  // `increase` adds up the same steps, but then extrapolates by a share that depends on when it is asked.
+  const steps = (await query(`${published}[1h]`)).flatMap(({ values }) => {
+    const counts: number[] = values.map(([, count]: string[]) => Number(count));
+    return counts.slice(1).map((count, index) => (count < counts[index] ? count : count - counts[index]));
+  });
+  expect(steps.reduce((sum, step) => sum + step, 0)).toBe(25);
+  expect(await numberOf(`sum(increase(${published}[1h]))`)).toBeGreaterThanOrEqual(25);
 
   for (const { expr } of ruleQueries) await query(expr);
   for (const { expr } of panelQueries) {
