@@ -1,5 +1,4 @@
 import { randomBytes } from "node:crypto";
-import type { FastifyInstance } from "fastify";
 import type { Logger } from "pino";
 import { createApi } from "../api/api.ts";
 import { createConsoleHost } from "../api/console-host.ts";
@@ -12,6 +11,7 @@ import { planAmqp, startAmqp } from "./amqp.ts";
 import { checkDatabase } from "./checks/check-database.ts";
 import { loadConsole, NO_CONSOLE, trackWebSockets } from "./console.ts";
 import { startPrivateDatabase } from "./database/private-database.ts";
+import { drain } from "./drain.ts";
 import { oidcOptions } from "./oidc.ts";
 import type { Settings } from "./settings.ts";
 import { StartupError } from "./startup-error.ts";
@@ -36,7 +36,6 @@ export interface Output {
 
 type Undo = () => Promise<void>;
 
-const DRAIN_MS = 20_000;
 /** After a restart every consumer connects at once, and one that finds the backlog full waits a second or more. */
 const BACKLOG = 4096;
 
@@ -107,16 +106,6 @@ async function provideDatabase(settings: Settings, { log, announce }: Output, st
   if (failures.length > 0) throw new StartupError(failures.map(({ text }) => text).join("\n"));
   for (const { level, text } of findings) log[level === "ok" ? "debug" : "warn"](text);
   return url;
-}
-
-/** Node.js closes only the connections that are idle at the moment of closing, so later ones are swept. */
-async function drain(app: FastifyInstance): Promise<void> {
-  const sweep = setInterval(() => app.server.closeIdleConnections(), 20);
-  const deadline = setTimeout(() => app.server.closeAllConnections(), DRAIN_MS);
-  await app.close().finally(() => {
-    clearInterval(sweep);
-    clearTimeout(deadline);
-  });
 }
 
 async function undoAll(started: Undo[], log: Logger): Promise<void> {

@@ -4,6 +4,7 @@ import pino from "pino";
 import { createApi } from "../../api/api.ts";
 import { startBroker } from "../../broker/broker.ts";
 import type { BrokerOptions } from "../../broker/ground/ground.ts";
+import { drain } from "../../server/drain.ts";
 
 export const TOKEN = "test-admin-token-0123456789";
 
@@ -103,9 +104,7 @@ async function startNode(options: Partial<BrokerOptions> & { databaseUrl: string
   const url = await app.listen({ host: "127.0.0.1", port: 0 });
   let stopped: Promise<void> | undefined;
   const stop = async () => {
-    const closed = app.close();
-    const sweep = setInterval(() => app.server.closeIdleConnections(), 10);
-    await closed.finally(() => clearInterval(sweep));
+    await drain(app);
     await broker.stop();
   };
   return { ...httpApi(url), broker, app, databaseUrl: options.databaseUrl, stop: () => (stopped ??= stop()) };
