@@ -10,6 +10,7 @@ import { Clock } from "../../broker/ground/clock.ts";
 import { HOUR_MS } from "../../contract/limits.ts";
 import { MIGRATIONS } from "../../db/migrations/index.ts";
 import type { Step } from "../../db/migrations/migration.ts";
+import { drain } from "../../server/drain.ts";
 import { httpApi, TOKEN, testDatabase } from "../support/broker.ts";
 import { FIXTURES, type Fixture } from "./fixture.ts";
 
@@ -58,7 +59,7 @@ describe.each(names)("a database written at %s", (name) => {
     undo.push(() => broker.stop());
     const app = createApi(broker);
     api = httpApi(await app.listen({ host: "127.0.0.1", port: 0 }));
-    undo.push(() => app.close());
+    undo.push(() => drain(app));
   });
 
   afterAll(async () => {

@@ -10,6 +10,7 @@ import { RESTORE_MARKER } from "../../db/backup/restore-marker.ts";
 import { backUp } from "../../server/backup/back-up.ts";
 import { restore } from "../../server/backup/restore.ts";
 import { checkDatabase } from "../../server/checks/check-database.ts";
+import { drain } from "../../server/drain.ts";
 import { readSettings } from "../../server/settings.ts";
 import { httpApi, type TestBroker, testBroker, unique } from "../support/broker.ts";
 
@@ -89,7 +90,7 @@ test("a backup opens whole under another name and a limited account, and no id c
     expect(pulled.map(({ data }) => data)).toEqual([...BODIES.slice(1), "after the restore"]);
     expect(await api.ack([{ ...pulled[0], receipt: heldReceipt }, ...pulled])).toEqual(Array(4).fill("ok"));
   } finally {
-    await app.close();
+    await drain(app);
     await broker.stop();
   }
 

@@ -4,6 +4,7 @@ import { json } from "node:stream/consumers";
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { createApi } from "../../api/api.ts";
 import { unavailable } from "../../db/errors.ts";
+import { drain } from "../../server/drain.ts";
 import { groupPath, TOKEN, testBroker, unique } from "../support/broker.ts";
 import { DONE, xxlCalls } from "./support.ts";
 
@@ -195,7 +196,7 @@ test("the older token header, the usual address endings and a proxy's whole addr
   const { self } = instance(unique());
   const app = createApi(broker.broker, (_, response) => response.writeHead(404).end("the console"));
   const origin = await app.listen({ host: "127.0.0.1", port: 0 });
-  onTestFinished(() => app.close());
+  onTestFinished(() => drain(app));
   for (const ending of ["/", "/xxl-mq-admin", "/xxl-mq-admin/", "/xxl-mq", "/xxl-mq/"]) {
     expect(await call("registry", self, { url: origin + ending, header: "XXL_MQ_ACCESS_TOKEN" })).toEqual(DONE);
   }
