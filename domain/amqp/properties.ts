@@ -68,6 +68,16 @@ export function decodeProperties(bytes: Buffer): Properties {
   return properties;
 }
 
+/** How many of the bytes are the headers'. It decodes nothing. */
+export function headersLength(bytes: Buffer): number {
+  const reader = new ByteReader(bytes);
+  const flags = reader.short();
+  const has = (name: PropertyName): boolean => (flags & (FIRST_FLAG >> NAMES.indexOf(name))) !== 0;
+  if (has("contentType")) reader.skip(reader.octet());
+  if (has("contentEncoding")) reader.skip(reader.octet());
+  return has("headers") ? reader.long() : 0;
+}
+
 /** Replaces the properties that `changes` names, and removes those that it sets to undefined. The rest keep their bytes. */
 export function changeProperties(bytes: Buffer, changes: Properties): Buffer {
   const reader = new ByteReader(bytes);

@@ -170,16 +170,34 @@ test("the routing tester follows bindings, and names those that match", async ()
   expect((await mq.request("PUT", `${path}/exchanges/tiers`, { type: "topic" })).status).toBe(409);
 });
 
-test("a pull over HTTP keeps to 16 MiB, however much longer names and properties are as JSON", async () => {
-  const text = "\u0001".repeat(255);
-  const { topic, channel } = await open(text);
-  const properties = { contentEncoding: text, correlationId: text, replyTo: text, messageId: text, type: text };
-  for (let sent = 0; sent < 1000; sent++)
-    channel.sendToQueue(text, Buffer.alloc(8000, "x"), { ...properties, appId: text });
+const CONTROLS = "\u0001".repeat(255);
+
+/** The answers to as many pulls as it takes to get 1,000 such messages. */
+async function pullAll(queue, bodyBytes, properties) {
+  const { topic, channel } = await open(queue);
+  for (let sent = 0; sent < 1000; sent++) channel.sendToQueue(queue, Buffer.alloc(bodyBytes, "x"), properties);
   await channel.waitForConfirms();
-  const pull = () => mq.request("POST", `${groupPath(topic, text)}/pull`, { max: 1000 });
-  const [first, second] = [await pull(), await pull()];
+  const pulls = [];
+  for (let left = 1000; left > 0; left -= pulls.at(-1).body.deliveries.length) {
+    pulls.push(await mq.request("POST", `${groupPath(topic, queue)}/pull`, { max: 1000 }));
+    expect(pulls.at(-1).body.deliveries).not.toHaveLength(0);
+  }
+  return pulls;
+}
+
+test.each([
+  ["without headers", {}],
+  ["beside typed headers", { contentType: CONTROLS, headers: { bytes: Buffer.alloc(3000, 0xff), n: 1 } }],
+])("a pull over HTTP keeps to 16 MiB, however much longer names and properties are as JSON, %s", async (_, more) => {
+  const names = ["contentEncoding", "correlationId", "replyTo", "messageId", "type", "appId"];
+  const properties = Object.fromEntries(names.map((name) => [name, CONTROLS]));
+  const [first] = await pullAll(CONTROLS, 8000, { ...properties, ...more });
   expect(Buffer.byteLength(first.text)).toBeLessThanOrEqual(16 << 20);
   expect(first.body.deliveries[0].properties).toMatchObject(properties);
-  expect(first.body.deliveries.length + second.body.deliveries.length).toBe(1000);
+});
+
+test("a pull over HTTP takes 1,000 messages that each have 2 KB of headers", async () => {
+  const headers = Object.fromEntries(Array.from({ length: 40 }, (_, index) => [`name-${index}`, "v".repeat(40)]));
+  const properties = { contentType: "text/plain", contentEncoding: "utf-8", headers };
+  expect(await pullAll("jobs", 1000, properties)).toHaveLength(1);
 });

@@ -1,13 +1,13 @@
 import { LIMITS } from "../../../contract/limits.ts";
-import { propertyTexts } from "../../../domain/amqp/property-texts.ts";
-import { propertiesOf, type StoredMessage } from "../../../domain/message.ts";
+import { headersLength } from "../../../domain/amqp/properties.ts";
+import type { StoredMessage } from "../../../domain/message.ts";
 
 /** Two names, and every id, time and field name of a delivery. */
 const ENVELOPE_BYTES = 3072;
 /** JSON writes a control character as six bytes. */
 const WORST_ESCAPE = 6;
-/** Up to these lengths, assuming the worst still lets 1,000 messages fit. */
-const SHORT = { body: 1024, properties: 256 };
+/** Up to this length, assuming the worst still lets 1,000 messages fit. */
+const SHORT_BODY_BYTES = 1024;
 
 type Unsized = Pick<StoredMessage, "key" | "fields" | "body" | "size">;
 
@@ -15,13 +15,14 @@ const jsonBytesOf = (value: unknown): number => Buffer.byteLength(JSON.stringify
 
 function bodyBytesOf({ body, size }: Unsized): number {
   if (typeof body !== "string") return Math.ceil(size / 3) * 4;
-  return size <= SHORT.body ? size * WORST_ESCAPE : jsonBytesOf(body);
+  return size <= SHORT_BODY_BYTES ? size * WORST_ESCAPE : jsonBytesOf(body);
 }
 
-/** The fields hold AMQP's properties in base64, and a response shows them as text. */
-function propertyBytesOf(message: Unsized): number {
-  const length = message.fields?.amqp?.length ?? 0;
-  return length <= SHORT.properties ? length * WORST_ESCAPE : jsonBytesOf(propertyTexts(propertiesOf(message)));
+/** A response shows AMQP's properties as text. The fields already hold the headers, as text and in base64. */
+function propertyBytesOf({ fields }: Unsized): number {
+  if (fields?.amqp === undefined) return 0;
+  const wire = Buffer.from(fields.amqp, "base64");
+  return (wire.length - headersLength(wire)) * WORST_ESCAPE;
 }
 
 /** At least the bytes that a message takes in a response, so that a pull can keep to its limit without reading bodies. */
