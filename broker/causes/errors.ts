@@ -4,8 +4,7 @@ import type { ErrorGroup, ErrorNote, ErrorNoteChange } from "../../contract/look
 import type { Range } from "../../contract/routes/range.ts";
 import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
 import { lockNote, type NoteRow, readNotes, writeNote } from "../../db/causes/error-notes.ts";
-import { type PagedErrorRow, readErrorPage, readErrorTrends } from "../../db/causes/error-pages.ts";
-import type { ErrorRow } from "../../db/insight/errors.ts";
+import { type PagedErrorRow, rankCauses, readCauseRows, readErrorTrends } from "../../db/causes/error-pages.ts";
 import type { Queryable } from "../../db/session.ts";
 import { type Actor, authorize } from "../access/actor.ts";
 import { audit } from "../access/audit.ts";
@@ -53,14 +52,6 @@ function causeKey({ topicId, fingerprint }: { topicId: number; fingerprint: stri
   return `${topicId}:${fingerprint}`;
 }
 
-function topicIdOf(scope: Scope, { groupId }: ErrorRow): number {
-  return scope.groups.get(groupId)?.topicId ?? 0;
-}
-
-function byCause(scope: Scope, rows: readonly PagedErrorRow[]): Rows[] {
-  return [...groupedBy(rows, (row) => causeKey({ ...row, topicId: topicIdOf(scope, row) })).values()] as Rows[];
-}
-
 function inRangeOf(rows: Rows): ErrorGroup["inRange"] {
   if (rows[0].firstAt === null) return null;
   return {
@@ -87,13 +78,12 @@ async function present(
   const [trendOf, noteOf] = [groupedBy(trends, causeKey), groupedBy(notes, causeKey)];
   return causes.map((rows) => {
     const [first] = rows;
-    const topicId = topicIdOf(scope, first);
-    const key = causeKey({ ...first, topicId });
+    const key = causeKey(first);
     const trend = new Array<number>(grid.length).fill(0);
     for (const { place, failures } of trendOf.get(key) ?? []) trend[place] = failures;
     return {
       ...causeOf(first),
-      topic: scope.topics.get(topicId)?.name ?? "",
+      topic: scope.topics.get(first.topicId)?.name ?? "",
       failures: rows.reduce((total, row) => total + row.failures, 0),
       dead: rows.reduce((total, row) => total + row.dead, 0),
       firstSeenAt: isoTime(Math.min(...rows.map((row) => row.firstSeenAt))),
@@ -124,11 +114,15 @@ export async function listErrors(ground: Ground, actor: Actor, query: ErrorQuery
   return ground.db.snapshot(async (view) => {
     const { fingerprint, dead = false, withDeaths = false, sort } = query;
     const page = { span, fingerprint, onlyDead: dead, withDeaths, sort, offset, limit: query.limit + 1 };
-    const causes = byCause(scope, await readErrorPage(view, scope.groupIds, page));
+    const ranked = await rankCauses(view, scope.groupIds, page);
+    const shown = ranked.slice(0, query.limit);
+    const fingerprints = shown.map((cause) => cause.fingerprint);
+    const rows = groupedBy(await readCauseRows(view, scope.groupIds, page, fingerprints), causeKey);
+    const causes = shown.map((cause) => rows.get(causeKey(cause)) as Rows);
     return {
-      errors: await present(view, scope, causes.slice(0, query.limit), grid, now),
-      total: causes[0]?.[0].total ?? 0,
-      nextCursor: causes.length > query.limit ? writeCursor(offset + query.limit) : null,
+      errors: await present(view, scope, causes, grid, now),
+      total: ranked[0]?.total ?? 0,
+      nextCursor: ranked.length > query.limit ? writeCursor(offset + query.limit) : null,
       trendFrom: isoTime(grid.from),
       trendStepMs: grid.stepMs,
     };

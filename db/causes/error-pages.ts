@@ -17,45 +17,71 @@ export interface ErrorPageRequest {
 
 /** `died`, `firstAt` and `lastAt` are the span's, and null without one. */
 export interface PagedErrorRow extends ErrorRow {
+  topicId: number;
   /** Also null where release 0.1 counted a part of the span. */
   died: number | null;
   firstAt: number | null;
   lastAt: number | null;
+}
+
+export interface RankedCause {
+  topicId: number;
+  fingerprint: string;
   /** The causes on all pages. */
   total: number;
 }
 
-function causesOf(groupIds: readonly number[], span: Span | null): Sql {
+/** `chosen` is a further condition on `s.fingerprint`. */
+function causesOf(groupIds: readonly number[], span: Span | null, chosen: Sql): Sql {
   if (!span) {
     return sql`(SELECT group_id, fingerprint, failures, dead, first_seen_at, last_seen_at, NULL AS died, NULL AS first_at,
-      NULL AS last_at FROM error_groups WHERE group_id IN (${groupIds})) e`;
+      NULL AS last_at FROM error_groups s WHERE group_id IN (${groupIds}) ${chosen}) e`;
   }
   // A row of release 0.1 has only the time of its step.
   return sql`(SELECT e.group_id, e.fingerprint, f.failures, e.dead, e.first_seen_at, e.last_seen_at, f.died,
       GREATEST(f.first_at, e.first_seen_at) AS first_at, GREATEST(f.last_at, e.first_seen_at) AS last_at
     FROM (SELECT s.group_id, s.fingerprint, SUM(s.failures) AS failures, IF(COUNT(s.died) = COUNT(*), SUM(s.died), NULL) AS died,
         MIN(COALESCE(s.first_at, s.at)) AS first_at, MAX(COALESCE(s.last_at, s.at)) AS last_at
-      FROM ${rowsInSpan("error_series", groupIds, span)} GROUP BY s.group_id, s.fingerprint) f
+      FROM ${rowsInSpan("error_series", groupIds, span)} ${chosen} GROUP BY s.group_id, s.fingerprint) f
     STRAIGHT_JOIN error_groups e ON e.group_id = f.group_id AND e.fingerprint = f.fingerprint) e`;
 }
 
-/** A page of causes, each with a row for every group of its topic that has it. */
-export function readErrorPage(
+/** The rows `e` that the request asks for, each with its group `g`. */
+function matching(
+  groupIds: readonly number[],
+  { span, onlyDead, withDeaths }: ErrorPageRequest,
+  fingerprints: readonly string[] | undefined,
+): Sql {
+  const occurred = span ? sql`(e.failures > 0 OR ${withDeaths})` : sql`(e.failures > 0 OR e.dead > 0)`;
+  const chosen = fingerprints ? sql`AND s.fingerprint IN (${fingerprints})` : sql``;
+  return sql`${causesOf(groupIds, span, chosen)} STRAIGHT_JOIN topic_groups g ON g.id = e.group_id
+    WHERE ${occurred} AND (e.dead > 0 OR NOT ${onlyDead})`;
+}
+
+/** A page of causes. A cause is a fingerprint in one topic. */
+export function rankCauses(
   db: Queryable,
   groupIds: readonly number[],
-  { span, fingerprint, onlyDead, withDeaths, sort, offset, limit }: ErrorPageRequest,
+  request: ErrorPageRequest,
+): Promise<RankedCause[]> {
+  const { fingerprint, sort, offset, limit } = request;
+  const order = trusted(
+    sort === "dead" ? "SUM(e.dead) DESC, SUM(e.failures) DESC" : "SUM(e.failures) DESC, SUM(e.dead) DESC",
+  );
+  return db.query(sql`SELECT g.topic_id AS topicId, e.fingerprint, COUNT(*) OVER () AS total
+    FROM ${matching(groupIds, request, fingerprint === undefined ? undefined : [fingerprint])}
+    GROUP BY g.topic_id, e.fingerprint ORDER BY ${order}, g.topic_id, e.fingerprint LIMIT ${limit} OFFSET ${offset}`);
+}
+
+/** A row for each group that has one of these fingerprints, those with the most dead letters first. */
+export function readCauseRows(
+  db: Queryable,
+  groupIds: readonly number[],
+  request: ErrorPageRequest,
+  fingerprints: readonly string[],
 ): Promise<PagedErrorRow[]> {
-  const occurred = span ? sql`(e.failures > 0 OR ${withDeaths})` : sql`(e.failures > 0 OR e.dead > 0)`;
-  const chosen = fingerprint === undefined ? sql`` : sql`AND e.fingerprint = ${fingerprint}`;
-  const order = trusted(sort === "dead" ? "all_dead DESC, all_failures DESC" : "all_failures DESC, all_dead DESC");
-  return db.query<PagedErrorRow>(sql`SELECT ${ERROR_COLUMNS}, e.died, e.first_at AS firstAt, e.last_at AS lastAt, e.total FROM (
-      SELECT ranked.*, FIRST_VALUE(place) OVER (ORDER BY place DESC) AS total FROM (
-        SELECT summed.*, DENSE_RANK() OVER (ORDER BY ${order}, topic_id, fingerprint) AS place FROM (
-          SELECT e.*, g.topic_id, SUM(e.dead) OVER cause AS all_dead, SUM(e.failures) OVER cause AS all_failures
-          FROM ${causesOf(groupIds, span)} STRAIGHT_JOIN topic_groups g ON g.id = e.group_id
-          WHERE ${occurred} AND (e.dead > 0 OR NOT ${onlyDead}) ${chosen}
-          WINDOW cause AS (PARTITION BY g.topic_id, e.fingerprint)) summed) ranked
-    ) e WHERE place > ${offset} AND place <= ${offset + limit} ORDER BY place, e.dead DESC, e.failures DESC`);
+  return db.query(sql`SELECT ${ERROR_COLUMNS}, g.topic_id AS topicId, e.died, e.first_at AS firstAt, e.last_at AS lastAt
+    FROM ${matching(groupIds, request, fingerprints)} ORDER BY e.dead DESC, e.failures DESC, e.group_id`);
 }
 
 /** Failures of these fingerprints, summed over each topic's groups, in steps of `stepMs` from the span's start. */
