@@ -1,3 +1,4 @@
+import { decodeBase64 } from "../../contract/base64.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import type { NewMessage } from "../ground/interfaces.ts";
 import { query, quoted, type SqlConnection } from "./database.ts";
@@ -18,6 +19,8 @@ const HELD = "It waits for an earlier row with its key, and goes on by itself af
 const BATCH_ROWS = 500;
 /** Leaves room in a request for the escapes that JSON adds. */
 const BATCH_BYTES = LIMITS.requestBytes / 8;
+/** It stands for its text, which parsing would round. */
+const NUMBER_AS_KEY = /("(?:key|orderKey|dedupKey|fairKey|routingKey)"\s*:\s*)(-?\d[\d.eE+-]*)/g;
 
 /** The relay's queries. None takes a lock to read, so the application's transactions never wait for the relay. */
 export class OutboxRows {
@@ -132,19 +135,24 @@ export function messageOf(row: OutboxRow): NewMessage {
   if ((row.data === null) === (typeof dataBase64 !== "string")) {
     throw new TypeError("The row needs exactly one of data, and dataBase64 in fields.");
   }
+  const data = row.data ?? decodeBase64(dataBase64 as string);
+  if (data === undefined) throw new TypeError("dataBase64 in fields is not Base64.");
   return {
     contentType: row.content_type ?? undefined,
     key: row.message_key ?? undefined,
     orderKey: row.order_key ?? undefined,
     dedupKey: row.dedup_key,
     ...fields,
-    data: row.data ?? Buffer.from(dataBase64 as string, "base64"),
+    data,
   };
 }
 
+/** A null counts as left out, as SQL gives one for any value that is missing. */
 export function parseFields(json: string | null): Record<string, unknown> {
+  const text = (json || "{}").replace(NUMBER_AS_KEY, '$1"$2"');
   try {
-    if (/^\s*\{/.test(json || "{}")) return JSON.parse(json || "{}");
+    if (/^\s*\{/.test(text))
+      return Object.fromEntries(Object.entries(JSON.parse(text)).filter(([, value]) => value !== null));
   } catch {
     // The parser's message would quote the text.
   }

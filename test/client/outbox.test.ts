@@ -104,6 +104,24 @@ test("a row inserted with plain SQL keeps its exact JSON", async () => {
   expect(await box.received()).toMatchObject(range(2).map(() => ({ data, contentType: "application/json" })));
 });
 
+test("in the fields of such a row, a number as a key keeps its digits, a null is left out, and Base64 is checked", async () => {
+  const box = await outbox();
+  await pool.query(
+    `INSERT INTO ${box.table} (topic, data, message_key, fields) VALUES
+      (:t, 'a', NULL, JSON_OBJECT('dedupKey', 1234567890123456789, 'key', 1.10)),
+      (:t, 'b', NULL, JSON_OBJECT('dedupKey', 1234567890123456790, 'headers', JSON_OBJECT('h', '"key": 1'))),
+      (:t, 'c', 'k', JSON_OBJECT('dedupKey', NULL, 'key', NULL)),
+      (:t, NULL, NULL, JSON_OBJECT('dataBase64', 'data:image/png;base64,AAAA'))`.replaceAll(":t", `'${box.topic}'`),
+  );
+  await box.relay();
+  await expect.poll(box.rows).toMatchObject([{ refused: 1, refusal: "dataBase64 in fields is not Base64." }]);
+  expect(await box.received()).toMatchObject([
+    { dedupKey: "1234567890123456789", key: "1.10" },
+    { dedupKey: "1234567890123456790", headers: { h: '"key": 1' } },
+    { dedupKey: expect.any(String), key: "k" },
+  ]);
+});
+
 test("an open transaction neither holds up later rows nor loses its own", async () => {
   const box = await outbox();
   const slow = await box.begin({ data: "slow" });

@@ -1,5 +1,6 @@
 import { TOPIC_EXCHANGE } from "../../../contract/amqp.ts";
 import type { AmqpProperties } from "../../../contract/amqp-properties.ts";
+import { decodeBase64 } from "../../../contract/base64.ts";
 import { DELAY_LEVELS_MS, LIMITS } from "../../../contract/limits.ts";
 import type { NewMessage } from "../../../contract/messages.ts";
 import { Problem } from "../../../contract/problem.ts";
@@ -42,17 +43,14 @@ export function checkDeliverAt(deliverAt: number, now: number, prefix = ""): voi
   });
 }
 
-/** Takes either alphabet, with or without padding and line breaks. Buffer alone would skip what it does not know. */
-function decodeBase64(encoded: string, field: string): Buffer {
-  const digits = encoded.replace(/\s+/g, "").replace(/={1,2}$/, "");
-  if (/[^\w+/-]/.test(digits) || digits.length % 4 === 1) {
-    throw new Problem(
-      "invalid_request",
-      `"${field}dataBase64" is not Base64. Encode the bytes, or send text as "data".`,
-      { field: `${field}dataBase64`, rule: "base64" },
-    );
-  }
-  return Buffer.from(digits, "base64");
+function bytesOf(encoded: string, field: string): Buffer {
+  const bytes = decodeBase64(encoded);
+  if (bytes) return bytes;
+  throw new Problem(
+    "invalid_request",
+    `"${field}dataBase64" is not Base64. Encode the bytes, or send text as "data".`,
+    { field: `${field}dataBase64`, rule: "base64" },
+  );
 }
 
 function fieldsOf(message: NewMessage): MessageFields | null {
@@ -94,7 +92,7 @@ function addProperties(draft: Draft, texts: AmqpProperties, field: string): void
 export function toDrafts(messages: readonly NewMessage[], { maxBodyBytes, now, publisherId }: Publishing): Draft[] {
   const field = (index: number): string => (messages.length > 1 ? `messages[${index}].` : "");
   return messages.map((message, index) => {
-    const body = message.dataBase64 == null ? String(message.data) : decodeBase64(message.dataBase64, field(index));
+    const body = message.dataBase64 == null ? String(message.data) : bytesOf(message.dataBase64, field(index));
     const size = Buffer.byteLength(body);
     if (size > maxBodyBytes) {
       const name = field(index) + (typeof body === "string" ? "data" : "dataBase64");
