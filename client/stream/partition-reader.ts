@@ -66,29 +66,30 @@ export class PartitionReader<Data> {
 
   /** Turns `latest` or a time into an offset now, so that what is published from here on is read. */
   async findOffset(): Promise<void> {
-    const { reader, from = "earliest" } = this.#options;
-    try {
-      if (reader) this.#saved = (await this.#get<{ offset: string }>(this.#readerPath(reader))).offset;
-    } catch (error) {
-      if (!hasCode(error, "not_found")) throw error;
-    }
+    const { from = "earliest" } = this.#options;
+    const saved = await this.#readSaved();
     const query = new URLSearchParams({ from: from instanceof Date ? from.toISOString() : from, max: "1" });
-    const page = this.#saved === undefined ? await this.#get<Page>(`${this.#path}/messages?${query}`) : undefined;
-    this.#next = this.#saved ?? page?.messages[0]?.offset ?? page?.nextOffset ?? "earliest";
+    const page = saved === undefined ? await this.#get<Page>(`${this.#path}/messages?${query}`) : undefined;
+    this.#saved = saved;
+    this.#next = saved ?? page?.messages[0]?.offset ?? page?.nextOffset ?? "earliest";
     await this.#saveOffset();
   }
 
   async readUntilStopped(): Promise<void> {
     const signal = this.#signal;
     const outage = new Outage(this.#log, "reading");
+    let hasFailed = false;
     while (!signal.aborted) {
       try {
+        if (hasFailed) await this.#followRestore();
+        hasFailed = false;
         const path = `${this.#path}/messages?from=${this.#next}&max=${this.#batchSize}&waitMs=${WAIT_MS}`;
         const page = await this.#connection.send<Page>({ method: "GET", path, waitMs: WAIT_MS, signal });
         outage.end();
         await this.#handlePage(page);
         await this.#saveOffset();
       } catch (error) {
+        hasFailed = true;
         if (!this.#options.skipRemoved || !hasCode(error, "offset_removed")) await outage.wait(error, signal);
         else {
           this.#log.warn({ error: firstLine(error) }, "skipping offsets that retention has removed");
@@ -102,6 +103,23 @@ export class PartitionReader<Data> {
   async saveLastOffset(): Promise<void> {
     this.#stopRetrying.abort();
     await this.#saveOffset().catch((error) => this.#log.warn({ error: firstLine(error) }, "the offset was not saved"));
+  }
+
+  async #readSaved(): Promise<string | undefined> {
+    const { reader } = this.#options;
+    try {
+      return reader ? (await this.#get<{ offset: string }>(this.#readerPath(reader))).offset : undefined;
+    } catch (error) {
+      if (hasCode(error, "not_found")) return undefined;
+      throw error;
+    }
+  }
+
+  /** A stream that was restored, or deleted and made again, gives other messages the offsets that this has passed. */
+  async #followRestore(): Promise<void> {
+    if (this.#saved === undefined || Number((await this.#readSaved()) ?? -1) >= Number(this.#saved)) return;
+    await this.findOffset();
+    this.#log.warn({ offset: this.#next }, "the saved offset has gone back, so reading goes on from there");
   }
 
   async #handlePage({ messages, nextOffset }: Page): Promise<void> {

@@ -90,3 +90,28 @@ test("stop saves an offset that could not be saved during an outage", async () =
   await reader.stop();
   expect(await broker.get(`${topicPath(topic)}/partitions/0/readers/search`)).toMatchObject({ offset: "3" });
 });
+
+test.each([
+  ["is made again", undefined, range(4)],
+  ["is restored", "1", [1, 2, 3]],
+])("a named reader goes back with a stream that %s during an outage", async (_, offset, expected) => {
+  const topic = await stream({ partitions: 1 }, 3);
+  const readerPath = `${topicPath(topic)}/partitions/0/readers/search`;
+  let away = false;
+  const proxy = await testProxy(broker.url, () => (away ? "lose-request" : "pass"));
+  const mq = testClient(proxy.url, { retryForMs: 0 });
+  const seen: unknown[] = [];
+  await mq.read({ topic, reader: "search" }, ({ data }) => seen.push(data));
+  await expect.poll(async () => (await broker.get(readerPath)).offset).toBe("3");
+  away = true;
+  // It ends the read that may be waiting.
+  await broker.publish(topic, { data: "last" });
+  await eventually(() => mq.lines.some(({ level }) => level === "warn"));
+  await broker.delete(`${topicPath(topic)}?force=true`);
+  await broker.put(topicPath(topic), { stream: {} });
+  await broker.publish(topic, ...range(4).map((data) => ({ data })));
+  if (offset) await broker.put(readerPath, { offset });
+  seen.length = 0;
+  away = false;
+  await expect.poll(() => seen, { timeout: 10_000 }).toEqual(expected);
+});
