@@ -42,21 +42,21 @@ export async function cancelByKey(
     key,
     idempotency,
     async (t, { messages, awaited, deliveries }) => {
+      const waiting = deliveries.filter(({ state }) => isWaiting(state));
       // A group that catches up with these later finds them cancelled.
-      for (const message of awaited) {
+      const withdrawn = new Set([...awaited.map(({ id }) => id), ...waiting.map(({ messageId }) => messageId)]);
+      for (const message of messages.filter(({ id }) => withdrawn.has(id))) {
         message.fields = { ...message.fields, withdrawnBy: actor.name };
         saveMessageFields(t.tx, message);
       }
-      const waiting = deliveries.filter(({ state }) => isWaiting(state));
       await applyAction(t, "cancel", waiting, { by: actor.name });
       if (freeDedupKey) {
         const cancelled = new Set(
-          deliveries.filter(({ state }) => isWaiting(state) || state === "cancelled").map(({ messageId }) => messageId),
+          deliveries.filter(({ state }) => state === "cancelled").map(({ messageId }) => messageId),
         );
-        await freeDedupKeys(
-          t,
-          messages.filter(({ id, fields }) => cancelled.has(id) || fields?.withdrawnBy !== undefined),
-        );
+        const isWithdrawn = ({ id, fields }: MessageHead): boolean =>
+          cancelled.has(id) || fields?.withdrawnBy !== undefined;
+        await freeDedupKeys(t, messages.filter(isWithdrawn));
       }
       return { changed: waiting, awaited };
     },

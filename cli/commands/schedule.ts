@@ -79,7 +79,11 @@ export function scheduleCommand(): Command {
     reportSaved(flags, await api.call(scheduleRoutes.putSchedule, { params, body: { paused } }));
   const run = onSchedule("run", "Publish its message now.", async (api, params, flags) => {
     const published = await api.call(scheduleRoutes.runSchedule, { params });
-    report(flags, published, `Published message ${published.id}.`);
+    report(
+      flags,
+      published,
+      published.dropped ? "The message reached no queue, and was dropped." : `Published message ${published.id}.`,
+    );
   });
   const remove = onSchedule("delete", "Delete a schedule.", async (api, params, flags) => {
     report(flags, await api.call(scheduleRoutes.deleteSchedule, { params }), `Deleted ${params.name}.`);

@@ -68,15 +68,17 @@ export class MemoryTopic {
 
   cancel({ key, freeDedupKey }: Cancel): { cancelled: number; tooLate: number } {
     const counts = { cancelled: 0, tooLate: 0 };
+    const waited: MemoryMessage[] = [];
     const messages = this.messages.filter(({ fields }) => fields.key === key);
     for (const [group, delivery] of this.deliveriesOf(messages)) {
       if (delivery.state === "waiting") {
         group.finish(delivery, "cancelled");
+        waited.push(delivery.message);
         counts.cancelled++;
       } else if (delivery.state !== "cancelled") counts.tooLate++;
     }
     const withdrawn = this.#hadGroup ? [] : messages.filter((message) => !message.withdrawn);
-    for (const message of withdrawn) message.withdrawn = true;
+    for (const message of [...withdrawn, ...waited]) message.withdrawn = true;
     for (const message of freeDedupKey ? messages : []) {
       const { dedupKey = "" } = message.fields;
       const isCancelled = message.withdrawn || this.#statesOf(message).includes("cancelled");

@@ -37,8 +37,9 @@ export function readHistory(db: Queryable, messageId: number): Promise<HistoryEn
     FROM history WHERE message_id = ${messageId} ORDER BY group_id, turn, seq`);
 }
 
-/** The deliveries of these messages that have ever been cancelled. */
-export function readOnceCancelled(db: Queryable, messageIds: readonly number[]): Promise<DeliveryRef[]> {
-  return db.query<DeliveryRef>(sql`SELECT DISTINCT group_id AS groupId, message_id AS messageId FROM history
+/** Those of these messages that have ever been cancelled in a group. */
+export async function readOnceCancelled(db: Queryable, messageIds: readonly number[]): Promise<number[]> {
+  const rows = await db.query<{ id: number }>(sql`SELECT DISTINCT message_id AS id FROM history
     WHERE message_id IN (${messageIds}) AND event = 'cancelled'`);
+  return rows.map(({ id }) => id);
 }

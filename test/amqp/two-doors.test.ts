@@ -170,6 +170,15 @@ test("the routing tester follows bindings, and names those that match", async ()
   expect((await mq.request("PUT", `${path}/exchanges/tiers`, { type: "topic" })).status).toBe(409);
 });
 
+test("a message that is dropped does not use up its dedup key", async () => {
+  const { path, channel } = await open("q");
+  const message = { data: "x", exchange: "amq.direct", routingKey: "k", dedupKey: "once" };
+  const publish = async () => (await mq.post(`${path}/messages`, message)).messages[0];
+  expect(await publish()).toMatchObject({ dropped: true });
+  await channel.bindQueue("q", "amq.direct", "k");
+  expect([await publish(), await publish()]).toMatchObject([{ duplicate: false, groups: 1 }, { duplicate: true }]);
+});
+
 const CONTROLS = "\u0001".repeat(255);
 
 /** The answers to as many pulls as it takes to get 1,000 such messages. */

@@ -93,6 +93,26 @@ test("a duplicate says that its first message was cancelled or deleted, and canc
   expect(await publishOne(topic, timer)).toEqual({ id: second.id, duplicate: true, groups: 1, deleted: true });
 });
 
+test("a cancelled timer stays cancelled in a group that catches up with it later", async () => {
+  const topic = await mq.topicWith();
+  await publishOne(topic, { data: "timer", key: "k", delayMs: 1000 });
+  await mq.post(`${topicPath(topic)}/cancel`, { key: "k" });
+  await mq.putGroup(topic, "later", { from: "earliest" });
+  await mq.advance(1000);
+  expect(await mq.counts(topic, "later")).toEqual(only({ cancelled: 1 }));
+});
+
+test("a duplicate is called cancelled by the groups that there are now", async () => {
+  const topic = unique();
+  const timer = { data: "timer", dedupKey: "d", delayMs: 1000 };
+  const { id } = await publishOne(topic, timer);
+  for (const group of ["a", "b"]) await mq.putGroup(topic, group, { from: "earliest" });
+  await mq.post(`/messages/${id}/cancel`, { group: "a" });
+  expect((await publishOne(topic, timer)).cancelled).toBeUndefined();
+  await mq.delete(`${topicPath(topic)}/groups/b?force=true`);
+  expect((await publishOne(topic, timer)).cancelled).toBe(true);
+});
+
 test.each([
   ["cancel", "messages"],
   ["reschedule", "messages"],

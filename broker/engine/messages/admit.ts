@@ -9,7 +9,7 @@ import type { Draft } from "./draft.ts";
 import { exchangeFault } from "./exchange-routing.ts";
 import { PUBLISH_RESULTS, type PublishResult } from "./publish-results.ts";
 import { type Room, readRoom, rejectsWhenFull, takeRoom, takeRoomWhereFree } from "./room.ts";
-import { type Routed, route } from "./routing.ts";
+import { isUnroutable, type Routed, route } from "./routing.ts";
 import { type Idempotency, UsedKeys } from "./used-keys.ts";
 
 /** Messages that are stored together or not at all, unless they are `independent`. */
@@ -108,7 +108,7 @@ function admitNew(
     if (first) return { placed: first.placed, duplicate: true };
     const result = { placed: one.placed, duplicate: false };
     originals.push(one);
-    if (dedupKey) firstUses.set(dedupKey, result);
+    if (dedupKey && !isUnroutable(one)) firstUses.set(dedupKey, result);
     return result;
   });
   const full = takeRoom(room, originals, now);

@@ -1,23 +1,35 @@
 import type { Published } from "../../../contract/messages.ts";
+import { readGroups } from "../../../db/queue/catalog.ts";
 import { readDeliveries } from "../../../db/queue/find-deliveries.ts";
 import { readOnceCancelled } from "../../../db/queue/history.ts";
 import { readMessageHeads } from "../../../db/queue/messages.ts";
 import type { Queryable } from "../../../db/session.ts";
+import type { MessageHead } from "../../../domain/message.ts";
+
+const DELIVERIES_AT_ONCE = 2000;
+
+/** Those that no group of their topic will deliver, because they were cancelled. */
+async function findCancelled(view: Queryable, messages: ReadonlyMap<number, MessageHead>): Promise<Set<number>> {
+  const heads = [...messages.values()];
+  const withdrawn = new Set(heads.filter(({ fields }) => fields?.withdrawnBy !== undefined).map(({ id }) => id));
+  const ids = [...new Set([...withdrawn, ...(await readOnceCancelled(view, [...messages.keys()]))])];
+  const groups = ids.length > 0 ? await readGroups(view, [...new Set(heads.map(({ topicId }) => topicId))]) : [];
+  const [cancelled, other] = [withdrawn, new Set<number>()];
+  while (ids.length > 0 && groups.length > 0) {
+    const some = ids.splice(0, Math.ceil(DELIVERIES_AT_ONCE / groups.length));
+    const refs = groups.flatMap(({ id: groupId }) => some.map((messageId) => ({ groupId, messageId })));
+    for (const { messageId, state } of await readDeliveries(view, refs))
+      (state === "cancelled" ? cancelled : other).add(messageId);
+  }
+  return new Set([...cancelled].filter((id) => !other.has(id)));
+}
 
 /** Tells each duplicate whether its first message was cancelled or deleted, since then it will not be delivered. */
 export async function describeDuplicates(view: Queryable, duplicates: readonly Published[]): Promise<void> {
-  const ids = [...new Set(duplicates.map(({ id }) => Number(id)))];
-  const [messages, onceCancelled] = await Promise.all([readMessageHeads(view, ids), readOnceCancelled(view, ids)]);
-  const cancelled = new Map<number, number>();
-  for (const { messageId, state } of await readDeliveries(view, onceCancelled))
-    if (state === "cancelled") cancelled.set(messageId, (cancelled.get(messageId) ?? 0) + 1);
+  const messages = await readMessageHeads(view, [...new Set(duplicates.map(({ id }) => Number(id)))]);
+  const cancelled = await findCancelled(view, messages);
   for (const duplicate of duplicates) {
-    const message = messages.get(Number(duplicate.id));
-    const count = cancelled.get(Number(duplicate.id)) ?? 0;
-    if (!message) duplicate.deleted = true;
-    else if (
-      count > 0 ? count >= duplicate.groups : duplicate.groups === 0 && message.fields?.withdrawnBy !== undefined
-    )
-      duplicate.cancelled = true;
+    if (!messages.has(Number(duplicate.id))) duplicate.deleted = true;
+    else if (cancelled.has(Number(duplicate.id))) duplicate.cancelled = true;
   }
 }
