@@ -14,7 +14,10 @@ export const PARENT_HEADERS = {
   group: "glassmq-parent-group",
 } as const;
 
-const LINK_HEADERS = new Set<string>([...Object.values(ORIGIN_HEADERS), ...Object.values(PARENT_HEADERS)]);
+/** Headers that tie a message to the schedule that published it. */
+export const SCHEDULE_HEADERS = { name: "glassmq-schedule", tickAt: "glassmq-scheduled-at" } as const;
+
+const LINK_HEADERS = new Set<string>([ORIGIN_HEADERS, PARENT_HEADERS, SCHEDULE_HEADERS].flatMap(Object.values));
 const LINK_VALUE_LENGTH = 512;
 
 /** Links do not count toward the limits on headers, so that any message can be copied. */

@@ -1,12 +1,14 @@
 // The rules of schedules that the broker and the in-memory queue share.
+
 import { parseTree, visit } from "jsonc-parser";
 import { type CatchUp, Ticks } from "./cron.ts";
 import { parseJson } from "./json.ts";
+import { SCHEDULE_HEADERS } from "./links.ts";
 import { NewMessage } from "./messages.ts";
 import { arePlain } from "./plain-messages.ts";
 import { Problem } from "./problem.ts";
 import { readPublishBody } from "./publish-body.ts";
-import { SCHEDULE_HEADERS, SCHEDULE_LIMITS, ScheduleChange, type ScheduleRun } from "./schedules.ts";
+import { SCHEDULE_LIMITS, ScheduleChange, type ScheduleRun } from "./schedules.ts";
 import type { State } from "./states.ts";
 import { validate } from "./validate.ts";
 import { isoTime, utf8Length } from "./values.ts";

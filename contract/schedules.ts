@@ -12,9 +12,6 @@ export const SCHEDULE_LIMITS = {
   runsKept: 5,
 } as const;
 
-/** The headers of each message that a schedule publishes. */
-export const SCHEDULE_HEADERS = { name: "glassmq-schedule", tickAt: "glassmq-scheduled-at" } as const;
-
 function cronFault(cron: string): string | undefined {
   if (!cron.startsWith("@") && ![5, 6].includes(cron.split(" ").length)) {
     return "must have 5 fields (minute, hour, day, month, weekday), or 6 with seconds first, as in 0 9 * * 1-5";

@@ -68,8 +68,13 @@ export class Publisher {
   }
 
   /** Publishes as part of the caller's own transaction. A refusal is thrown, with nothing stored. */
-  async publishWithin(t: Transition, topicName: string, messages: readonly NewMessage[]): Promise<Published[]> {
-    return (await this.storeWithin(t, topicName, { drafts: this.toDrafts(messages) })).map(present);
+  async publishWithin(
+    t: Transition,
+    topicName: string,
+    messages: readonly NewMessage[],
+    publisherId?: number,
+  ): Promise<Published[]> {
+    return (await this.storeWithin(t, topicName, { drafts: this.toDrafts(messages, publisherId) })).map(present);
   }
 
   async storeWithin(

@@ -114,7 +114,7 @@ export async function runSchedule(
   const topic = await requireTopic(queue, topicName);
   return queue.engine.transact(async (t) => {
     const row = await lockExisting(t.tx, topic, name);
-    const { published, runs } = await publishTicks(queue, t, { ...row, topicName }, [t.now], actor.name);
+    const { published, runs } = await publishTicks(queue, t, { ...row, topicName }, [t.now], actor);
     const [message] = published as [Published];
     await updateSchedule(t.tx, row.id, { runs });
     audit(queue, t.tx, actor, {

@@ -5,6 +5,7 @@ import { Problem } from "../../contract/problem.ts";
 import { tickMessages } from "../../contract/schedule-rules.ts";
 import { SCHEDULE_LIMITS } from "../../contract/schedules.ts";
 import { type NamedRow, type ScheduleRow, updateSchedule } from "../../db/schedules/schedules.ts";
+import type { Actor } from "../access/actor.ts";
 import type { Transition } from "../engine/deliveries/transition.ts";
 import type { QueueContext } from "../engine/engine.ts";
 
@@ -24,11 +25,17 @@ export async function publishTicks(
   t: Transition,
   row: NamedRow,
   ticks: number[],
-  by: string | null,
+  actor: Actor | null,
 ): Promise<{ published: Published[]; runs: ScheduleRow["runs"] }> {
   const published =
-    ticks.length > 0 ? await engine.publisher.publishWithin(t, row.topicName, tickMessages(row, ticks)) : [];
-  const added = published.map(({ id }, index) => ({ at: ticks[index] as number, messageId: Number(id), by }));
+    ticks.length > 0
+      ? await engine.publisher.publishWithin(t, row.topicName, tickMessages(row, ticks), actor?.tokenId)
+      : [];
+  const added = published.map(({ id }, index) => ({
+    at: ticks[index] as number,
+    messageId: Number(id),
+    by: actor?.name ?? null,
+  }));
   return { published, runs: [...added.reverse(), ...row.runs].slice(0, SCHEDULE_LIMITS.runsKept) };
 }
 
