@@ -47,3 +47,8 @@ export interface StoredGroup {
   createdAt: number;
   deletedAt: number | null;
 }
+
+/** It goes away by itself, as the group of a broadcast's instance does, or an exclusive queue. */
+export function isTemporary({ expiresAfterMs, queue }: StoredGroup): boolean {
+  return expiresAfterMs !== null || (queue !== null && queue.temporaryFor !== null);
+}

@@ -31,7 +31,7 @@ export interface MessageFields {
   fairKey?: string;
   partition?: number;
   offset?: number;
-  /** Cancelled by key before a group had caught up with it. */
+  /** Cancelled by key, so a group that catches up with it gets it as cancelled. */
   withdrawnBy?: string;
   /** On a forwarded dead letter: how many deliveries the copies that descend from it may still create. */
   forwardBudget?: number;
@@ -64,6 +64,11 @@ export interface StoredMessage extends MessageHead {
 const PERSISTENT = 2;
 
 type Described = Pick<MessageHead, "key" | "fields">;
+
+/** It was published to the topic as a whole, not through an exchange or to named groups, so a later group can get it. */
+export function isForTopic({ fields }: Described): boolean {
+  return fields?.exchange === undefined && !fields?.onlyGroups;
+}
 
 /** Those that it came with, or for a message from HTTP those that say the same. */
 export function propertiesOf({ key, fields }: Described): Properties {

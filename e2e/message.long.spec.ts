@@ -84,7 +84,19 @@ test("a sentence says why each delivery waits, and which groups the message did 
   const [unrouted] = await api.publish("returns", { data: "3" });
   await page.goto("/messages?unrouted=true&topic=returns");
   await page.getByRole("link", { name: unrouted, exact: true }).click();
-  await expect(page.getByText("This message matched no group")).toBeVisible();
+  await expect(page.getByText("so no consumer gets it")).toBeVisible();
+
+  await api.put("/topics/ticks", { stream: {} });
+  for (const [topic, sentence] of [
+    ["early", "waits for the topic's first lasting group"],
+    ["ticks", "went to a stream"],
+  ] as const) {
+    await page.goto(`/messages/${(await api.publish(topic, { data: "4" }))[0]}`);
+    await expect(page.getByText(sentence)).toBeVisible();
+  }
+  await page.goto("/topics/ticks?tab=settings");
+  await page.getByRole("button", { name: "Delete topic" }).click();
+  await expect(page.getByText("Its stream keeps 1 message")).toBeVisible();
 });
 
 test("large and binary bodies are shown on demand, and download byte for byte", async ({ page, api }) => {

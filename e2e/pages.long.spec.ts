@@ -98,7 +98,7 @@ test("a topic that no group reads lists its messages, and shows no rates of zero
   await expect(page.getByText("No group reads this topic yet.")).toBeVisible();
   await expect(page.getByText("per second")).toHaveCount(0);
   await page.getByRole("main").getByRole("link", { name: "Messages" }).click();
-  await page.getByRole("button", { name: "Messages that matched no group" }).click();
+  await page.getByRole("button", { name: "Messages in no group" }).click();
   await expect(page.getByRole("row").filter({ hasText: "SO-" })).toHaveCount(2);
 });
 

@@ -1,10 +1,11 @@
-import { SCHEDULE_HEADERS } from "../../contract/schedules.ts";
+import { SCHEDULE_HEADERS } from "../../contract/links.ts";
 import { noteCausesOf } from "../../db/erasure/causes.ts";
 import { addFound, markErased, readUnerasedIds } from "../../db/erasure/found-messages.ts";
-import { deleteLinks, deleteUnroutedRows } from "../../db/erasure/message-places.ts";
+import { deleteLinks } from "../../db/erasure/message-places.ts";
 import { emptyEntries } from "../../db/erasure/stream-entries.ts";
 import { readLastId, readPublishTime } from "../../db/insight/find-messages.ts";
 import { readMessageHeads, releaseMessages } from "../../db/queue/messages.ts";
+import { unlist } from "../../db/queue/unheld.ts";
 import type { IdRange } from "../../db/queue/windows.ts";
 import type { MessageHead } from "../../domain/message.ts";
 import { linkOf } from "../search/links.ts";
@@ -25,7 +26,7 @@ async function deleteMessages({ t, erased, sought }: Step, { messages, deliverie
   emptyEntries(tx, entries);
   const referenced = new Set([...deliveries, ...entries].map(({ messageId }) => messageId));
   const unrouted = messages.filter(({ id }) => !referenced.has(id));
-  deleteUnroutedRows(tx, unrouted);
+  unlist(tx, messages);
   await releaseMessages(tx, [...entries.map(({ messageId }) => messageId), ...unrouted.map(({ id }) => id)]);
   deleteLinks(
     tx,

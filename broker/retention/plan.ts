@@ -2,8 +2,9 @@ import { LRUCache } from "lru-cache";
 import { LIMITS } from "../../contract/limits.ts";
 import { readTopicsAfterId } from "../../db/queue/catalog.ts";
 import { DEDUP_KEY, IDEMPOTENCY_KEY } from "../../db/queue/publish-keys.ts";
+import { UNHELD_LISTS } from "../../db/queue/unheld.ts";
 import { FINISHED_KINDS, lockOldArchived } from "../../db/retention/archive.ts";
-import { deleteOldPublishKeys, deleteUnrouted } from "../../db/retention/delete.ts";
+import { deleteOldPublishKeys, deleteUnheld } from "../../db/retention/delete.ts";
 import { purgeTopic } from "../../db/retention/purge.ts";
 import { type GroupAges, type PartitionAge, readSurvey, type TopicAges } from "../../db/retention/survey.ts";
 import { trimPartition } from "../../db/retention/trim-partition.ts";
@@ -12,7 +13,7 @@ import type { Transition } from "../engine/deliveries/transition.ts";
 import type { QueueContext } from "../engine/engine.ts";
 import { archivePass, type NextPass } from "./archive-pass.ts";
 import { groupPurge } from "./purge.ts";
-import { removal, STEP, type Sweep, sweepStep } from "./sweep.ts";
+import { deleteDeliveries, removal, STEP, type Sweep, sweepStep } from "./sweep.ts";
 
 /** Few enough that reading them holds other work up for milliseconds. */
 const TOPICS_PER_PAGE = 200;
@@ -29,7 +30,7 @@ interface LiveTopic {
 /** Returns how many were due, or 0 if another node holds them all and will go on from there. */
 async function deleteArchived(t: Transition, groupId: number, cutoff: number): Promise<number> {
   const { found, locked } = await lockOldArchived(t.tx, groupId, cutoff, STEP);
-  for (const delivery of locked) t.move(delivery, null);
+  await deleteDeliveries(t, locked);
   return locked.length > 0 ? found : 0;
 }
 
@@ -113,8 +114,12 @@ export class SweepPlanner {
       yield [`keys ${topic.id} ${kind}`, removal(engine, topic, ({ tx }) => deleteOldPublishKeys(tx, keys, end, STEP))];
     }
     const cutoff = now - topic.settings.deleteAfterMs;
-    if (mayDelete && topic.hadGroup && ages.unrouted !== null && ages.unrouted <= cutoff)
-      yield [`unrouted ${topic.id}`, removal(engine, topic, ({ tx }) => deleteUnrouted(tx, topic.id, cutoff, STEP))];
+    for (const list of UNHELD_LISTS) {
+      const oldest = ages[list];
+      const isAwaited = list === "unrouted" && !topic.hadGroup;
+      if (!mayDelete || isAwaited || oldest === null || oldest > cutoff) continue;
+      yield [`${list} ${topic.id}`, removal(engine, topic, ({ tx }) => deleteUnheld(tx, list, topic.id, cutoff, STEP))];
+    }
   }
 
   private *partitionSweeps({ topic, now, mayDelete }: LiveTopic, age: PartitionAge): Planned {

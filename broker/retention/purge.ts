@@ -2,7 +2,7 @@ import { deleteGroupRows, hasGroupCatchingUp, lockLeftovers } from "../../db/ret
 import type { GroupAges } from "../../db/retention/survey.ts";
 import { DELETED_GROUP_KEPT_MS } from "../engine/catalog/cache.ts";
 import type { Engine } from "../engine/engine.ts";
-import { STEP, type Sweep, sweepStep } from "./sweep.ts";
+import { deleteDeliveries, STEP, type Sweep, sweepStep } from "./sweep.ts";
 
 /** Deletes what a deleted group has left, and at last its own row. */
 export function groupPurge(engine: Engine, { id, topicId, deletedAt }: GroupAges): Sweep {
@@ -12,7 +12,7 @@ export function groupPurge(engine: Engine, { id, topicId, deletedAt }: GroupAges
       // Not `topicStep`: where groups come and go all the time, the topic would always have changed since the plan.
       if (deliveries.length > 0 && (await hasGroupCatchingUp(t.tx, topicId))) return false;
       for (const lease of leases) t.useLease(lease);
-      for (const delivery of deliveries) t.move(delivery, null);
+      await deleteDeliveries(t, deliveries);
       if (deliveries.length > 0) return true;
       return t.now >= (deletedAt ?? 0) + DELETED_GROUP_KEPT_MS && deleteGroupRows(t.tx, id, STEP);
     });

@@ -1,6 +1,7 @@
 import { isLockRefused } from "../../db/errors.ts";
 import { readTopicStamps } from "../../db/queue/revisions.ts";
-import type { StoredTopic } from "../../domain/catalog.ts";
+import { isTemporary, type StoredTopic } from "../../domain/catalog.ts";
+import type { Delivery } from "../../domain/delivery.ts";
 import type { Transition } from "../engine/deliveries/transition.ts";
 import type { Engine } from "../engine/engine.ts";
 
@@ -33,4 +34,11 @@ export function topicStep(
 /** Repeats `remove`, which returns how many rows it dealt with, until that is less than a full step. */
 export function removal(engine: Engine, topic: StoredTopic, remove: (t: Transition) => Promise<number>): Sweep {
   return () => topicStep(engine, topic, async (t) => (await remove(t)) === STEP);
+}
+
+/** Deletes locked deliveries of one group. A temporary group only looks on, so it takes no message from a later one. */
+export async function deleteDeliveries(t: Transition, deliveries: readonly Delivery[]): Promise<void> {
+  await t.loadGroupsOf(deliveries);
+  t.keepsMessages = deliveries.some(({ groupId }) => isTemporary(t.group(groupId)));
+  for (const delivery of deliveries) t.move(delivery, null);
 }

@@ -6,7 +6,7 @@ import { readMessages, readPublisherId } from "../../db/queue/messages.ts";
 import { readOutputs } from "../../db/queue/outputs.ts";
 import type { Queryable } from "../../db/session.ts";
 import { refKey } from "../../domain/delivery.ts";
-import type { MessageHead } from "../../domain/message.ts";
+import { isForTopic, type MessageHead } from "../../domain/message.ts";
 import { type Actor, authorize, holds } from "../access/actor.ts";
 import { findReturns } from "../engine/deliveries/returns.ts";
 import { omittedAttempts, timelineOf } from "../engine/deliveries/timeline.ts";
@@ -123,6 +123,7 @@ export async function getMessage(
       notReached: groups
         .filter(({ name, queue }) => !reached.has(name) && !queue && head.fields?.exchange === undefined)
         .map((group) => ({ group: group.name, reason: whyNotReached(group, head) })),
+      awaitsFirstGroup: !topic.hadGroup && isForTopic(head) && head.fields?.withdrawnBy === undefined,
       ...relatives,
     };
   });

@@ -4,8 +4,9 @@ import { missedBy } from "../../contract/routing.ts";
 import { readBackfillingGroupIds, reviseGroups, tryLockGroup, updateGroups } from "../../db/queue/catalog.ts";
 import { ID_ORDER_SLACK_MS, idAtTime } from "../../db/queue/id-at-time.ts";
 import { lockMessages, readLastMessageId, readMessageIds, retainMessages } from "../../db/queue/topic-messages.ts";
+import { unlist } from "../../db/queue/unheld.ts";
 import type { Transaction } from "../../db/session.ts";
-import type { Backfill } from "../../domain/catalog.ts";
+import { type Backfill, isTemporary } from "../../domain/catalog.ts";
 import { firstDelivery } from "../engine/deliveries/first-delivery.ts";
 import type { QueueContext } from "../engine/engine.ts";
 import type { UpkeepTask } from "../ground/upkeep.ts";
@@ -49,9 +50,9 @@ function step(queue: QueueContext, groupId: number): Promise<"more" | "done" | "
     );
     retainMessages(
       t.tx,
-      group.topicId,
       matching.map(({ id }) => id),
     );
+    if (!isTemporary(group)) unlist(t.tx, matching);
     for (const message of matching) {
       const delivery = firstDelivery(group.id, ttlMs, message, t.now);
       if (message.fields?.withdrawnBy !== undefined) {

@@ -9,6 +9,7 @@ import { readEntry } from "../../db/amqp/topology.ts";
 import { countGroups, insertGroup, readGroup, reviseGroups, updateTopic } from "../../db/queue/catalog.ts";
 import { markActive } from "../../db/queue/consumers.ts";
 import { resetBreaker } from "../../db/queue/flow.ts";
+import { hasUnrouted } from "../../db/queue/unheld.ts";
 import type { Transaction } from "../../db/session.ts";
 import type { StoredGroup, StoredTopic } from "../../domain/catalog.ts";
 import { type Actor, authorize, holds } from "../access/actor.ts";
@@ -106,6 +107,12 @@ async function update(
   return { ...group, settings, ...ended };
 }
 
+/** Whether the topic's wait for its first group ends with this one. One that is made lasting may have missed what waits. */
+async function endsWait(tx: Transaction, group: StoredGroup, isNew: boolean): Promise<boolean> {
+  if (group.queue || group.settings.expiresAfterMs !== null) return false;
+  return isNew || group.startsFrom === "earliest" || !(await hasUnrouted(tx, group.topicId));
+}
+
 async function save(topicName: string, request: GroupRequest, ifExists: "update" | "keep"): Promise<StoredGroup> {
   const { queue, actor, name, change } = request;
   if (change.deadLetter) {
@@ -119,7 +126,7 @@ async function save(topicName: string, request: GroupRequest, ifExists: "update"
       if (existing && ifExists === "keep") return existing;
       checkExistence(change.expected, name, existing !== undefined);
       const group = existing ? await update(tx, existing, request) : await create(tx, topic, request);
-      if (!topic.hadGroup && !group.queue && group.settings.expiresAfterMs === null)
+      if (!topic.hadGroup && (await endsWait(tx, group, !existing)))
         await updateTopic(tx, topic.id, { hadGroup: true });
       return group;
     },
@@ -152,7 +159,8 @@ export async function putGroup(
   create = true,
 ): Promise<Group> {
   authorize(actor, ["operate", "consume"], topic, name);
-  if (!create || change.expected) await requireGroup(queue, topic, name);
+  // Checked here too, so that a conflict does not create the dead-letter topic.
+  if (!create || change.expected) checkUnchanged((await requireGroup(queue, topic, name)).settings, change);
   const saved = await save(topic, { queue, actor, name, change }, "update");
   if (change.onOrderedDead !== undefined && saved.settings.onOrderedDead === "continue")
     await releaseDeadHeads(queue, saved.id);

@@ -5,6 +5,7 @@ import { httpChannel, type Leased } from "../../client/consume/channel.ts";
 import { isPassing } from "../../client/ground/error.ts";
 import { STDERR_LOG } from "../../client/ground/log.ts";
 import { Outage } from "../../client/ground/outage.ts";
+import { groupPath } from "../../client/ground/paths.ts";
 import type { SubscribeOptions } from "../../client/index.ts";
 import { durationMs, pastTime, positiveInteger } from "../arguments.ts";
 import { BrokerApi, type BrokerFlags, brokerCommand } from "../broker-api.ts";
@@ -19,6 +20,7 @@ interface ConsumeFlags extends BrokerFlags {
 }
 
 const BATCH = 100;
+const LEAVE_MS = 2000;
 
 export function consumeCommand(): Command {
   return brokerCommand("consume")
@@ -39,15 +41,25 @@ function start(text: string): string {
   return /^(earliest|latest)$/i.test(text.trim()) ? text.trim().toLowerCase() : pastTime(text);
 }
 
-/** Pulls by hand, since a subscription takes deliveries ahead and `--max` must take no more than it prints. */
 async function consume(topic: string, flags: ConsumeFlags): Promise<void> {
   const { group, from } = flags;
+  const api = new BrokerApi(flags);
   const create = from === undefined ? undefined : { from };
-  const options: SubscribeOptions = group
-    ? { topic, group, create }
-    : ownGroup({ topic, name: "watch", create: { ...create, expiresAfterMs: 30_000 } });
+  if (group) return print(api, { topic, group, create }, flags);
+  const watch = ownGroup({ topic, name: "watch", create: { ...create, expiresAfterMs: 30_000 } });
+  try {
+    await print(api, watch, flags);
+  } finally {
+    // Until it is gone, a publisher that awaits every group would wait for it. If this fails, it expires.
+    const path = `${groupPath(topic, watch.group)}?force=true`;
+    await api.connection.send({ method: "DELETE", path, signal: AbortSignal.timeout(LEAVE_MS) }).catch(() => {});
+  }
+}
+
+/** Pulls by hand, since a subscription takes deliveries ahead and `--max` must take no more than it prints. */
+async function print(api: BrokerApi, options: SubscribeOptions, flags: ConsumeFlags): Promise<void> {
   const name = { consumer: `cli-${hostname()}-${process.pid}`, version: undefined };
-  const channel = httpChannel(new BrokerApi(flags).connection, options, name);
+  const channel = httpChannel(api.connection, options, name);
   const stopping = interruption();
   const outage = new Outage(STDERR_LOG, "pulling");
   let idle: NodeJS.Timeout | undefined;
@@ -61,7 +73,7 @@ async function consume(topic: string, flags: ConsumeFlags): Promise<void> {
       await outage.wait(error, stopping.signal);
       continue;
     }
-    if (!begun && process.stderr.isTTY) process.stderr.write(`Reading ${topic} as group ${options.group}.\n`);
+    if (!begun && process.stderr.isTTY) process.stderr.write(`Reading ${options.topic} as group ${options.group}.\n`);
     if (deliveries.length > 0) {
       clearTimeout(idle);
       await write(deliveries.map((delivery) => line(delivery, flags)).join(""));

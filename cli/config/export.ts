@@ -34,7 +34,7 @@ export function exportText(broker: ReadonlyMap<string, BrokerItem>): string {
     (topic.bindings as Settings[]).push(statedSettings(item));
   }
   const alertRules = ofKind("alert rule").map(statedSettings);
-  // Quotes also what an older YAML reader would take for a boolean or a time.
-  const options = { lineWidth: 0, aliasDuplicateObjects: false, compat: "yaml-1.1" };
+  // Quotes also what an older YAML reader would take for a boolean or a time, and text that a block would change.
+  const options = { lineWidth: 0, blockQuote: false, aliasDuplicateObjects: false, compat: "yaml-1.1" };
   return stringify({ topics, ...(alertRules.length > 0 && { alertRules }) }, options);
 }

@@ -14,12 +14,14 @@ interface DeletePanelProps {
   counts: Counts;
   /** The messages of a topic that has no group, as far as they were counted. */
   unread?: { count: number; more: boolean };
+  /** The messages that a stream keeps. */
+  streamed?: number;
   remove(force: boolean): Promise<unknown>;
   /** Where to go afterwards. */
   next: string;
 }
 
-export function DeletePanel({ kind, name, counts, unread, remove, next }: DeletePanelProps): ReactNode {
+export function DeletePanel({ kind, name, counts, unread, streamed = 0, remove, next }: DeletePanelProps): ReactNode {
   const t = useTranslations("configure.delete");
   const router = useRouter();
   const unfinished = countUnfinished(counts);
@@ -28,7 +30,7 @@ export function DeletePanel({ kind, name, counts, unread, remove, next }: Delete
   const hasUnread = !!unread && unread.count > 0;
   const run = async (): Promise<void> => {
     // Forced only when the dialog has told of a loss. Otherwise the broker refuses if something has just arrived.
-    await remove(unfinished + dead > 0 || hasUnread || wasRefused).catch((error: Error) => {
+    await remove(unfinished + dead + streamed > 0 || hasUnread || wasRefused).catch((error: Error) => {
       if (error instanceof ApiError && error.problem.code === "not_empty") setRefused(true);
       throw error;
     });
@@ -42,7 +44,10 @@ export function DeletePanel({ kind, name, counts, unread, remove, next }: Delete
         title: t(unread.more ? "questionManyUnread" : "questionUnread", { name, count: unread.count }),
         description: t("unreadLoss"),
       }
-    : { title: t("question", { name, total }), description: loss };
+    : {
+        title: t("question", { name, total }),
+        description: streamed > 0 ? t("streamLoss", { count: streamed, loss }) : loss,
+      };
   const label = t(`${kind}.button`);
   return (
     <Panel>

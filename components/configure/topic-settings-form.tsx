@@ -135,6 +135,7 @@ function Settings({ topic, reload }: { topic: Topic; reload(): Promise<unknown> 
               ? { count: unread.deliveries.length, more: unread.nextCursor !== null }
               : undefined
           }
+          streamed={partitions.reduce((sum, one) => sum + Number(one.nextOffset) - Number(one.firstOffset), 0)}
           remove={(force) => remove.mutateAsync({ params, query: { force } }).then(draft.reset)}
           next={links.overview()}
         />

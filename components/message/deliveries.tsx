@@ -16,20 +16,29 @@ import { WhyWaiting } from "./why-waiting.tsx";
 const hadTrouble = ({ history }: TracedDelivery): number =>
   Number(history.some(({ event }) => event === "failed" || event === "lease_expired" || event === "dead"));
 
+/** What becomes of a message that has no delivery. If an exchange routed it, a stream queue is what keeps it. */
+function fateOf(message: TracedMessage): "noDeliveries" | "inStream" | "awaitsFirstGroup" | "unrouted" {
+  if (message.notReached.some(({ reason }) => reason === "removed")) return "noDeliveries";
+  if ((message.offset ?? message.exchange) !== undefined) return "inStream";
+  return message.awaitsFirstGroup ? "awaitsFirstGroup" : "unrouted";
+}
+
 /** A timeline for each group, those with trouble first, and then the groups that the message did not reach. */
 export function Deliveries({ message }: { message: TracedMessage }): ReactNode {
   const t = useTranslations();
   const { topic, deliveries, notReached } = message;
+  const fate = fateOf(message);
   const groupLink = (group: string): ReactNode => (
     <Link href={links.group(topic, group)} className="quiet-link">
       {group}
     </Link>
   );
-  const removed = notReached.some(({ reason }) => reason === "removed");
   return (
     <>
       {deliveries.length === 0 && (
-        <Notice tone="warn">{t(removed ? "message.noDeliveries" : "message.unrouted")}</Notice>
+        <Notice tone={fate === "unrouted" || fate === "noDeliveries" ? "warn" : undefined}>
+          {t(`message.${fate}`)}
+        </Notice>
       )}
       {deliveries
         .toSorted((a, b) => hadTrouble(b) - hadTrouble(a))

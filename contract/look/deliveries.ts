@@ -46,7 +46,7 @@ export type FailureFacts = z.output<typeof FailureFacts>;
 export const ListedDelivery = z.object({
   ...MessagePreview.shape,
   ...DeliveryFacts.shape,
-  group: z.string().nullable().describe("Null, as is `state`, for a message that matched no group."),
+  group: z.string().nullable().describe("Null, as is `state`, for a message that no group has."),
   state: z.enum(STATES).nullable(),
   ...FailureFacts.shape,
 });
@@ -137,6 +137,7 @@ export const TracedMessage = Message.extend({
   bodyOmitted: z.enum(["too_large", "forbidden"]).nullable().describe("Why `data` or `dataBase64` is absent."),
   deliveries: z.array(TracedDelivery),
   notReached: z.array(NotReached).describe("Of the groups that filters fill. Queues are left out."),
+  awaitsFirstGroup: z.boolean().describe("Its topic has had no lasting group yet, and the first will catch up on it."),
   origin: Relative.nullable(),
   copies: z.array(Relative),
 });

@@ -1,5 +1,4 @@
 // Where messages are, and what refers to them. Deleted topics and groups count, as their rows stay until they are purged.
-import type { MessageHead } from "../../domain/message.ts";
 import { messagesAt } from "../queue/messages.ts";
 import type { IdRange } from "../queue/windows.ts";
 import type { Queryable, Transaction } from "../session.ts";
@@ -70,11 +69,4 @@ export async function lockReferenceCounts(tx: Transaction, ids: readonly number[
     sql`SELECT m.id, m.refs FROM ${messagesAt(sorted)} FOR UPDATE`,
   );
   return new Map(rows.map(({ id, refs }) => [id, refs]));
-}
-
-export function deleteUnroutedRows(tx: Transaction, messages: readonly MessageHead[]): void {
-  if (messages.length === 0) return;
-  const pairs = messages.map(({ topicId, id }) => [topicId, id]);
-  tx.defer(sql`DELETE u FROM ${wanted(["topic_id", "id"], pairs)} STRAIGHT_JOIN unrouted u FORCE INDEX (PRIMARY)
-    ON u.topic_id = wanted.topic_id AND u.message_id = wanted.id`);
 }

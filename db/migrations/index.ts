@@ -14,6 +14,7 @@ import { schedules } from "./0013-schedules.ts";
 import { erasure } from "./0014-erasure.ts";
 import { signIn } from "./0015-sign-in.ts";
 import { consoleWrites } from "./0016-console-writes.ts";
+import { outlived } from "./0017-outlived.ts";
 import type { Migration } from "./migration.ts";
 
 export const MIGRATIONS: readonly Migration[] = [
@@ -33,6 +34,7 @@ export const MIGRATIONS: readonly Migration[] = [
   erasure,
   signIn,
   consoleWrites,
+  outlived,
 ];
 
 /** The first of these migrations that only a newer release has, if any. */

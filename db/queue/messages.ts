@@ -1,4 +1,5 @@
 import {
+  isForTopic,
   type MessageFields,
   type MessageHead,
   packFields,
@@ -8,6 +9,7 @@ import {
 import { unindexMessages } from "../search/unindex.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { inserts, type Sql, type SqlValue, sql, trusted, wanted } from "../sql.ts";
+import { listAsOutlived, listAsUnrouted } from "./unheld.ts";
 
 // InnoDB reads a column whole or not at all. So a larger body goes in `large_body`, and `body` keeps only its start,
 // for previews.
@@ -82,9 +84,9 @@ export async function insertMessages(tx: Transaction, entries: readonly NewRow[]
     for (const [offset, { message }] of inserted.entries()) message.id = insertId + offset;
     next += inserted.length;
   }
-  tx.deferInsert(
-    sql`INSERT INTO unrouted (topic_id,message_id)`,
-    entries.filter(({ refs }) => refs === 0).map(({ message }) => [message.topicId, message.id]),
+  listAsUnrouted(
+    tx,
+    entries.filter(({ refs }) => refs === 0).map(({ message }) => message),
   );
 }
 
@@ -131,8 +133,11 @@ export function messagesAt(ids: readonly number[]): Sql {
   )} ${JOIN_MESSAGES}`;
 }
 
-/** Drops one reference for each time an id is listed, and deletes the messages that have none left. */
-export async function releaseMessages(tx: Transaction, ids: readonly number[]): Promise<void> {
+/**
+ * Drops one reference for each time an id is listed, and deletes the messages that have none left. With `forLaterGroups`,
+ * those stay that a later group can catch up on.
+ */
+export async function releaseMessages(tx: Transaction, ids: readonly number[], forLaterGroups = false): Promise<void> {
   if (ids.length === 0) return;
   const dropped = new Map<number, number>();
   for (const id of ids.toSorted((a, b) => a - b)) dropped.set(id, (dropped.get(id) ?? 0) + 1);
@@ -140,10 +145,14 @@ export async function releaseMessages(tx: Transaction, ids: readonly number[]): 
     sql`SELECT m.id, m.refs, wanted.dropped, m.message_key IS NOT NULL AS keyed
       FROM ${wanted(["id", "dropped"], [...dropped])} ${JOIN_MESSAGES} FOR UPDATE`,
   );
-  const kept = rows.filter((row) => row.refs > row.dropped).map((row) => [row.id, row.dropped]);
+  const goneIds = new Set(rows.filter((row) => row.refs <= row.dropped).map(({ id }) => id));
+  const outliving = forLaterGroups ? [...(await readMessageHeads(tx, [...goneIds])).values()].filter(isForTopic) : [];
+  listAsOutlived(tx, outliving);
+  for (const { id } of outliving) goneIds.delete(id);
+  const kept = rows.filter(({ id }) => !goneIds.has(id)).map((row) => [row.id, row.dropped]);
   if (kept.length > 0)
     tx.defer(sql`UPDATE ${wanted(["id", "dropped"], kept)} ${JOIN_MESSAGES} SET m.refs = m.refs - wanted.dropped`);
-  const gone = rows.filter((row) => row.refs <= row.dropped);
+  const gone = rows.filter(({ id }) => goneIds.has(id));
   const keyed = gone.filter((row) => row.keyed);
   if (keyed.length > 0) {
     tx.defer(sql`DELETE k FROM ${messagesAt(keyed.map(({ id }) => id))}

@@ -1,6 +1,6 @@
 import { type MessageHead, packFields } from "../../domain/message.ts";
 import type { Queryable, Transaction } from "../session.ts";
-import { sql, wanted } from "../sql.ts";
+import { sql } from "../sql.ts";
 import { MESSAGE_HEAD, type MessageHeadRow, messagesAt, toMessageHead } from "./messages.ts";
 
 export async function readLastMessageId(db: Queryable, topicId: number): Promise<number | null> {
@@ -29,20 +29,10 @@ export async function lockMessages(tx: Transaction, ids: readonly number[]): Pro
 }
 
 /** Adds a reference to each of these locked messages. */
-export function retainMessages(tx: Transaction, topicId: number, ids: readonly number[]): void {
-  if (ids.length === 0) return;
-  tx.defer(sql`UPDATE ${messagesAt(ids)} SET m.refs = m.refs + 1`);
-  tx.defer(sql`DELETE u FROM ${wanted(
-    ["topic_id", "id"],
-    ids.map((id) => [topicId, id]),
-  )}
-    STRAIGHT_JOIN unrouted u FORCE INDEX (PRIMARY) ON u.topic_id = wanted.topic_id AND u.message_id = wanted.id`);
+export function retainMessages(tx: Transaction, ids: readonly number[]): void {
+  if (ids.length > 0) tx.defer(sql`UPDATE ${messagesAt(ids)} SET m.refs = m.refs + 1`);
 }
 
 export function saveMessageFields(tx: Transaction, { id, fields }: MessageHead): void {
   tx.defer(sql`UPDATE messages SET fields = ${fields && packFields(fields)} WHERE id = ${id}`);
-}
-
-export async function hasUnrouted(db: Queryable, topicId: number): Promise<boolean> {
-  return (await db.query(sql`SELECT 1 FROM unrouted WHERE topic_id = ${topicId} LIMIT 1`)).length > 0;
 }

@@ -8,6 +8,7 @@ import type { DeliveryTable } from "./delivery-fields.ts";
 import { selectDeliveries } from "./delivery-rows.ts";
 import { readLeasedBetween } from "./leases.ts";
 import { deliveryIn, LONGEST_RUN, RUN_TABLES, type RunTable, runsOf, selectRuns } from "./runs.ts";
+import { UNHELD_LISTS } from "./unheld.ts";
 
 /** Message ids from `low` to `high`, both included. */
 export interface IdRange {
@@ -25,7 +26,7 @@ export interface DeliverySource {
   read(db: Queryable, range: IdRange, limit: number): Promise<Delivery[]>;
 }
 
-/** The group of a message that matched none. */
+/** The group of a message that has none. */
 export const NO_GROUP = 0;
 
 // MariaDB turns a list of 1,000 into a subquery, which is no longer read as ranges.
@@ -170,14 +171,18 @@ export async function deliverySources(
   ];
 }
 
-/** Messages that matched no group, each as a delivery to `NO_GROUP`. */
+/** Messages that no lasting group holds, each as a delivery to `NO_GROUP`. */
 export function unroutedSources(topicIds: readonly number[]): DeliverySource[] {
-  return inLists(topicIds).map((ids) =>
-    wholeSource(async (db, { low, high }, limit) => {
-      const rows = await db.query<{ id: number }>(sql`SELECT message_id AS id FROM unrouted FORCE INDEX (PRIMARY)
+  return UNHELD_LISTS.flatMap((list) =>
+    inLists(topicIds).map((ids) =>
+      wholeSource(async (db, { low, high }, limit) => {
+        const rows = await db.query<{
+          id: number;
+        }>(sql`SELECT message_id AS id FROM ${trusted(list)} FORCE INDEX (PRIMARY)
         WHERE topic_id IN (${ids}) AND message_id BETWEEN ${low} AND ${high}
         ORDER BY topic_id DESC, message_id DESC LIMIT ${limit}`);
-      return rows.map(({ id }) => newDelivery(NO_GROUP, id, 0, 0));
-    }),
+        return rows.map(({ id }) => newDelivery(NO_GROUP, id, 0, 0));
+      }),
+    ),
   );
 }

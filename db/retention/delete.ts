@@ -1,25 +1,30 @@
 import { messagesAt, releaseMessages } from "../queue/messages.ts";
+import { type UnheldList, unlist } from "../queue/unheld.ts";
 import type { Transaction } from "../session.ts";
-import { type Sql, sql, trusted, wanted } from "../sql.ts";
+import { type Sql, sql, trusted } from "../sql.ts";
 
-/** Deletes the oldest messages that never had a delivery or an offset. Returns how many it dealt with. */
-export async function deleteUnrouted(tx: Transaction, topicId: number, cutoff: number, limit: number): Promise<number> {
+/** Deletes the oldest messages of a list, unless a temporary group has them. Returns how many it dealt with. */
+export async function deleteUnheld(
+  tx: Transaction,
+  list: UnheldList,
+  topicId: number,
+  cutoff: number,
+  limit: number,
+): Promise<number> {
   const oldest = await tx.query<{ id: number }>(sql`SELECT u.message_id AS id
-    FROM (SELECT message_id FROM unrouted WHERE topic_id = ${topicId} ORDER BY message_id LIMIT ${limit}) u
+    FROM (SELECT message_id FROM ${trusted(list)} WHERE topic_id = ${topicId} ORDER BY message_id LIMIT ${limit}) u
     LEFT JOIN messages m ON m.id = u.message_id WHERE m.id IS NULL OR m.published_at <= ${cutoff} ORDER BY u.message_id`);
   if (oldest.length === 0) return 0;
-  const ids = wanted(
-    ["id"],
-    oldest.map(({ id }) => [id]),
+  const locked = await tx.query<{ id: number; refs: number }>(
+    sql`SELECT m.id, m.refs FROM ${messagesAt(oldest.map(({ id }) => id))} FOR UPDATE`,
   );
-  const unwanted = await tx.query<{ id: number }>(
-    sql`SELECT m.id FROM ${messagesAt(oldest.map(({ id }) => id))} WHERE m.refs = 0 FOR UPDATE`,
+  unlist(
+    tx,
+    oldest.map(({ id }) => ({ topicId, id })),
   );
-  tx.defer(sql`DELETE u FROM ${ids} STRAIGHT_JOIN unrouted u FORCE INDEX (PRIMARY)
-    ON u.topic_id = ${topicId} AND u.message_id = wanted.id`);
   await releaseMessages(
     tx,
-    unwanted.map(({ id }) => id),
+    locked.filter(({ refs }) => refs === 0).map(({ id }) => id),
   );
   return oldest.length;
 }

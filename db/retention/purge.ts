@@ -7,6 +7,7 @@ import { selectLeases } from "../queue/leases.ts";
 import { releaseMessages } from "../queue/messages.ts";
 import { readTopicStamps } from "../queue/revisions.ts";
 import { deliveriesIn, RUN_TABLES, runsOf, selectRuns } from "../queue/runs.ts";
+import { UNHELD_LISTS } from "../queue/unheld.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { joined, type Sql, sql, trusted } from "../sql.ts";
 import { deleteSome } from "./delete.ts";
@@ -27,7 +28,7 @@ const GROUP_TABLES = [
 ];
 const TOPIC_TABLES = [
   "topic_revisions",
-  "unrouted",
+  ...UNHELD_LISTS,
   "publish_keys",
   "stream_entries",
   "stream_readers",

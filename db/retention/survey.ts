@@ -1,6 +1,7 @@
 import { DEDUP_KEY, IDEMPOTENCY_KEY } from "../queue/publish-keys.ts";
+import type { UnheldList } from "../queue/unheld.ts";
 import type { Queryable } from "../session.ts";
-import { type Sql, sql } from "../sql.ts";
+import { type Sql, sql, trusted } from "../sql.ts";
 
 /** The oldest of each kind of row that a group has, as a time; null where it has none. */
 export interface GroupAges {
@@ -21,6 +22,7 @@ export interface TopicAges {
   id: number;
   live: boolean;
   unrouted: number | null;
+  outlived: number | null;
   idempotencyKey: number | null;
   dedupKey: number | null;
 }
@@ -43,6 +45,11 @@ export interface Survey {
 function firstDetour(state: string): Sql {
   return sql`SELECT message_id FROM detours FORCE INDEX (by_state) WHERE group_id = g.id AND state = ${state}
     ORDER BY group_id, message_id LIMIT 1`;
+}
+
+function firstIn(list: UnheldList): Sql {
+  return sql`SELECT message_id FROM ${trusted(list)} FORCE INDEX (PRIMARY) WHERE topic_id = t.id
+    ORDER BY topic_id, message_id LIMIT 1`;
 }
 
 function oldestKey(kind: number): Sql {
@@ -69,7 +76,7 @@ export async function readSurvey(db: Queryable, topicIds: readonly number[]): Pr
     (SELECT archived_at FROM archive FORCE INDEX (by_age) WHERE group_id = g.id ORDER BY group_id, archived_at LIMIT 1) AS archived
     FROM topic_groups g WHERE g.topic_id IN (${topicIds})`);
   const topics = await db.query<TopicAges>(sql`SELECT t.id, t.live,
-    (SELECT message_id FROM unrouted FORCE INDEX (PRIMARY) WHERE topic_id = t.id ORDER BY topic_id, message_id LIMIT 1) AS unrouted,
+    (${firstIn("unrouted")}) AS unrouted, (${firstIn("outlived")}) AS outlived,
     (${oldestKey(IDEMPOTENCY_KEY)}) AS idempotencyKey, (${oldestKey(DEDUP_KEY)}) AS dedupKey
     FROM topics t WHERE t.id IN (${topicIds})`);
   const partitions = await db.query<PartitionAge>(sql`SELECT p.topic_id AS topicId, p.part AS \`partition\`,
@@ -78,7 +85,7 @@ export async function readSurvey(db: Queryable, topicIds: readonly number[]): Pr
     ON e.topic_id = p.topic_id AND e.part = p.part AND e.position = p.first_offset WHERE p.topic_id IN (${topicIds})`);
   const times = await readPublishTimes(db, [
     ...groups.flatMap((group) => [group.plainSuccess, group.successRun, group.succeeded, group.cancelled]),
-    ...topics.map((topic) => topic.unrouted),
+    ...topics.flatMap((topic) => [topic.unrouted, topic.outlived]),
   ]);
   const published = (id: number | null): number | null => (id === null ? null : (times.get(id) ?? 0));
   return {
@@ -91,7 +98,12 @@ export async function readSurvey(db: Queryable, topicIds: readonly number[]): Pr
       succeeded: published(group.succeeded),
       cancelled: published(group.cancelled),
     })),
-    topics: topics.map((topic) => ({ ...topic, live: Boolean(topic.live), unrouted: published(topic.unrouted) })),
+    topics: topics.map((topic) => ({
+      ...topic,
+      live: Boolean(topic.live),
+      unrouted: published(topic.unrouted),
+      outlived: published(topic.outlived),
+    })),
     partitions,
   };
 }

@@ -86,6 +86,7 @@ test("consume acknowledges exactly what it prints, and without a group takes fro
       .split("\n")
       .map((line) => JSON.parse(line).data),
   ).toEqual(["a", "b", "c"]);
+  expect((await broker.get(`/topics/${topic}`)).groups).toMatchObject([{ name: "stock" }]);
   await expect.poll(() => broker.counts(topic, "stock")).toMatchObject({ succeeded: 2, pending: 1, processing: 0 });
   expect((await glassmq(["topics"])).stdout).toMatch(new RegExp(`${topic} +stock +0 +1 +0 +0 +2 +0 +0\n`));
   expect(await glassmq(["consume", topic, "stock", "--idle", "10ms"])).toEqual({ code: 0, stdout: "c\n", stderr: "" });

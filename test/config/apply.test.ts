@@ -98,6 +98,13 @@ test("a setting changed by hand goes back, a pause stays, and pruning keeps each
   expect(await topicNames()).toEqual(["legacy", "orders", "orders.dead"]);
 });
 
+test("a text of only spaces and line breaks is exported unchanged", async () => {
+  await mq.put("/topics/blank/schedules/tick", { cron: "@daily", message: { data: "  \n" } });
+  onTestFinished(() => mq.delete("/topics/blank?force=true"));
+  const { stdout } = await glassmq(["config", "export"]);
+  expect(await apply(stdout)).toMatchObject({ code: 0, stdout: "Nothing to change.\n" });
+});
+
 test("arguments that JSON has no form for are exported with a tag, and applied unchanged elsewhere", async () => {
   const listener = new AmqpListener(mq.broker);
   const port = await listener.listen({ host: "127.0.0.1", port: 0 });

@@ -23,6 +23,13 @@ describe("settings", () => {
     expect(await mq.put(topicPath(topic), whole)).toEqual(whole);
   });
 
+  test("a PUT that meets a conflict creates no dead-letter topic", async () => {
+    const [topic, parked] = [await mq.topicWith(), unique()];
+    const change = { deadLetter: { topic: parked }, expected: { maxRetries: 99 } };
+    expect((await mq.request("PUT", groupPath(topic, "g"), change)).status).toBe(409);
+    expect((await mq.request("GET", topicPath(parked))).status).toBe(404);
+  });
+
   test("names of any script work, and compare byte for byte", async () => {
     const names = ["billing:eu.订单", "Order", "order", "𠀀".repeat(128)];
     for (const name of names) await mq.publish(name, { data: name });

@@ -234,6 +234,7 @@ describe("purging", () => {
     "message_keys",
     "topic_revisions",
     "unrouted",
+    "outlived",
     "publish_keys",
     "stream_partitions",
     "stream_entries",

@@ -57,6 +57,8 @@ export class Transition {
   /** The groups that it has claimed from. */
   readonly claimed = new Set<number>();
   readonly outputs: Output[] = [];
+  /** Whether a message that loses its last delivery stays for later groups. */
+  keepsMessages = false;
   private readonly clock: Clock;
   private readonly history: HistoryEntry[] = [];
   private readonly groups = new Map<number, StoredGroup>();
@@ -183,6 +185,7 @@ export class Transition {
     await releaseMessages(
       this.tx,
       deleted.map(({ messageId }) => messageId),
+      this.keepsMessages,
     );
   }
 

@@ -19,7 +19,7 @@ export const PAGE_MS = 200;
 const LEAST_STEPS = 24;
 
 export interface ScanFilter extends DeliveryFilter {
-  /** Messages that matched no group, as deliveries to `NO_GROUP`. */
+  /** Messages that no lasting group holds, as deliveries to `NO_GROUP`. */
   unrouted?: boolean;
 }
 

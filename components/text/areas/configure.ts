@@ -173,6 +173,8 @@ export const configure = area(
       loss: "{unfinished, number} unfinished and {dead, number} dead will never be handled. All that is stored in it goes, the archive too. This cannot be undone.",
       noLoss:
         "No delivery is unfinished or dead. All that is stored in it goes, the archive too. This cannot be undone.",
+      streamLoss:
+        "Its stream keeps {count, plural, one {# message} other {# messages}}, which nobody can read afterwards. {loss}",
       questionUnread: "Delete {name} and its {count, plural, one {# message} other {# messages}}?",
       questionManyUnread: "Delete {name} and its more than {count, number} messages?",
       unreadLoss: "No group reads them, and they will never be handled. This cannot be undone.",
@@ -387,6 +389,7 @@ export const configure = area(
       question: "删除 {name}{total, plural, =0 {} other { 及其 # 条投递}}？",
       loss: "{unfinished, number} 条未完成的投递和 {dead, number} 条死信将永远不会被处理。其中存储的全部内容（包括归档）都会删除，且无法撤销。",
       noLoss: "没有未完成的投递或死信。其中存储的全部内容（包括归档）都会删除，且无法撤销。",
+      streamLoss: "该流保留着 {count, number} 条消息，删除后将无法再读取。{loss}",
       questionUnread: "删除 {name} 及其 {count, plural, other {# 条消息}}？",
       questionManyUnread: "删除 {name} 及其超过 {count, number} 条消息？",
       unreadLoss: "没有消费组读取这些消息，它们将永远不会被处理。此操作无法撤销。",

@@ -29,7 +29,7 @@ export const messages = area(
       operation: "Operation",
       outcome: "Outcome",
       archived: "Archive",
-      unrouted: "Matched no group",
+      unrouted: "In no group",
     },
     outcomes: {
       open: "Still open",
@@ -117,7 +117,7 @@ export const messages = area(
       operation: "批量操作",
       outcome: "操作结果",
       archived: "归档",
-      unrouted: "未匹配任何消费组",
+      unrouted: "不在任何消费组中",
     },
     outcomes: {
       open: "尚未结束",

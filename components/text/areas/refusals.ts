@@ -90,7 +90,7 @@ export const refusals = area(
       required: "It is required.",
       right_password: "The current password is wrong.",
       too_far_ahead: "It is more than 10 years ahead.",
-      with_deliveries: "It does not apply to messages that matched no group.",
+      with_deliveries: "It does not apply to messages that are in no group.",
     } satisfies Record<FieldRule, string>,
     /** For a field whose refusal names no rule. */
     formats: {
