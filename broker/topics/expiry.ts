@@ -1,7 +1,8 @@
+import { Problem } from "../../contract/problem.ts";
 import { countConsumers } from "../../db/amqp/consumers.ts";
 import { lockTopology } from "../../db/amqp/topology.ts";
 import { readGroupsById } from "../../db/queue/catalog.ts";
-import { markActive, readAbandonedGroupIds } from "../../db/queue/consumers.ts";
+import { type Idleness, markActive, readAbandonedGroupIds } from "../../db/queue/consumers.ts";
 import { readCounts } from "../../db/queue/ledger.ts";
 import type { StoredGroup } from "../../domain/catalog.ts";
 import { zeroCounts } from "../../domain/counts.ts";
@@ -14,10 +15,10 @@ import { backlogOf, markGroupsDeleted } from "./delete.ts";
 const PEER_REPORT_MS = 2000;
 
 /** It does not wait for publishes, so a locked topic cannot hold the task up. A delivery that comes late is purged. */
-async function expire(queue: QueueContext, group: StoredGroup, at: number): Promise<void> {
+async function expire(queue: QueueContext, group: StoredGroup, times: Idleness): Promise<void> {
   await queue.engine.catalog.revise({ id: group.topicId, name: group.topicName }, async (tx) => {
     await lockTopology(tx, group.topicId);
-    if ((await readAbandonedGroupIds(tx, at, group.id)).length === 0) return;
+    if ((await readAbandonedGroupIds(tx, times, group.id)).length === 0) return;
     if ((await countConsumers(tx, group.id)) > 0) return markActive(tx, group.id, queue.clock.now());
     await markGroupsDeleted(tx, group.topicId, [group], queue.clock.now());
     const lost = backlogOf((await readCounts(tx, [group.id])).get(group.id) ?? zeroCounts());
@@ -36,12 +37,18 @@ async function expire(queue: QueueContext, group: StoredGroup, at: number): Prom
 /** Saves who has been pulling, and deletes the groups with `expiresAfterMs` that nobody has. */
 export function consumersTask(queue: QueueContext): UpkeepTask {
   const { db, clock, presence, engine } = queue;
-  async function step(): Promise<boolean> {
-    const at = clock.now() - (presence.hasPeers ? PEER_REPORT_MS : 0);
+  // Nobody can pull while the nodes or the database are down.
+  let resumedAt = clock.now();
+  async function expireAbandoned(): Promise<boolean> {
+    const times = { at: clock.now() - (presence.hasPeers ? PEER_REPORT_MS : 0), resumedAt };
     await engine.consumerLog.save();
-    const ids = await readAbandonedGroupIds(db, at);
-    for (const group of ids.length > 0 ? await readGroupsById(db, ids) : []) await expire(queue, group, at);
+    const ids = await readAbandonedGroupIds(db, times);
+    for (const group of ids.length > 0 ? await readGroupsById(db, ids) : []) await expire(queue, group, times);
     return false;
   }
-  return { name: "consumers", everyMs: 500, step };
+  function noteOutage(error: unknown): never {
+    if (error instanceof Problem && error.code === "database_unavailable") resumedAt = clock.now();
+    throw error;
+  }
+  return { name: "consumers", everyMs: 500, step: () => expireAbandoned().catch(noteOutage) };
 }

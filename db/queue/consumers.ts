@@ -1,3 +1,4 @@
+import { HOUR_MS } from "../../contract/limits.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { replacing, type Sql, sql, wanted } from "../sql.ts";
 
@@ -18,13 +19,26 @@ export function markActive(tx: Transaction, groupId: number, now: number): void 
   tx.defer(sql`UPDATE group_gates SET active_at = GREATEST(active_at, ${now}) WHERE group_id = ${groupId}`);
 }
 
-/** Expiring groups that hold no lease and had been left alone for long enough by `at`. */
-export async function readAbandonedGroupIds(db: Queryable, at: number, onlyId?: number): Promise<number[]> {
+export interface Idleness {
+  at: number;
+  /** When this node started, or last found the database away. */
+  resumedAt: number;
+}
+
+/** After a pause in service, how long a group waits at most for its consumers to come back. */
+const LONGEST_GRACE_MS = HOUR_MS;
+
+/** Expiring groups that hold no lease and had been left alone for long enough by `at`, also since `resumedAt`. */
+export async function readAbandonedGroupIds(
+  db: Queryable,
+  { at, resumedAt }: Idleness,
+  onlyId?: number,
+): Promise<number[]> {
   const rows = await db.query<{
     id: number;
   }>(sql`SELECT g.id FROM topic_groups g STRAIGHT_JOIN group_gates a ON a.group_id = g.id
     WHERE g.live = 1 AND g.expires_after_ms IS NOT NULL AND a.active_at + g.expires_after_ms <= ${at}
-      ${onlyId === undefined ? sql`` : sql`AND g.id = ${onlyId}`}
+      AND LEAST(g.expires_after_ms, ${LONGEST_GRACE_MS}) <= ${at - resumedAt} ${onlyId === undefined ? sql`` : sql`AND g.id = ${onlyId}`}
       AND NOT EXISTS (SELECT 1 FROM leases l WHERE l.group_id = g.id) LIMIT 100`);
   return rows.map(({ id }) => id);
 }

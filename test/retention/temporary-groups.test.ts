@@ -1,5 +1,6 @@
-import { afterAll, expect, test } from "vitest";
-import { DAY_MS } from "../../contract/limits.ts";
+import { afterAll, expect, test, vi } from "vitest";
+import { DAY_MS, HOUR_MS } from "../../contract/limits.ts";
+import { unavailable } from "../../db/errors.ts";
 import { erase } from "../erasure/support.ts";
 import { bodies } from "../queue/support.ts";
 import { groupPath, testBroker, topicPath, unique } from "../support/broker.ts";
@@ -109,4 +110,25 @@ test("a stream that awaits its first group is deleted only by force, unless it i
   await mq.delete(topicPath(empty));
   expect((await mq.request("DELETE", topicPath(filled))).body).toMatchObject({ status: 409, code: "not_empty" });
   await mq.delete(`${topicPath(filled)}?force=true`);
+});
+
+test("an expiring group waits anew after a restart and after an outage, but for an hour at most", async () => {
+  const topic = unique();
+  await mq.putGroup(topic, "brief", TEMPORARY);
+  await mq.putGroup(topic, "long", { expiresAfterMs: DAY_MS });
+  mq.broker.clock.advance(2 * DAY_MS);
+  const { upkeep, db } = (await mq.addNode({ manualUpkeep: true })).broker;
+  const groupsAfter = async (ms: number) => {
+    mq.broker.clock.advance(ms);
+    await upkeep.run("consumers");
+    return (await mq.get(topicPath(topic))).groups.map(({ name }: any) => name);
+  };
+  expect(await groupsAfter(29_999)).toEqual(["brief", "long"]);
+  const away = vi.spyOn(db, "query").mockRejectedValue(unavailable("cut"));
+  await upkeep.run("consumers").catch(() => {});
+  away.mockRestore();
+  expect(await groupsAfter(29_999)).toEqual(["brief", "long"]);
+  expect(await groupsAfter(1)).toEqual(["long"]);
+  expect(await groupsAfter(HOUR_MS - 30_001)).toEqual(["long"]);
+  expect(await groupsAfter(1)).toEqual([]);
 });
