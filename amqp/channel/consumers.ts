@@ -130,6 +130,7 @@ export class ChannelConsumers {
     if (this.byTag.get(own.tag) !== own) return false;
     if (own.consumer?.queue === this.replyQueue) this.replyQueue = null;
     this.link.totals.consumers--;
+    own.isCancelled = true;
     return this.byTag.delete(own.tag);
   }
 
@@ -138,6 +139,7 @@ export class ChannelConsumers {
     return {
       roomInBytes: () => link.roomForDeliveries(),
       room: () => {
+        if (own.consumer?.queue === this.replyQueue) return Number.POSITIVE_INFINITY;
         // Without acks it takes none of a shared prefetch, but as in RabbitMQ it waits while that is used up.
         if (own.noAck) return roomOf(shared.limit, shared.used) > 0 ? Number.POSITIVE_INFINITY : 0;
         const ofConnection = AMQP_LIMITS.unackedPerConnection - link.totals.unacked;

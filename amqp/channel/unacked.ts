@@ -5,6 +5,7 @@ import { Refusal } from "../../domain/amqp/refusal.ts";
 /** What a delivery takes a part of until it is answered. */
 export interface Prefetch {
   used: number;
+  isCancelled?: boolean;
 }
 
 /** A delivery that the client has yet to answer. It doubles as the settlement, which spares an object for each. */
@@ -44,7 +45,8 @@ export class Unacked {
     const taken = last && !multiple ? [last] : this.upTo(highest);
     for (const delivery of taken) {
       this.byTag.delete(delivery.tag);
-      delivery.verdict = verdict;
+      // Some libraries stop a consumer by cancelling it, and then requeuing what it had prefetched.
+      delivery.verdict = verdict === "requeue" && delivery.prefetch?.isCancelled ? "handBack" : verdict;
     }
     if (multiple) this.lowestTag = highest + 1;
     return taken;

@@ -9,7 +9,7 @@ import type { Lease } from "../../domain/lease.ts";
 import type { CachedGroup } from "./catalog/cache.ts";
 import { release } from "./deliveries/attempts.ts";
 import { type EndedAttempt, endAttempts } from "./deliveries/end-attempts.ts";
-import type { Failure } from "./deliveries/failure.ts";
+import { type Failure, hasNoRetryLeft } from "./deliveries/failure.ts";
 import type { ReceiptRef } from "./deliveries/receipt.ts";
 import type { Transition } from "./deliveries/transition.ts";
 
@@ -19,6 +19,8 @@ export interface Answer extends ReceiptRef, Omit<Failure, "outcome"> {
   /** With `extend`: the new length of the lease; the group's unless given. */
   leaseMs?: number | null;
   pauseMs?: number | null;
+  /** With `retry`: it uses a retry up, but is recorded as a release unless that was the last. */
+  likelyUntried?: boolean;
   /** As JSON text: the result of an attempt, or with `extend` its progress. */
   output?: string;
 }
@@ -94,6 +96,7 @@ async function applyInGroup(t: Transition, answers: GroupAnswers): Promise<void>
     answered.add(held);
     pauseMs = Math.max(pauseMs, answer.pauseMs ?? 0);
     if (outcome === "release") release(t, held, now, answer.delayMs);
+    else if (answer.likelyUntried && !hasNoRetryLeft(t, held, answer as Failure)) release(t, held, now).failures++;
     else ended.push({ held, failure: outcome === "success" ? null : (answer as Failure) });
   }
   await endAttempts(t, group.id, ended);

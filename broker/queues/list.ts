@@ -22,6 +22,7 @@ import {
 import { unpackTable } from "../../domain/amqp/field-table.ts";
 import { authorize } from "../access/actor.ts";
 import type { CachedTopic } from "../engine/catalog/cache.ts";
+import { groupedBy } from "../insight/rates.ts";
 import type { Caller } from "./node/caller.ts";
 import type { Queues } from "./node/queues.ts";
 import { type Page, pageOf } from "./page.ts";
@@ -92,7 +93,11 @@ export async function listExchanges(
   return { exchanges: await describeExchanges(queues, topic, page), nextCursor };
 }
 
-export async function describeQueues({ db }: Queues, topic: CachedTopic, names: readonly string[]): Promise<Queue[]> {
+export async function describeQueues(
+  { db, connections }: Queues,
+  topic: CachedTopic,
+  names: readonly string[],
+): Promise<Queue[]> {
   const found = names.flatMap((name) => queueIn(topic, name) ?? []);
   const ids = found.flatMap(({ group }) => group?.id ?? []);
   const [counts, consumers, partitions] = await Promise.all([
@@ -101,6 +106,11 @@ export async function describeQueues({ db }: Queues, topic: CachedTopic, names: 
     readPartitions(db, [-topic.id]),
   ]);
   const lengths = new Map(partitions.map((row) => [row.partition, row.nextOffset - row.firstOffset]));
+  const all = found.some(({ stream }) => stream) ? await connections.list(topic.name) : [];
+  const readers = groupedBy(
+    all.flatMap((connection) => connection.consumers),
+    ({ queue }) => queue,
+  );
   return found.map((one) => {
     const { group, stream } = one;
     const queue = definitionOf(one);
@@ -115,7 +125,7 @@ export async function describeQueues({ db }: Queues, topic: CachedTopic, names: 
       policy: queue?.rules.policy ?? null,
       deadLetter: queue?.rules.deadLetter ?? null,
       messages: (group ? counts.get(group.id)?.pending : lengths.get(stream.partition)) ?? 0,
-      consumers: consumers.get(group?.id ?? 0)?.count ?? 0,
+      consumers: (group ? consumers.get(group.id)?.count : readers.get(stream.name)?.length) ?? 0,
     };
   });
 }

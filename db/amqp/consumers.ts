@@ -23,14 +23,22 @@ export async function countConsumers(db: Queryable, groupId: number): Promise<nu
   return (await readConsumerSummaries(db, [groupId])).get(groupId)?.count ?? 0;
 }
 
+/** Of a queue's oldest consumers. 0 is no limit. */
+export async function readPrefetches(db: Queryable, groupId: number, limit: number): Promise<number[]> {
+  const rows = await db.query<{ prefetch: number }>(
+    sql`SELECT prefetch FROM queue_consumers FORCE INDEX (by_group) WHERE group_id = ${groupId} ORDER BY id LIMIT ${limit}`,
+  );
+  return rows.map(({ prefetch }) => prefetch);
+}
+
 export async function insertQueueConsumer(
   tx: Transaction,
   groupId: number,
   { nodeId, connectionId }: Required<Holder>,
-  exclusive: boolean,
+  { exclusive, prefetch }: { exclusive: boolean; prefetch: number },
 ): Promise<number> {
-  const { insertId } = await tx.run(sql`INSERT INTO queue_consumers (group_id,node_id,connection_id,exclusive)
-    VALUES (${groupId}, ${nodeId}, ${connectionId}, ${exclusive})`);
+  const { insertId } = await tx.run(sql`INSERT INTO queue_consumers (group_id,node_id,connection_id,exclusive,prefetch)
+    VALUES (${groupId}, ${nodeId}, ${connectionId}, ${exclusive}, ${prefetch})`);
   return insertId;
 }
 

@@ -40,6 +40,58 @@ test("a direct reply reaches a caller on another node", async () => {
   expect(bodiesOf(await replies.received(1))).toEqual(["pong"]);
 });
 
+test("a direct reply passes a global prefetch that is used up, and deleting its address does nothing", async () => {
+  const { here, there } = await onBoth();
+  for (const queue of ["work", "rpc"]) await here.channel.assertQueue(queue);
+  await here.channel.prefetch(1, true);
+  await here.send("work", "held");
+  await (await here.consume("work")).received(1);
+  const replies = await here.consume("amq.rabbitmq.reply-to", { noAck: true });
+  here.channel.sendToQueue("rpc", Buffer.from("ping"), { replyTo: "amq.rabbitmq.reply-to" });
+  const { replyTo } = (await (await there.consume("rpc")).received(1))[0]!.properties;
+  expect(await there.channel.deleteQueue(replyTo)).toEqual({ messageCount: 0 });
+  await there.send(replyTo, "pong");
+  expect(bodiesOf(await replies.received(1))).toEqual(["pong"]);
+});
+
+test.each(["drop-head", "reject-publish"])(
+  "a queue that would %s counts the room of a consumer on another node",
+  async (overflow) => {
+    const { here, there } = await onBoth();
+    await here.channel.assertQueue("q", { maxLength: 3, overflow });
+    await there.channel.prefetch(20);
+    const consumer = await there.consume("q");
+    const numbers = (from: number, count: number) => Array.from({ length: count }, (_, index) => `${from + index}`);
+    await here.send("q", ...numbers(0, 20));
+    expect(bodiesOf(await consumer.received(20))).toEqual(numbers(0, 20));
+    await here.send("q", ...numbers(20, 10)).catch(() => {});
+    expect(await here.channel.checkQueue("q")).toMatchObject({ messageCount: 3 });
+  },
+);
+
+test("a stream's consumers are counted on all nodes", async () => {
+  const { topic, here, there } = await onBoth();
+  await here.channel.assertQueue("log", { arguments: { "x-queue-type": "stream" } });
+  for (const client of [here, there]) await client.channel.prefetch(1).then(() => client.consume("log"));
+  await other.broker.upkeep.run("amqp-figures");
+  expect(await mq.get(`/topics/${topic}/queues/log`)).toMatchObject({ consumers: 2 });
+});
+
+test("what is requeued after its consumer's cancel is released, and has not failed", async () => {
+  const { topic, here } = await onBoth();
+  await here.channel.assertQueue("q");
+  await here.send("q", "failed", "prefetched");
+  const [failed, prefetched] = await (await here.consume("q")).received(2);
+  await here.channel.prefetch(1, true);
+  here.channel.nack(failed!);
+  await here.channel.cancel(failed!.fields.consumerTag);
+  here.channel.nack(prefetched!);
+  await expect.poll(() => here.channel.checkQueue("q")).toMatchObject({ messageCount: 2 });
+  const { deliveries } = await mq.get(`/deliveries?topic=${topic}`);
+  const traces = await Promise.all(deliveries.map(({ id }: any) => mq.get(`/messages/${id}`)));
+  expect(traces.map(({ deliveries: [one] }) => one.history.at(-1).event)).toEqual(["released", "failed"]);
+});
+
 test("consumers are counted, kept single and cancelled across nodes", async () => {
   const { topic, here, there } = await onBoth();
   await here.channel.assertQueue("q", { arguments: { "x-single-active-consumer": true } });
@@ -111,7 +163,9 @@ test("a node that falls silent loses its queues and deliveries, and closes its c
   const silent = await mq.addNode({ manualUpkeep: true });
   const { topic, here, there } = await onBoth(silent);
   await there.channel.assertQueue("own", { exclusive: true });
-  await there.channel.assertQueue("q");
+  await there.channel.assertQueue("transient", { autoDelete: true, durable: false });
+  await there.consume("transient");
+  await there.channel.assertQueue("q", { autoDelete: true });
   await there.send("q", "1", "2", "3");
   await (await connect(silent, topic)).channel.get("q");
   await there.channel.prefetch(1);
@@ -130,6 +184,7 @@ test("a node that falls silent loses its queues and deliveries, and closes its c
     "3 false",
   ]);
   await expect(here.channel.checkQueue("own")).rejects.toThrow("404");
+  expect((await mq.request("GET", `/topics/${topic}/queues/transient`)).status).toBe(404);
   await silent.broker.upkeep.run("amqp-connections");
   expect((await there.closed)?.message).toMatch(/320.*out of touch/);
 });

@@ -55,8 +55,8 @@ export class ActivityCounter {
     counts.failures += failures;
   }
 
-  pendingChange(groupId: number): number {
-    return this.of(groupId).counts.pending;
+  changeOf(groupId: number): Readonly<Counts> {
+    return this.of(groupId).counts;
   }
 
   entries(at: number): LedgerEntry[] {

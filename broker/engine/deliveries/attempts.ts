@@ -50,8 +50,8 @@ export function succeeded(t: Transition, held: Delivery, now: number, durationMs
   return after;
 }
 
-/** Hands a delivery back untried. Without a delay it keeps its place. */
-export function release(t: Transition, held: Delivery, now: number, delayMs?: number | null): void {
+/** Hands a delivery back untried. Without a delay it keeps its place. Returns what it becomes. */
+export function release(t: Transition, held: Delivery, now: number, delayMs?: number | null): Delivery {
   const after = ended(held, now);
   t.record(after, attemptEvent(after, "released"));
   after.attempts--;
@@ -61,4 +61,5 @@ export function release(t: Transition, held: Delivery, now: number, delayMs?: nu
     after.state = after.failures > 0 ? "retrying" : "scheduled";
   }
   t.move(held, after);
+  return after;
 }

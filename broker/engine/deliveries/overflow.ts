@@ -11,6 +11,7 @@ import { readMessageHeads } from "../../../db/queue/messages.ts";
 import type { StoredGroup } from "../../../domain/catalog.ts";
 import { byDue, type Delivery } from "../../../domain/delivery.ts";
 import { dieWaiting } from "./death.ts";
+import { readSharedDemand } from "./demand.ts";
 import { limitsBytes, maxLengthOf } from "./length-limits.ts";
 import { oldestFirst } from "./oldest-first.ts";
 import type { Transition } from "./transition.ts";
@@ -60,8 +61,10 @@ export async function trimOverflow(t: Transition): Promise<void> {
   t.overflowing.clear();
   for (const [groupId, counts] of await readCounts(t.tx, [...groups.keys()])) {
     const group = groups.get(groupId) as StoredGroup;
+    const change = t.activity.changeOf(groupId);
+    const shared = await readSharedDemand(t, group, counts.processing + change.processing);
     const pending =
-      counts.pending + t.activity.pendingChange(groupId) - (t.claimed.has(groupId) ? 0 : t.demand.of(groupId));
+      counts.pending + change.pending - Math.max(shared, t.claimed.has(groupId) ? 0 : t.demand.of(groupId));
     const excess = Math.min(pending - maxLengthOf(group), MOST_AT_ONCE);
     if (pending <= 0 || (excess <= 0 && !limitsBytes(group))) continue;
     const oldest = await (limitsBytes(group) ? lockOverBytes(t, group, excess) : lockOldestPending(t, groupId, excess));

@@ -2,6 +2,7 @@ import { Problem } from "../../../contract/problem.ts";
 import { lockQueueBytes } from "../../../db/amqp/queue-bytes.ts";
 import { readCounts } from "../../../db/queue/ledger.ts";
 import type { StoredGroup } from "../../../domain/catalog.ts";
+import { readSharedDemand } from "../deliveries/demand.ts";
 import { isBounded, limitsBytes, maxLengthOf } from "../deliveries/length-limits.ts";
 import type { Transition } from "../deliveries/transition.ts";
 import { dueAtOf } from "./draft.ts";
@@ -30,14 +31,23 @@ export async function readRoom(t: Transition, reached: Iterable<StoredGroup>): P
       groups.map(({ id }) => id),
     ),
   ]);
+  const shared = await Promise.all(
+    groups.map((group) => readSharedDemand(t, group, counts.get(group.id)?.processing ?? 0)),
+  );
   return new Map(
     groups.map((group, index) => {
       const pending = counts.get(group.id)?.pending ?? 0;
       const maxBytes = group.queue?.rules.maxBytes ?? Number.POSITIVE_INFINITY;
-      const wanted = Math.max(t.demand.of(group.id) - pending, 0);
+      const demand = Math.max(t.demand.of(group.id), shared[index] ?? 0);
+      // What its consumers are about to take is not in the way.
+      const waiting = Math.max(pending - demand, 0);
       return [
         group.id,
-        { wanted, count: maxLengthOf(group) - pending, bytes: maxBytes - (pending && (bytes[index] ?? 0)) },
+        {
+          wanted: Math.max(demand - pending, 0),
+          count: maxLengthOf(group) - waiting,
+          bytes: maxBytes - (waiting && (bytes[index] ?? 0)),
+        },
       ];
     }),
   );

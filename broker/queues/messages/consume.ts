@@ -41,8 +41,10 @@ async function takePlace(
   tx: Transaction,
   { connection }: ClientCaller,
   group: StoredGroup,
-  exclusive: boolean,
+  terms: ConsumerTerms,
 ): Promise<Place> {
+  // As in RabbitMQ, a quorum queue takes no notice of it.
+  const exclusive = terms.exclusive && group.queue?.type !== "quorum";
   const others = (await readConsumerSummaries(tx, [group.id])).get(group.id);
   const isSingle = group.queue?.rules.singleActiveConsumer ?? false;
   if ((others && (others.exclusive || exclusive)) || (isSingle && exclusive)) {
@@ -53,7 +55,7 @@ async function takePlace(
     tx,
     group.id,
     { nodeId: connection.nodeId, connectionId: connection.id },
-    exclusive,
+    { exclusive, prefetch: terms.noAck ? 0 : terms.prefetch },
   );
   return { id, onStandby: isSingle && others !== undefined };
 }
@@ -118,7 +120,7 @@ export async function addConsumer(
     const type = (existing && definitionOf(existing)?.type) ?? "classic";
     checkArguments(CONSUMER_ARGUMENTS, resourceName("queue", name, topic.name), type, terms.arguments);
     const found = existing ?? (await createReplyQueue(queues, tx, caller, topic));
-    return { found, place: found.group && (await takePlace(tx, caller, found.group, terms.exclusive)) };
+    return { found, place: found.group && (await takePlace(tx, caller, found.group, terms)) };
   });
   if (found.stream) return readStream(queues, caller, found.stream, terms, receiver);
   return subscribe(queues, caller, found.group, place as Place, terms, receiver);

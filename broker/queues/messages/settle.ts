@@ -6,8 +6,11 @@ import type { Caller } from "../node/caller.ts";
 import type { Held } from "../node/leases.ts";
 import type { Queues } from "../node/queues.ts";
 
-/** How a delivery ends: by the client's answer, by a clean close, or with a connection that was lost. */
-export type Verdict = "ack" | "requeue" | "reject" | "release" | "lost";
+/**
+ * How a delivery ends: by the client's answer, by a clean close, or with a connection that was lost. `handBack` is a
+ * requeue after its consumer was cancelled.
+ */
+export type Verdict = "ack" | "requeue" | "handBack" | "reject" | "release" | "lost";
 
 export interface Settlement {
   held: Held | null;
@@ -26,11 +29,11 @@ function toAnswer({ lease, messageId }: Held, verdict: Verdict, isAlone: boolean
   const { id: leaseId, group } = lease;
   if (verdict === "ack" || verdict === "release")
     return { leaseId, messageId, outcome: verdict === "ack" ? "success" : verdict };
-  const cause = causeOf(verdict, group);
+  const cause = causeOf(verdict === "handBack" ? "requeue" : verdict, group);
   if (verdict === "reject") return { leaseId, messageId, outcome: "dead", cause };
   // A queue has no backoff unless someone has given it one. Any other group has one that AMQP clients do not expect.
   const retry = { leaseId, messageId, cause, keepsPlace: true, delayMs: group.queue ? null : 0 };
-  if (verdict === "requeue") return { ...retry, outcome: "retry" };
+  if (verdict !== "lost") return { ...retry, outcome: "retry", likelyUntried: verdict === "handBack" };
   return { ...retry, outcome: "lost", lostWith: isAlone ? LOST_WITH.nothing : LOST_WITH.others };
 }
 

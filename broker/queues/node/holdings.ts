@@ -22,12 +22,21 @@ async function deleteIfLive(tx: Transaction, groupId: number, now: number): Prom
   if (group?.live) await markGroupsDeleted(tx, group.topicId, [group], now);
 }
 
-/** Ends a consumer, or with null the ownership of an exclusive queue. A queue that lived only for that is deleted. */
-export function endHolding({ clock, changes }: Parts, group: StoredGroup, consumerId: number | null): Promise<void> {
+/**
+ * Ends a consumer, or with null the ownership of an exclusive queue. A queue that lived only for that is deleted,
+ * but as in RabbitMQ a durable auto-delete queue outlasts the loss of a node.
+ */
+export function endHolding(
+  { clock, changes }: Parts,
+  group: StoredGroup,
+  consumerId: number | null,
+  withNode = false,
+): Promise<void> {
+  const endsWithLast = group.queue?.autoDelete && !(withNode && group.queue.durable);
   return changes.run({ id: group.topicId, name: group.topicName }, async (tx) => {
     if (consumerId === null) deleteExclusiveQueue(tx, group.id);
     else deleteQueueConsumer(tx, consumerId);
-    const isOver = consumerId === null || (group.queue?.autoDelete && (await countConsumers(tx, group.id)) === 0);
+    const isOver = consumerId === null || (endsWithLast && (await countConsumers(tx, group.id)) === 0);
     if (isOver) await deleteIfLive(tx, group.id, clock.now());
     else if (group.settings.expiresAfterMs !== null) markActive(tx, group.id, clock.now());
   });
@@ -49,7 +58,7 @@ export async function endHoldings(parts: Parts, holder: Holder): Promise<void> {
     await Promise.all(
       holdings.map(({ groupId, consumerId }) => {
         const group = groups.get(groupId);
-        return group && endHolding(parts, group, consumerId);
+        return group && endHolding(parts, group, consumerId, holder.connectionId === undefined);
       }),
     );
     if (holdings.length < AT_ONCE || groups.size === 0) return;

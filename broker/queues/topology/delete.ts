@@ -12,6 +12,7 @@ import { type Caller, DECLARING_RIGHTS } from "../node/caller.ts";
 import type { Queues } from "../node/queues.ts";
 import { countMessages } from "./declare.ts";
 import { accessible, currentTopic, definitionOf, queueIn, readQueue } from "./find.ts";
+import { isReplyQueue } from "./names.ts";
 
 export function notForStreams(method: string, name: string, topic: string): Refusal {
   return new Refusal(
@@ -29,6 +30,8 @@ export async function deleteQueue(
 ): Promise<number> {
   const { actor } = caller;
   authorize(actor, DECLARING_RIGHTS, caller.topic);
+  // To a client, the name that it got in `reply-to` is no queue.
+  if (caller.connection && isReplyQueue(name)) return 0;
   const topic = await queues.engine.catalog.topic(caller.topic, false);
   return queues.changes.run(topic, async (tx) => {
     const found = await readQueue(tx, topic.id, name);

@@ -250,4 +250,27 @@ export const corners: Record<string, Scenario> = {
     await c.check("q");
     await c.drain("dead");
   },
+
+  async "a quorum queue takes no notice of an exclusive consumer"(run) {
+    const c = await run.channel();
+    await c.declare("q", { "x-queue-type": "quorum" });
+    await c.declare("single", { "x-queue-type": "quorum", "x-single-active-consumer": true });
+    await c.consume("q", "a", { exclusive: true });
+    await c.consume("q", "b", { exclusive: true });
+    await c.consume("single", "c", { exclusive: true });
+  },
+
+  async "requeues after a cancel count toward the delivery limit"(run) {
+    const c = await run.channel();
+    await c.declare("q", { "x-queue-type": "quorum", "x-delivery-limit": 1 });
+    await c.fill("q", "1");
+    for (const tag of [1, 2]) {
+      await c.consume("q", `t${tag}`);
+      await c.deliveries(1);
+      await c.call("basic.cancel", { consumerTag: `t${tag}` });
+      c.nack(tag, true);
+      await run.settle();
+    }
+    await c.get("q");
+  },
 };
