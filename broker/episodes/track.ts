@@ -11,7 +11,7 @@ import { restAfter } from "../insight/pace.ts";
 import { attemptsOf, byGroup, chunked, failureRate, sumBy } from "../insight/rates.ts";
 import { COARSE_STEP_MS, END_OF_TIME, FINEST_STEP_MS, floorTo } from "../insight/steps.ts";
 import { WATCH_MS } from "../judging/bounds.ts";
-import { type Episode, trackEpisodes } from "../judging/episodes.ts";
+import { detailedFrom, type Episode, trackEpisodes } from "../judging/episodes.ts";
 import { LEAST_RATE, PRESENT_MS } from "../judging/onset.ts";
 import { LEAST_FAILURES } from "../judging/symptom.ts";
 
@@ -37,7 +37,7 @@ async function readSuspects(db: Queryable, now: number): Promise<number[]> {
 }
 
 async function readHistories(tx: Transaction, ids: readonly number[], now: number): Promise<Map<number, Bucket[]>> {
-  const [from, fineFrom] = [floorTo(now - WATCH_MS, COARSE_STEP_MS), floorTo(now - PRESENT_MS - MINUTE_MS, MINUTE_MS)];
+  const [from, fineFrom] = [floorTo(now - WATCH_MS, COARSE_STEP_MS), detailedFrom(now)];
   const recent = await readBuckets(tx, ids, [
     { step: MINUTE_MS, from, to: fineFrom },
     { step: FINEST_STEP_MS, from: fineFrom, to: END_OF_TIME },

@@ -17,7 +17,10 @@ export function blamedRelease<Release extends Marker>(
   const late = releases.find(({ at, name }) => {
     if (at <= startedAt || at >= (endedAt ?? Number.POSITIVE_INFINITY)) return false;
     if (namesVersion(name, version)) return at < startedAt + LATE_MARKER_MS;
-    return at < startedAt + 2 * LIVE_STEP_MS && (earlier?.at ?? 0) < startedAt - LATE_MARKER_MS;
+    return (
+      at < startedAt + Math.max(2 * LIVE_STEP_MS, episode.startWithinMs ?? 0) &&
+      (earlier?.at ?? 0) < startedAt - LATE_MARKER_MS
+    );
   });
   return late ?? earlier;
 }

@@ -20,7 +20,11 @@ const STEP_ATTEMPTS = 200;
 /** A time in which a group failed more than usual. It is stored as JSON. */
 export interface Episode {
   startedAt: number;
+  /** The width of the bucket in which its start was found, if that is a minute or more. */
+  startWithinMs?: number;
   endedAt: number | null;
+  /** When it last had a failure, as far as is known. The buckets that tell it are not read for ever. */
+  failedUntil?: number;
   /** It ended because attempts succeeded again, not because work stopped or other trouble took over. */
   recovered: boolean;
   watched: Watched;
@@ -63,6 +67,16 @@ function withBuckets(sums: Sums, buckets: readonly Bucket[]): Sums {
   };
 }
 
+function negated({ shares, failed, died }: Sums): Sums {
+  const causes = Object.fromEntries(Object.entries(shares.failed).map(([cause, count]) => [cause, -count]));
+  return { shares: { attempts: -shares.attempts, failed: causes }, failed: -failed, died: -died };
+}
+
+/** From when on an episode needs its group's buckets in the finest step. */
+export function detailedFrom(now: number): number {
+  return floorTo(now - PRESENT_MS - MINUTE_MS, MINUTE_MS);
+}
+
 /** Brings an episode's figures up to `to`. */
 function measure(episode: Episode, { buckets }: EpisodeInput, to: number): void {
   const settledTo = Math.max(floorTo(to - PRESENT_MS, FINEST_STEP_MS), episode.settledSums.to);
@@ -87,9 +101,15 @@ function begin(
   input: EpisodeInput,
   now: number,
 ): Episode {
-  const sums = { shares: causeSharesOf([]), failed: 0, died: 0 };
+  // The sums begin with the whole step, as its small buckets will become one. What it held before the start is taken off.
+  const stepAt = floorTo(at, FINEST_STEP_MS);
+  const sums = negated(
+    withBuckets({ shares: causeSharesOf([]), failed: 0, died: 0 }, between(input.buckets, stepAt, at)),
+  );
+  const width = Math.max(0, ...between(input.buckets, at, at + 1).map(widthOf));
   const episode: Episode = {
     startedAt: at,
+    startWithinMs: width > FINEST_STEP_MS ? width : undefined,
     endedAt: null,
     recovered: false,
     watched,
@@ -102,11 +122,12 @@ function begin(
     peak: null,
     version: blamedVersion(before, between(input.buckets, at, now), at),
     causes: [],
-    settledSums: { ...sums, to: at },
+    settledSums: { ...sums, to: stepAt },
     sums,
     trackedTo: now,
   };
   measure(episode, input, now);
+  episode.failedUntil = at + Math.min(width, FINEST_STEP_MS);
   return episode;
 }
 
@@ -140,20 +161,32 @@ function openOne(episodes: Episode[], input: EpisodeInput, now: number): void {
   } else episodes.push(next);
 }
 
+/** Of a wide bucket, only the start is sure. */
+function endOf({ at, ms }: { at: number; ms: number }): number {
+  return at + Math.min(ms, FINEST_STEP_MS);
+}
+
 /** Ends an episode if its rate is back, or if nothing has failed for a long time. */
 function endIfOver(episode: Episode, input: EpisodeInput, now: number): boolean {
   const watched = measureOf(episode.watched);
   const points = pointsOf(watched, between(input.buckets, episode.startedAt, now));
   const [clean] = findRecovery(watched, points, episode.usualRate, RECOVERY_EVIDENCE) ?? [];
   const lastFailing = points.findLast(({ at, hits }) => hits > 0 && at < (clean?.at ?? now));
-  const failedUntil = lastFailing ? lastFailing.at + lastFailing.ms : episode.startedAt;
+  let failedUntil = lastFailing ? endOf(lastFailing) : episode.startedAt;
   if (clean && (now - failedUntil >= RECOVERED_FOR_MS || hasReleaseBetween(input, episode.startedAt, clean.at))) {
     finish(episode, input, clean.at, true);
-  } else if (now - failedUntil >= PRESENT_MS) {
-    const next = points.find(({ at }) => at >= failedUntil);
-    finish(episode, input, next?.at ?? failedUntil, next !== undefined);
+    return true;
   }
-  return episode.endedAt !== null;
+  // While no new message is tried, it lasts as long as the retries fail.
+  if (!points.some(({ at }) => at >= failedUntil)) {
+    const retried = between(input.buckets, failedUntil, now).findLast(({ failed }) => failed > 0);
+    if (retried) failedUntil = endOf({ at: retried.at, ms: widthOf(retried) });
+  }
+  failedUntil = episode.failedUntil = Math.max(failedUntil, episode.failedUntil ?? 0);
+  if (now - failedUntil < PRESENT_MS) return false;
+  const next = points.find(({ at }) => at >= failedUntil);
+  finish(episode, input, next?.at ?? failedUntil, next !== undefined);
+  return true;
 }
 
 /** A further rise is a new episode if a release or another cause brought it. Otherwise the same trouble got worse. */
@@ -182,7 +215,11 @@ function followOne(episodes: Episode[], episode: Episode, input: EpisodeInput, n
 
 /** Brings a group's latest episodes up to date in place, and appends any that began. `now` is excluded. */
 export function trackEpisodes(episodes: Episode[], input: EpisodeInput, now: number): void {
-  const from = Math.max(episodes.at(-1)?.trackedTo ?? 0, now - PRESENT_MS);
+  const latest = episodes.at(-1);
+  // After a break in the tracking, the buckets that are still to be settled may no longer be read.
+  if (latest && latest.settledSums.to < detailedFrom(now))
+    latest.settledSums = { ...latest.sums, to: latest.trackedTo };
+  const from = Math.max(latest?.trackedTo ?? 0, now - PRESENT_MS);
   // Looking at each release too keeps those apart that followed each other faster than the looks.
   for (const at of [...input.releaseTimes.filter((time) => time > from && time < now), now]) {
     const last = episodes.at(-1);

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
-import { DAY_MS, HOUR_MS } from "../../contract/limits.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../contract/limits.ts";
 import { groupPath } from "../support/broker.ts";
+import { publishMany } from "../support/traffic.ts";
 import { watchedBroker } from "./support.ts";
 
 const { mq, clock, pass, play, mark, release, attention, episodes } = watchedBroker();
@@ -93,4 +94,55 @@ test("each range from 6 hours to 30 days shows aged traffic and episodes at thei
     const starts = (await episodes(`topic=${topic}&lastMs=${lastMs}`)).map(({ startedAt }) => Date.parse(startedAt));
     expect(starts.reverse()).toEqual(shown.map((at) => at + 20_000));
   }
+});
+
+const DYING = { fail: () => "Error: boom", outcome: "dead" } as const;
+
+test("a burst in the middle of a step keeps its figures when the step is rolled up", async () => {
+  const topic = await mq.topicWith();
+  await play(topic, 60, STEP);
+  await play(topic, 4, { count: 7, stepSeconds: 4 });
+  await play(topic, 2, { ...DYING, count: 25, stepSeconds: 2 });
+  for (let minutes = 0; minutes < 8; minutes++) {
+    expect(await episodes(`topic=${topic}`)).toMatchObject([
+      { failures: 25, dead: 25, failureRate: 1, causes: [{ title: "Error: boom", failures: 25 }] },
+    ]);
+    for (let step = 0; step < 3; step++) await pass(20_000);
+  }
+  const [{ startedAt, endedAt }] = (await episodes(`topic=${topic}`)) as any[];
+  expect(Date.parse(endedAt) - Date.parse(startedAt)).toBe(2000);
+});
+
+test("an episode lasts while its retries fail, though no new message comes", async () => {
+  const topic = await mq.topicWith({ maxRetries: 7 });
+  await play(topic, 60, STEP);
+  await publishMany(mq, topic, 30);
+  for (let attempt = 1; attempt <= 8; attempt++) {
+    await mq.ack(await mq.pull(topic, "g"), "retry", { error: "Error: boom", delayMs: MINUTE_MS });
+    for (let step = 0; step < 2; step++) await pass(30_000);
+    expect(await episodes(`topic=${topic}`)).toMatchObject([{ endedAt: null, failures: 30 * attempt }]);
+  }
+  for (let step = 0; step < 10; step++) await pass(30_000);
+  expect(await episodes(`topic=${topic}`)).toMatchObject([{ endedAt: expect.any(String), failures: 240, dead: 30 }]);
+});
+
+test.each([10, 60])("an open episode keeps its figures through %i minutes without tracking", async (minutes) => {
+  const topic = await mq.topicWith();
+  await play(topic, 70, STEP);
+  await play(topic, 120, { ...DYING, count: 20, stepSeconds: 10 });
+  await pass(minutes * MINUTE_MS);
+  const [{ startedAt, endedAt, ...episode }] = (await episodes(`topic=${topic}`)) as any[];
+  expect(episode).toMatchObject({ failures: 240, dead: 240 });
+  expect(Date.parse(endedAt) - Date.parse(startedAt)).toBeGreaterThan(110_000);
+});
+
+test("an episode whose start is known only to the minute is blamed on a release within that minute", async () => {
+  const topic = await mq.topicWith();
+  const QUIET = { count: 20, stepSeconds: 10 };
+  await play(topic, 900, { count: 120, stepSeconds: 60 });
+  await play(topic, 10, QUIET);
+  const id = await mark(topic);
+  for (let step = 0; step < 100; step++)
+    await play(topic, 10, { ...QUIET, fail: (n) => n === 0 && step % 4 === 0 && "Error: rare", outcome: "dead" });
+  expect(await episodes(`topic=${topic}`)).toMatchObject([{ release: { id } }]);
 });
