@@ -16,10 +16,16 @@ export interface Marker {
   name: string;
 }
 
-/** The stored buckets from a release until `to`. Those long before `judgedFrom` are read by the minute. */
+/**
+ * The stored buckets from a release until `to`. Those long before `judgedFrom` are read by the minute, except where
+ * another release could have shipped together with it.
+ */
 export function spansAfter(releasedAt: number, judgedFrom: number, to: number, now: number): Span[] {
   const step = finestStep(releasedAt - WATCH_MS, now);
-  const [minutesFrom, minutesTo] = [ceilTo(releasedAt, MINUTE_MS), floorTo(judgedFrom - DETAILED_MS, MINUTE_MS)];
+  const [minutesFrom, minutesTo] = [
+    ceilTo(releasedAt + DEPLOY_MS, MINUTE_MS),
+    floorTo(judgedFrom - DETAILED_MS, MINUTE_MS),
+  ];
   if (step > FINEST_STEP_MS || minutesFrom >= minutesTo) return [{ step, from: releasedAt, to }];
   return [
     { step, from: releasedAt, to: minutesFrom },

@@ -61,7 +61,7 @@ function checkIdle(seen: Observation): Symptom[] {
   const { baseline, facts, releasedAt, now } = seen;
   const since = Math.max(facts.lastPullAt ?? 0, lastAnswerOf(seen));
   const wasSteady = baseline.activeMs >= MARGIN_MS && since >= releasedAt - DEPLOY_MS;
-  if (!wasSteady || now - since < 1.5 * MARGIN_MS + 2 * baseline.restMs) return [];
+  if (!wasSteady || now - Math.max(since, seen.excusedUntil) < 1.5 * MARGIN_MS + 2 * baseline.restMs) return [];
   return [{ kind: "no_consumer", finding: "doubtful", since, waiting: 0, waitingBefore: baseline.levels.due }];
 }
 

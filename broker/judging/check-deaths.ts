@@ -7,7 +7,7 @@ import { arrivalsOf, between, sumBetween } from "./history.ts";
 import { deathsBy, type Point, pointsOf } from "./measures.ts";
 import type { Observation } from "./observation.ts";
 import { rateOf, type Share } from "./statistics.ts";
-import { ENOUGH_ATTEMPTS, isRegressed, LEAST_FAILURES, type Symptom } from "./symptom.ts";
+import { DEPLOY_MS, ENOUGH_ATTEMPTS, isRegressed, LEAST_FAILURES, type Symptom } from "./symptom.ts";
 import type { Usual } from "./usual.ts";
 
 /** Takes off the unusual deaths that redrives explain, and those of deliveries that were retrying at the release. */
@@ -44,10 +44,13 @@ function checkDeathsBy(seen: Observation, reason: DeadReason): Symptom[] {
   if (sumBy(buckets, (bucket) => bucket[reason]) < LEAST_FAILURES) return [];
   const measure = deathsBy(reason);
   const usual = reason === "exhausted" ? usualExhaustion(baseline) : baseline.deaths[reason];
-  const rise = checkRise(seen, measure, usual, withoutInherited(seen, reason, pointsOf(measure, buckets)), true);
+  const waited = reason === "expired" || reason === "overflow";
+  const points = withoutInherited(seen, reason, pointsOf(measure, buckets));
+  // After a pause or an outage, consumers need a while to come back and catch up.
+  if (waited) for (const point of points) if (point.at < seen.excusedUntil + DEPLOY_MS) point.hits = 0;
+  const rise = checkRise(seen, measure, usual, points, true);
   if (!rise) return [];
   const { since } = rise;
-  const waited = reason === "expired" || reason === "overflow";
   const finding = waited && isOverloaded(seen, since) ? "doubtful" : rise.finding;
   const during = between(buckets, since, now);
   const count = sumBy(during, measure.hits);

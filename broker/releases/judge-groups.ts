@@ -2,12 +2,18 @@ import { readDeathsAtEnds } from "../../db/amqp/deaths.ts";
 import type { Database } from "../../db/database.ts";
 import { readLastPulls } from "../../db/insight/consumers.ts";
 import { errorKey } from "../../db/insight/errors.ts";
-import { type GroupComparison, readWatchStates, type WatchState } from "../../db/insight/release-groups.ts";
+import {
+  type GroupComparison,
+  readComparisons,
+  readWatchStates,
+  type WatchState,
+} from "../../db/insight/release-groups.ts";
 import type { ReleaseRow } from "../../db/insight/releases.ts";
 import { isHeld, type WatchedGroup } from "../../db/insight/watched-groups.ts";
 import type { DeathRecord } from "../../domain/message.ts";
 import { causesOf } from "../causes/causes.ts";
 import { sumBy } from "../insight/rates.ts";
+import { FINEST_STEP_MS } from "../insight/steps.ts";
 import { spanBefore } from "../judging/bounds.ts";
 import { between, historyOf } from "../judging/history.ts";
 import { causesIn } from "../judging/measures.ts";
@@ -80,6 +86,23 @@ async function deadLetterQueuesAmong(db: Database, groupIds: readonly number[]):
   return new Set(held.flatMap(([groupId, deaths]) => (deaths.some(isDead) ? groupId : [])));
 }
 
+/** After hours without a look, only coarse steps are left, which lose attempts. What was stored then is the better result. */
+async function withoutBlurred(
+  db: Database,
+  release: ReleaseRow,
+  now: number,
+  rows: JudgedGroups["rows"],
+): Promise<JudgedGroups["rows"]> {
+  if (release.judgedAt === null || spanBefore(release.at, now).step === FINEST_STEP_MS) return rows;
+  const stored = await readComparisons(
+    db,
+    release.id,
+    rows.map(({ groupId }) => groupId),
+  );
+  const attempts = new Map(stored.map(({ groupId, comparison }) => [groupId, comparison.after.attempts]));
+  return rows.filter(({ groupId, comparison }) => comparison.after.attempts > (attempts.get(groupId) ?? -1));
+}
+
 /** Judges some groups of a release from where the last look stopped. It writes nothing. */
 export async function judgeGroups(
   db: Database,
@@ -145,5 +168,9 @@ export async function judgeGroups(
     })),
   );
   const cost = sumBy([...histories.values()], ({ buckets }) => buckets.length);
-  return { rows, cost, watching: judged.some(({ watch }) => !watch.over) };
+  return {
+    rows: await withoutBlurred(db, release, now, rows),
+    cost,
+    watching: judged.some(({ watch }) => !watch.over),
+  };
 }

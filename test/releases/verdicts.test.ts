@@ -169,6 +169,53 @@ test("neither a pause nor a time in which the broker was down is held against a 
   expect((await release(id)).verdict).toBe("healthy");
 });
 
+test.each([{ ttlMs: 20_000 }, { maxLength: 110 }])(
+  "nor are the deaths that a pause causes with %j",
+  async (settings) => {
+    const topic = await mq.topicWith(settings);
+    await play(topic, 20, SLOWLY);
+    const id = await mark(topic);
+    await mq.putGroup(topic, "g", { paused: true });
+    await play(topic, 120, { ...SLOWLY, stepSeconds: 20, each: () => release(id) });
+    await mq.putGroup(topic, "g", { paused: false });
+    await play(topic, 80, { ...SLOWLY, each: () => release(id) });
+    expect((await mq.counts(topic, "g")).dead).toBeGreaterThan(300);
+    expect((await release(id)).verdict).toBe("healthy");
+  },
+);
+
+test.each([HOUR_MS, 2 * DAY_MS])(
+  "a release keeps its verdict and figures when the broker is down for %i ms",
+  async (ms) => {
+    const topic = await mq.topicWith();
+    await play(topic, 70, SLOWLY);
+    const id = await mark(topic);
+    await play(topic, 60, SLOWLY);
+    const kept = { verdict: "healthy", groups: [{ after: { attempts: 600 } }] };
+    expect(await release(id)).toMatchObject(kept);
+    await pass(ms);
+    expect(await release(id)).toMatchObject({ ...kept, settled: true });
+  },
+);
+
+test("two releases that shipped together, on either side of a full minute, both answer for later trouble", async () => {
+  const topic = await mq.topicWith();
+  await play(topic, 50, SLOWLY);
+  const first = await mark(topic, "a");
+  await play(topic, 15, { count: 5 });
+  const both = [first, await mark(topic, "b")];
+  const each = () => Promise.all(both.map(release));
+  await play(topic, 600, { stepSeconds: 30, each });
+  await play(topic, 120, {
+    count: 10,
+    stepSeconds: 2,
+    fail: (n) => n % 2 === 0 && "Error: late",
+    outcome: "dead",
+    each,
+  });
+  expect(await each()).toMatchObject([{ verdict: "regressed" }, { verdict: "regressed" }]);
+});
+
 test("a marker added to the past takes over the regression that followed it, and one in the future is refused", async () => {
   const topic = await mq.topicWith();
   await play(topic, 10);
