@@ -126,7 +126,7 @@ export const NewRule = z
   .refine(({ topic, group }) => topic || !group, { path: ["group"], error: 'needs a "topic"' });
 export type NewRule = z.output<typeof NewRule>;
 
-export const CLOSING_CAUSES = ["rule_off", "group_deleted", "group_paused"] as const;
+export const CLOSING_CAUSES = ["rule_off", "group_deleted", "group_paused", "watch_ended", "later_release"] as const;
 export type ClosingCause = (typeof CLOSING_CAUSES)[number];
 
 /** What was measured. */

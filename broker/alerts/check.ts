@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { ClosingCause } from "../../contract/alerts.ts";
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
 import { type ChannelRow, readChannels } from "../../db/alerts/channels.ts";
@@ -41,11 +42,14 @@ async function noteBreach(round: Round, judgement: Judgement, open: IncidentRow 
     .filter(({ id, name }) => (rule.channels?.includes(name) ?? true) && !before.told.includes(id))
     .map(({ id }) => id);
   const isPeak = starts || evidence.value > before.evidence.value;
-  if (!isPeak && untold.length === 0 && before.calmSince === null) return;
+  // A release's reason is kept up to date, since it tells at the end whether the trouble was over.
+  const { reason } = evidence;
+  if (!isPeak && isDeepStrictEqual(reason, before.evidence.reason) && untold.length === 0 && before.calmSince === null)
+    return;
   const change = {
     state: "firing" as const,
     calmSince: null,
-    evidence: isPeak ? evidence : before.evidence,
+    evidence: isPeak ? evidence : { ...before.evidence, reason },
     told: [...before.told, ...untold],
   };
   await updateIncident(tx, before.id, change);

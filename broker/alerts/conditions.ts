@@ -12,6 +12,11 @@ function atLeast(value: number, threshold: number): Evidence | undefined {
   return value >= threshold ? { value, threshold, cause: null, release: null } : undefined;
 }
 
+/** Whether the group's own figures tell when such a reason ends. */
+export function isFollowedOn({ rate, waiting }: NonNullable<Evidence["reason"]>): boolean {
+  return rate !== undefined || waiting !== undefined;
+}
+
 /** After a release's watch has ended, the incident lasts until the failures or the waiting work are halfway back. */
 function stillRegressed({ failureRate, counts }: Reading, firing: Evidence | undefined): Evidence | undefined {
   if (!firing?.release) return undefined;

@@ -1,12 +1,12 @@
 import { setImmediate as letOthersRun } from "node:timers/promises";
-import { RULE_KINDS } from "../../contract/alert-kinds.ts";
+import { RULE_KINDS, type RuleKind } from "../../contract/alert-kinds.ts";
 import type { ClosingCause, Evidence } from "../../contract/alerts.ts";
 import type { IncidentRow } from "../../db/alerts/incidents.ts";
 import type { RuleRow } from "../../db/alerts/rules.ts";
 import type { Ground } from "../ground/ground.ts";
 import { readRecentError } from "../overview/monitored.ts";
-import { CONDITIONS } from "./conditions.ts";
-import { takeReadings } from "./readings.ts";
+import { CONDITIONS, isFollowedOn } from "./conditions.ts";
+import { type Reading, takeReadings } from "./readings.ts";
 import { subjectOf } from "./subject.ts";
 
 const GROUPS_AT_ONCE = 500;
@@ -26,6 +26,19 @@ export interface Judgements {
   unwatched: Map<string, ClosingCause>;
 }
 
+/** Why a release's incident ends although its trouble may go on. A later release gets one of its own at the next check. */
+function closingOf({ release, reason }: Evidence, found: Evidence | undefined): ClosingCause | undefined {
+  if (!release) return undefined;
+  if (found) return found.release?.id === release.id ? undefined : "later_release";
+  return reason?.until === null && !isFollowedOn(reason) ? "watch_ended" : undefined;
+}
+
+function causeOf(ground: Ground, kind: RuleKind, { group, failureRate }: Reading): Promise<string | null> | null {
+  if (kind === "dead_letters") return readRecentError(ground, group.id, "deaths");
+  const mayExplain = kind !== "no_consumer" && kind !== "release_regressed" && failureRate > 0;
+  return mayExplain ? readRecentError(ground, group.id, "failures") : null;
+}
+
 export async function judgeGroups(ground: Ground, rules: RuleRow[], open: IncidentRow[]): Promise<Judgements> {
   const judgements: Judgements = { watched: new Map(), unwatched: new Map() };
   if (open.length === 0 && !rules.some(({ enabled }) => enabled)) return judgements;
@@ -33,7 +46,7 @@ export async function judgeGroups(ground: Ground, rules: RuleRow[], open: Incide
   const incidents = new Map(open.map((row) => [subjectOf(row), row]));
   for (const [index, reading] of (await takeReadings(ground)).entries()) {
     if (index % GROUPS_AT_ONCE === 0) await letOthersRun();
-    const { topicName: topic, name: group, id, paused } = reading.group;
+    const { topicName: topic, name: group, paused } = reading.group;
     for (const kind of RULE_KINDS) {
       const subject = subjectOf({ kind, topic, group });
       const rule = ruleOn.get(subject) ?? ruleOn.get(subjectOf({ kind, topic })) ?? ruleOn.get(subjectOf({ kind }));
@@ -44,8 +57,13 @@ export async function judgeGroups(ground: Ground, rules: RuleRow[], open: Incide
       }
       const known = incident?.state === "firing" ? incident.evidence : undefined;
       const found = CONDITIONS[kind](reading, rule.threshold ?? 0, known);
-      const explain = found && !known && !found.release && kind !== "no_consumer" && reading.failureRate > 0;
-      const cause = found?.cause ?? known?.cause ?? (explain ? await readRecentError(ground, id) : null);
+      const closing = known && closingOf(known, found);
+      if (closing) {
+        judgements.unwatched.set(subject, closing);
+        continue;
+      }
+      const isPeak = found && found.value > (known?.value ?? Number.NEGATIVE_INFINITY);
+      const cause = found?.cause ?? (isPeak ? await causeOf(ground, kind, reading) : null) ?? known?.cause ?? null;
       if (found || incident)
         judgements.watched.set(subject, { rule, topic, group, evidence: found && { ...found, cause } });
     }

@@ -25,7 +25,8 @@ function evidenceOf({ release: { id, name }, reasons: [reason], comparison }: Re
     threshold: null,
     cause: reason?.rate === undefined ? null : ((risenErrors?.[0] ?? newErrors[0])?.title ?? null),
     release: { id, name, failureRateBefore: before.failureRate },
-    reason,
+    // The next release ends a reason too.
+    reason: reason && { ...reason, until: reason.until ?? comparison.endedAt ?? null },
   };
 }
 

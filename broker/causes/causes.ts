@@ -11,11 +11,12 @@ export async function causesOf(
 ): Promise<(ref: ErrorRef) => Cause> {
   const samples = await readSamples(db, refs);
   return (ref) => {
-    const { sample = "[erased]", title } = samples.get(errorKey(ref)) ?? {};
+    const { sample = "[erased]", title, forwards } = samples.get(errorKey(ref)) ?? {};
     return {
       fingerprint: ref.fingerprint,
       title: title ?? errorTitle(sample),
       sample: sample.slice(0, length).toWellFormed(),
+      forwarded: forwards ? true : undefined,
     };
   };
 }

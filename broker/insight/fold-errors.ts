@@ -32,6 +32,7 @@ export class ErrorFold {
     );
     error.dead += counts.dead;
     const { sample, title, formerFingerprint, failures, died = 0 } = counts;
+    if (error.sample === undefined) error.lastSeenAt = Math.max(error.lastSeenAt, at);
     if (sample === undefined) return;
     if (error.sample === undefined) Object.assign(error, { sample, title, firstSeenAt: at, lastSeenAt: at });
     error.firstSeenAt = Math.min(error.firstSeenAt, at);

@@ -5,6 +5,7 @@ import { isoTime } from "../../contract/values.ts";
 import {
   type ErrorRef,
   errorKey,
+  readArchivedExampleId,
   readDeadliestErrors,
   readExampleIds,
   readTopErrors,
@@ -117,7 +118,12 @@ async function deadLetterDrafts(db: Queryable, all: readonly Vitals[]): Promise<
   const errors = byGroup(ids.length > 0 ? await readDeadliestErrors(db, ids) : []);
   return all.flatMap((vitals) =>
     (errors.get(vitals.group.id) ?? []).map((error) => ({
-      item: { kind: "dead_letters", ...about(vitals, error.firstSeenAt, false), dead: error.allDead, error: null },
+      item: {
+        kind: "dead_letters",
+        ...about(vitals, error.diedAt ?? error.lastSeenAt, false),
+        dead: error.allDead,
+        error: null,
+      },
       size: error.allDead,
       error,
     })),
@@ -133,6 +139,8 @@ function mostUrgentFirst({ item: a, size: sizeA }: Draft, { item: b, size: sizeB
 async function withErrors(db: Queryable, drafts: readonly Draft[]): Promise<Attention[]> {
   const errors = drafts.flatMap(({ error }) => error ?? []);
   const [causeOf, examples] = await Promise.all([causesOf(db, errors, SHORT_SAMPLE), readExampleIds(db, errors)]);
+  for (const error of errors.filter((one) => causeOf(one).forwarded && !examples.get(errorKey(one))))
+    examples.set(errorKey(error), await readArchivedExampleId(db, error));
   return drafts.map(({ item, error }) => {
     if (!error || !("error" in item)) return item;
     return { ...item, error: { ...causeOf(error), messageId: examples.get(errorKey(error))?.toString() ?? null } };

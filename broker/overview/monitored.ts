@@ -1,5 +1,5 @@
 import { setImmediate as letOthersRun } from "node:timers/promises";
-import { readTopErrors } from "../../db/insight/errors.ts";
+import { readDeadliestIn, readTopErrors } from "../../db/insight/errors.ts";
 import { readBuckets } from "../../db/insight/series.ts";
 import { addHistogram } from "../../db/insight/totals.ts";
 import { readWatchedGroups, type WatchedGroup } from "../../db/insight/watched-groups.ts";
@@ -58,8 +58,14 @@ export async function readHandlerTimes(
   return times;
 }
 
-/** The title of a group's commonest error in the last 5 minutes. */
-export async function readRecentError(ground: Ground, groupId: number): Promise<string | null> {
-  const [error] = await readTopErrors(ground.db, [groupId], recentSpan(ground.clock.now()), 1);
-  return error ? (await causesOf(ground.db, [error], SHORT_SAMPLE))(error).title : null;
+/** The title of the cause with most of a group's failed attempts, or of its deaths, in the last 5 minutes. */
+export async function readRecentError(
+  { db, clock }: Ground,
+  groupId: number,
+  by: "failures" | "deaths",
+): Promise<string | null> {
+  const span = recentSpan(clock.now());
+  const error =
+    by === "deaths" ? await readDeadliestIn(db, groupId, span) : (await readTopErrors(db, [groupId], span, 1))[0];
+  return error ? (await causesOf(db, [error], SHORT_SAMPLE))(error).title : null;
 }

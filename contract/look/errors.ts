@@ -23,6 +23,7 @@ export const Cause = z.object({
     .string()
     .describe("The name that the consumer gave it, or else the sample's message and those that it wraps."),
   sample: z.string(),
+  forwarded: z.literal(true).optional().describe("Its group forwards dead letters, so those are in the archive."),
 });
 export type Cause = z.output<typeof Cause>;
 

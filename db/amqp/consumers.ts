@@ -37,6 +37,7 @@ export async function insertQueueConsumer(
   { nodeId, connectionId }: Required<Holder>,
   { exclusive, prefetch }: { exclusive: boolean; prefetch: number },
 ): Promise<number> {
+  tx.defer(sql`UPDATE group_gates SET had_consumer = 1 WHERE group_id = ${groupId} AND had_consumer = 0`);
   const { insertId } = await tx.run(sql`INSERT INTO queue_consumers (group_id,node_id,connection_id,exclusive,prefetch)
     VALUES (${groupId}, ${nodeId}, ${connectionId}, ${exclusive}, ${prefetch})`);
   return insertId;

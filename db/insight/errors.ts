@@ -1,6 +1,9 @@
 import type { Queryable, Transaction } from "../session.ts";
 import { joined, type Sql, sql } from "../sql.ts";
 import { rowsInSpan, type Span } from "./series.ts";
+import { FORWARDS } from "./watched-groups.ts";
+
+const ARCHIVED_SEARCHED = 2000;
 
 /** One cause in one group. */
 export interface ErrorRef {
@@ -24,6 +27,8 @@ interface SampleRow extends ErrorRef {
   sample: string;
   /** Null where release 0.1 stored the sample. */
   title: string | null;
+  /** Whether its group forwards dead letters. */
+  forwards: number | null;
 }
 
 export interface ErrorBucket extends ErrorRef {
@@ -49,7 +54,7 @@ function anyOf(refs: readonly ErrorRef[]): Sql {
   );
 }
 
-/** A row without a sample did not occur: it only moves dead letters, and leaves the times alone. The first sample stays. */
+/** A row without a sample did not occur: it only moves dead letters, and notes when. The first sample stays. */
 export function addErrors(tx: Transaction, rows: readonly SampledError[]): void {
   const occurred = rows.filter(({ sample }) => sample !== undefined);
   const add = (some: readonly ErrorRow[], times: Sql): void =>
@@ -64,7 +69,7 @@ export function addErrors(tx: Transaction, rows: readonly SampledError[]): void 
   );
   add(
     rows.filter(({ sample }) => sample === undefined),
-    sql``,
+    sql`, moved_at = GREATEST(COALESCE(moved_at, 0), VALUES(last_seen_at))`,
   );
   tx.deferInsert(
     sql`INSERT INTO error_samples (group_id,fingerprint,sample,title)`,
@@ -116,12 +121,26 @@ export function readTopErrors(
     ) e WHERE place <= ${most} ORDER BY e.group_id, place`);
 }
 
-/** Each group's cause with the most dead letters, and its dead letters in all. Causes that the team ignores are left out. */
+/** The cause that made most of a group's dead letters in the span. */
+export async function readDeadliestIn(db: Queryable, groupId: number, span: Span): Promise<ErrorRef | undefined> {
+  const [row] = await db.query<ErrorRef>(sql`SELECT s.group_id AS groupId, s.fingerprint
+    FROM ${rowsInSpan("error_series", [groupId], span)} AND s.died > 0
+    GROUP BY s.group_id, s.fingerprint ORDER BY SUM(s.died) DESC, s.fingerprint LIMIT 1`);
+  return row;
+}
+
+/**
+ * Each group's cause with the most dead letters, when the oldest of those died, and the group's dead letters in all.
+ * Causes that the team ignores are left out.
+ */
 export function readDeadliestErrors(
   db: Queryable,
   groupIds: readonly number[],
-): Promise<(ErrorRow & { allDead: number })[]> {
-  return db.query(sql`SELECT ${ERROR_COLUMNS}, e.all_dead AS allDead FROM (
+): Promise<(ErrorRow & { allDead: number; diedAt: number | null })[]> {
+  return db.query(sql`SELECT ${ERROR_COLUMNS}, e.all_dead AS allDead,
+      (SELECT changed_at FROM detours d FORCE INDEX (by_error) WHERE d.group_id = e.group_id AND d.fingerprint = e.fingerprint
+        AND d.state = 'dead' ORDER BY d.message_id LIMIT 1) AS diedAt
+    FROM (
       SELECT e.*, SUM(e.dead) OVER (PARTITION BY e.group_id) AS all_dead, ${placeBy(sql`e.dead`)} AS place
       FROM error_groups e STRAIGHT_JOIN topic_groups g ON g.id = e.group_id
       LEFT JOIN error_notes n ON n.topic_id = g.topic_id AND n.fingerprint = e.fingerprint
@@ -133,7 +152,8 @@ export function readDeadliestErrors(
 export async function readSamples(db: Queryable, refs: readonly ErrorRef[]): Promise<Map<string, SampleRow>> {
   if (refs.length === 0) return new Map();
   const rows = await db.query<SampleRow>(
-    sql`SELECT group_id AS groupId, fingerprint, sample, title FROM error_samples FORCE INDEX (PRIMARY) WHERE ${anyOf(refs)}`,
+    sql`SELECT group_id AS groupId, fingerprint, sample, title,
+      (SELECT ${FORWARDS} FROM topic_groups WHERE id = group_id) AS forwards FROM error_samples FORCE INDEX (PRIMARY) WHERE ${anyOf(refs)}`,
   );
   return new Map(rows.map((row) => [errorKey(row), row]));
 }
@@ -158,4 +178,13 @@ export async function readExampleIds(db: Queryable, refs: readonly ErrorRef[]): 
     sql`SELECT c.groupId, c.fingerprint, COALESCE(${newest}) AS id FROM (${joined(causes, " UNION ALL ")}) c`,
   );
   return new Map(rows.map((row) => [errorKey(row), row.id]));
+}
+
+/** The same among the last that its group archived, where a forwarded dead letter goes at once. */
+export async function readArchivedExampleId(db: Queryable, { groupId, fingerprint }: ErrorRef): Promise<number | null> {
+  const [row] = await db.query<{ id: number }>(sql`SELECT message_id AS id FROM (
+      SELECT message_id, fingerprint FROM archive FORCE INDEX (by_age) WHERE group_id = ${groupId}
+      ORDER BY archived_at DESC LIMIT ${ARCHIVED_SEARCHED}
+    ) newest WHERE fingerprint = ${fingerprint} ORDER BY message_id DESC LIMIT 1`);
+  return row?.id ?? null;
 }

@@ -33,10 +33,15 @@ export function pruneConsumers(db: Queryable, before: number): Promise<boolean> 
   return deleteSome(db, [sql`DELETE FROM consumers WHERE seen_at < ${before}`]);
 }
 
-/** Forgets causes that have no dead letters and were last seen before a time, and what was kept about them. */
+/**
+ * Forgets causes that have no dead letters and were last seen before a time, and what was kept about them. One stays
+ * while its group's archive reaches back to its last dead letter, which could be restored.
+ */
 export function pruneErrors(db: Queryable, before: number): Promise<boolean> {
   return deleteSome(db, [
-    sql`DELETE FROM error_groups WHERE last_seen_at < ${before} AND dead = 0`,
+    sql`DELETE FROM error_groups WHERE last_seen_at < ${before} AND dead = 0 AND NOT EXISTS (
+      SELECT 1 FROM archive a FORCE INDEX (by_age) WHERE a.group_id = error_groups.group_id
+        AND a.archived_at <= GREATEST(error_groups.last_seen_at, COALESCE(error_groups.moved_at, 0)))`,
     sql`DELETE FROM error_samples WHERE NOT EXISTS (SELECT 1 FROM error_groups e
       WHERE e.group_id = error_samples.group_id AND e.fingerprint = error_samples.fingerprint)`,
     sql`DELETE FROM error_notes WHERE NOT EXISTS (SELECT 1 FROM topics t WHERE t.id = error_notes.topic_id AND t.live = 1)`,

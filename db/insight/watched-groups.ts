@@ -11,7 +11,7 @@ export interface WatchedGroup {
   backfilling: boolean;
   /** It is not expected to keep a consumer: it has `expiresAfterMs`, or it `delays`. */
   temporary: boolean;
-  /** A queue that nobody consumes from, where messages wait to expire into a dead-letter exchange. */
+  /** A queue that has never had a consumer, where messages wait to expire into a dead-letter exchange. */
   delays: boolean;
   /** It has `deadLetter`, or a dead-letter exchange. */
   forwards: boolean;
@@ -48,20 +48,22 @@ function among(column: Sql, names: readonly string[] | null | undefined): Sql {
 }
 
 const HAS_EXCHANGE = sql`JSON_EXTRACT(queue, '$.rules.deadLetter.exchange') IS NOT NULL`;
+/** Of a row of `topic_groups`. */
+export const FORWARDS = sql`(JSON_EXTRACT(settings, '$.deadLetter.topic') IS NOT NULL OR ${HAS_EXCHANGE})`;
 const noneIn = (table: string): Sql =>
   sql`(SELECT 1 FROM ${trusted(table)} WHERE group_id = topic_groups.id LIMIT 1) IS NULL`;
 const OLDEST_PRIORITIZED_EXPIRES = sql`COALESCE((SELECT expires_at IS NOT NULL FROM prioritized FORCE INDEX (PRIMARY)
   WHERE group_id = topic_groups.id LIMIT 1), TRUE)`;
 /** A delivery with an expiry is never among the fresh ones. */
 const DELAYS = sql`${HAS_EXCHANGE} AND ${noneIn("consumers")} AND ${noneIn("fresh")} AND ${noneIn("fresh_runs")}
-  AND ${OLDEST_PRIORITIZED_EXPIRES}`;
+  AND ${OLDEST_PRIORITIZED_EXPIRES} AND NOT (SELECT had_consumer FROM group_gates WHERE group_id = topic_groups.id)`;
 
 async function readWhere(db: Queryable, condition: Sql): Promise<WatchedGroup[]> {
   const rows = await readPages<WatchedGroup>(
     db,
     sql`SELECT id, topic_name AS topicName, name, created_at AS createdAt, catch_up IS NOT NULL AS backfilling,
       JSON_UNQUOTE(JSON_EXTRACT(settings, '$.paused')) = 'true' AS paused, expires_after_ms IS NOT NULL AS temporary,
-      JSON_EXTRACT(settings, '$.deadLetter.topic') IS NOT NULL OR ${HAS_EXCHANGE} AS forwards, ${DELAYS} AS delays,
+      ${FORWARDS} AS forwards, ${DELAYS} AS delays,
       paused_until AS pausedUntil, breaker_opened_at AS breakerOpenedAt
     FROM topic_groups WHERE live = 1 ${condition}`,
   );

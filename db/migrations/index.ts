@@ -15,7 +15,8 @@ import { erasure } from "./0014-erasure.ts";
 import { signIn } from "./0015-sign-in.ts";
 import { consoleWrites } from "./0016-console-writes.ts";
 import { outlived } from "./0017-outlived.ts";
-import { prefetch } from "./0018-prefetch.ts";
+import { consumers } from "./0018-consumers.ts";
+import { archivedCauses } from "./0019-archived-causes.ts";
 import type { Migration } from "./migration.ts";
 
 export const MIGRATIONS: readonly Migration[] = [
@@ -36,7 +37,8 @@ export const MIGRATIONS: readonly Migration[] = [
   signIn,
   consoleWrites,
   outlived,
-  prefetch,
+  consumers,
+  archivedCauses,
 ];
 
 /** The first of these migrations that only a newer release has, if any. */

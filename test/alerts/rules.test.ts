@@ -158,6 +158,56 @@ test("a regressed release is told, and clears when the failures end rather than 
   expect(states("release_regressed")).toEqual(["firing", "cleared"]);
 });
 
+test("a second bad release has an alert of its own", async () => {
+  await traffic(100, 0);
+  await t.tick(MINUTE_MS);
+  const ids: string[] = [];
+  for (const [name, failing] of [
+    ["a", 20],
+    ["b", 80],
+  ] as const) {
+    ids.push((await t.post("/releases", { name, topics: [topic] })).id);
+    await t.tick(20_000);
+    await traffic(100, failing);
+    for (let check = 0; check < 3; check++) await t.tick();
+  }
+  const about = (index: number) => ({ link: `https://mq.example.com/releases/${ids[index]}` });
+  expect(heard("release_regressed")).toMatchObject([
+    { ...about(0), state: "firing" },
+    { ...about(0), closedBecause: "later_release" },
+    { ...about(1), state: "firing" },
+  ]);
+});
+
+test("a release's alert that only the watch can judge says so when the watch ends", async () => {
+  const work = async (handlerMs: number) => {
+    await t.putGroup(topic, "g");
+    await publishMany(t, topic, 40);
+    const pulled = await t.pull(topic, "g");
+    t.broker.clock.advance(handlerMs);
+    await t.ack(pulled);
+    await t.tick(30_000 - handlerMs);
+  };
+  for (let step = 0; step < 6; step++) await work(50);
+  await t.post("/releases", { name: "1.8", topics: [topic] });
+  for (let step = 0; step < 64; step++) await work(3000);
+  expect(heard("release_regressed")).toMatchObject([{ state: "firing" }, { closedBecause: "watch_ended" }]);
+});
+
+test("an alert of dead letters names what killed most of them, also at a later peak", async () => {
+  await t.putGroup(topic, "stock", { retryDelayMs: DAY_MS, maxRetryDelayMs: DAY_MS });
+  await publishMany(t, topic, 5);
+  await t.ack(await t.pull(topic, "stock"), "retry", { error: "Error: only retried" });
+  const causeAfter = async (...errors: string[]) => {
+    for (const error of errors) await t.kill(error, topic);
+    await t.tick();
+    return (await t.get("/alerts/incidents?state=firing")).incidents.find(({ kind }: any) => kind === "dead_letters")
+      .cause;
+  };
+  expect(await causeAfter("Error: first")).toBe("Error: first");
+  expect(await causeAfter("Error: second", "Error: second")).toBe("Error: second");
+});
+
 test("a release whose consumer is gone is told in the words of its reason", async () => {
   await traffic(100, 0);
   await t.tick();

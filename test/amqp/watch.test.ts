@@ -1,5 +1,6 @@
 import type { ConsumeMessage } from "amqplib";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { DAY_MS } from "../../contract/limits.ts";
 import { eventually, unique } from "../support/broker.ts";
 import { StoppedClock } from "../support/stopped-clock.ts";
 import { type AmqpBroker, amqpBroker, connect } from "./support.ts";
@@ -99,4 +100,26 @@ test("work that lies in a queue without a consumer does hold it up", async () =>
   await billing.send("mail", "m");
   for (let step = 0; step < 8; step++) await billing.work().then(pass);
   expect((await mq.get(`/releases/${id}`)).verdict).toBe("unknown");
+});
+
+test("a queue with a TTL and a dead-letter exchange still needs attention a day after its consumer left", async () => {
+  const topic = unique();
+  const [client, worker] = [await connect(mq, topic), await connect(mq, topic)];
+  for (const queue of ["work", "delay"])
+    await client.channel.assertQueue(queue, { messageTtl: 7 * DAY_MS, deadLetterExchange: "" });
+  await worker.consume("work");
+  await worker.connection.close();
+  for (const queue of ["work", "delay"]) await client.send(queue, "waiting");
+  await mq.advance(0, "consumers");
+  await mq.advance(2 * DAY_MS, "amqp-connections", "prune-charts");
+  expect((await mq.get(`/overview?topic=${topic}`)).attention).toMatchObject([{ kind: "no_consumer", group: "work" }]);
+});
+
+test("the cause of forwarded dead letters says that they are archived, and has an example among them", async () => {
+  const { topic, pass, start } = await shop();
+  await (await start("billing", "1.0")).work(BATCH);
+  await pass();
+  const [{ error }] = (await mq.get(`/overview?topic=${topic}`)).attention;
+  expect(error.forwarded).toBe(true);
+  expect((await mq.get(`/messages/${error.messageId}`)).deliveries).toMatchObject([{ state: "dead", archived: true }]);
 });

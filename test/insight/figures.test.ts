@@ -431,3 +431,19 @@ test("thousands of causes are added up in several steps, and none is missed", as
   expect(await foldActivity(mq.broker)).toBe(true);
   expect(await mq.get(`/errors?topic=${topic}&dead=true`)).toMatchObject({ total: 8000 });
 });
+
+test("a dead letter that is restored after five weeks has its cause, and the overview goes by the present one", async () => {
+  const topic = await mq.topicWith();
+  const [id] = await mq.publish(topic, { data: "x" });
+  await mq.ack(await mq.pull(topic, "g"), "dead", { error: "TypeError: no sku" });
+  await pass(10 * DAY_MS);
+  await mq.post(`/messages/${id}/archive`);
+  await pass(26 * DAY_MS);
+  await mq.post(`/messages/${id}/restore`);
+  expect((await overview(topic)).attention).toMatchObject([{ error: { title: "TypeError: no sku" } }]);
+
+  await mq.post(`/messages/${id}/redrive`);
+  await pass(DAY_MS);
+  await mq.ack(await mq.pull(topic, "g"), "dead", { error: "TypeError: no sku" });
+  expect((await overview(topic)).attention).toMatchObject([{ kind: "dead_letters", since: iso() }]);
+});
