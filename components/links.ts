@@ -22,6 +22,9 @@ export const links = {
     withQuery(`${topicPath(topic)}/groups/${encodeURIComponent(group)}`, query),
   search: (q: string): string => withQuery("/search", { q: withinAddress(q) }),
   messages: (filter?: Query): string => withQuery("/messages", filter),
+  /** The messages whose last error has this cause. */
+  cause: (filter: Query, { fingerprint, forwarded }: { fingerprint: string; forwarded?: true }): string =>
+    withQuery("/messages", { ...filter, error: fingerprint, archived: forwarded && "any" }),
   message: (id: string): string => `/messages/${encodeURIComponent(id)}`,
   deadLetters: (query?: Query): string => withQuery("/dead-letters", query),
   operations: (): string => "/operations",

@@ -165,9 +165,9 @@ export function TimeChart({
           ))}
         </AreaChart>
       </div>
-      {series.total.attempts === 0 && rows.every(({ values }) => values.every((value) => value === null)) && (
+      {rows.every(({ values }) => values.every((value) => value === null)) && (
         <p className="pointer-events-none absolute inset-x-0 top-1/2 pl-10 text-center text-muted text-xs">
-          {t("noAttempts")}
+          {t(series.total.attempts === 0 ? "noAttempts" : "noAnswers")}
         </p>
       )}
     </figure>

@@ -41,6 +41,7 @@ function Results({ topic, groups }: { topic: string } & Output<"testRouting">): 
   const t = useTranslations();
   const settings = useRead("getTopic", { params: { topic } }).data?.groups;
   const filters = new Map(settings?.map(({ name, filter }) => [name, filter]));
+  const queues = new Set(settings?.flatMap(({ name, queue }) => (queue ? name : [])));
   const starts = new Map(settings?.map(({ name, from }) => [name, from]));
   if (groups.length === 0) return <EmptyState icon={Users} title={t("configure.routing.noGroups")} />;
   const reached = groups.filter((group) => group.reached).length;
@@ -68,7 +69,9 @@ function Results({ topic, groups }: { topic: string } & Output<"testRouting">): 
             </Td>
             <Td className="min-w-56">
               <Badge tone={missedBy ? "neutral" : "good"} icon={missedBy ? Minus : Check}>
-                {t(`configure.routing.${missedBy ?? "reached"}`)}
+                {t(
+                  `configure.routing.${missedBy === "routingKey" && queues.has(group) ? "notBound" : (missedBy ?? "reached")}`,
+                )}
               </Badge>{" "}
               {missedBy === "notStarted" && (
                 <span className="text-muted text-xs">
@@ -76,7 +79,15 @@ function Results({ topic, groups }: { topic: string } & Output<"testRouting">): 
                 </span>
               )}
             </Td>
-            <Td className="w-full min-w-56">{filters.has(group) && <FilterSummary filter={filters.get(group)} />}</Td>
+            <Td className="w-full min-w-56">
+              {queues.has(group) ? (
+                <Link href={links.topic(topic, { tab: "exchanges" })} className="link">
+                  {t("configure.routing.byBindings")}
+                </Link>
+              ) : (
+                filters.has(group) && <FilterSummary filter={filters.get(group)} />
+              )}
+            </Td>
           </Row>
         ))}
       </Table>

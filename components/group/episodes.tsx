@@ -43,10 +43,10 @@ function EpisodeItem({ episode, named }: { episode: Episode; named: boolean }): 
           {failureRateBefore !== null && overview("was", { rate: format.percent(failureRateBefore) })}
         </span>
       </p>
-      {episode.causes.slice(0, 3).map(({ fingerprint, title, failures }) => (
+      {episode.causes.slice(0, 3).map(({ fingerprint, forwarded, title, failures }) => (
         <p key={fingerprint} className="line-clamp-2 text-xs leading-5">
           <span className="text-muted tabular-nums">{format.count(failures)} × </span>
-          <Link href={links.messages({ topic, group, error: fingerprint })} className="quiet-link font-mono">
+          <Link href={links.cause({ topic, group }, { fingerprint, forwarded })} className="quiet-link font-mono">
             {titleOf(title)}
           </Link>
         </p>

@@ -58,12 +58,7 @@ export function Failures({ topic, group, time }: { topic: string; group?: string
                   <Row key={cause.fingerprint}>
                     <Td grow>
                       <Link
-                        href={links.messages({
-                          topic,
-                          group,
-                          error: cause.fingerprint,
-                          ...(cause.failures > 0 && inSpan),
-                        })}
+                        href={links.cause({ topic, group, ...(cause.failures > 0 && inSpan) }, cause)}
                         title={titleOf(cause.title)}
                         className="quiet-link font-mono text-xs"
                       >
@@ -77,7 +72,11 @@ export function Failures({ topic, group, time }: { topic: string; group?: string
                       {cause.inRange?.died == null ? (
                         <Nothing />
                       ) : (
-                        <Count value={cause.inRange.died} tone="bad" href={links.deadLetters({ topic, group })} />
+                        <Count
+                          value={cause.inRange.died}
+                          tone="bad"
+                          href={links.cause({ topic, group, state: "dead" }, cause)}
+                        />
                       )}
                     </Td>
                     <Td>

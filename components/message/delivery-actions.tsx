@@ -18,6 +18,11 @@ interface Question {
   state: State;
 }
 
+/** The copy that was forwarded when it died, if it still lies dead. */
+function forwardedCopyOf({ state, history }: TracedDelivery): string | null | undefined {
+  return state === "dead" ? history.findLast(({ event }) => event === "dead")?.copyId : undefined;
+}
+
 export function DeliveryActions({
   message,
   delivery,
@@ -29,6 +34,7 @@ export function DeliveryActions({
   const can = useCan();
   const { id, topic } = message;
   const { group, state, returnsTo } = delivery;
+  const copyId = forwardedCopyOf(delivery);
   const [question, setQuestion] = useState<Question | null>(null);
   const [editing, setEditing] = useState(false);
   const act = useWrite("actOnMessage", {
@@ -37,7 +43,7 @@ export function DeliveryActions({
       toast.success(t(`message.done.${action}`, { id, group: (action === "redrive" && returnsTo) || group })),
   });
   const choose = (action: Action): void => {
-    if (action === "cancel" || action === "delete" || (action === "redrive" && state === "succeeded"))
+    if (action === "cancel" || action === "delete" || (action === "redrive" && (state === "succeeded" || copyId)))
       setQuestion({ action, state });
     else act.mutate({ params: { id, action }, body: { group, state } });
   };
@@ -58,7 +64,9 @@ export function DeliveryActions({
             key={action}
             size="sm"
             variant={
-              action === "redrive" && (state === "dead" || (returnsTo && state === "pending")) ? "primary" : "secondary"
+              action === "redrive" && ((state === "dead" && !copyId) || (returnsTo && state === "pending"))
+                ? "primary"
+                : "secondary"
             }
             icon={ACTION_ICONS[action]}
             busy={act.isPending && act.variables.params.action === action}
@@ -92,7 +100,11 @@ export function DeliveryActions({
       {question && (
         <ConfirmDialog
           title={t("message.ask", { verb: t(`operations.names.${question.action}`), group })}
-          description={t(`message.effects.${question.action}`)}
+          description={
+            question.action === "redrive" && copyId
+              ? t("message.effects.redriveForwarded", { id: copyId })
+              : t(`message.effects.${question.action}`)
+          }
           label={t("operations.confirm", { verb: t(`operations.names.${question.action}`), count: 1 })}
           dismissLabel={question.action === "cancel" ? t("operations.goBack") : undefined}
           run={() =>
@@ -101,7 +113,13 @@ export function DeliveryActions({
           onClose={() => setQuestion(null)}
         />
       )}
-      {editing && <EditedCopyDialog id={id} group={group} onClose={() => setEditing(false)} />}
+      {editing && (
+        <EditedCopyDialog
+          id={id}
+          group={(state !== "succeeded" && returnsTo) || group}
+          onClose={() => setEditing(false)}
+        />
+      )}
     </>
   );
 }

@@ -25,13 +25,18 @@ export function MoreFilters({ onClose }: { onClose(): void }): ReactNode {
   const [archived, setArchived] = useState(filter.archived?.toString());
   // What the API takes when the filter does not say.
   const archivedByDefault = operation.trim() ? "any" : "false";
+  // The input shows whole seconds, so a time that was not touched keeps its own text.
+  const timeIn = (name: (typeof TIME_FILTERS)[number], typed: string): unknown =>
+    typed && Date.parse(typed) === Date.parse(toLocalInput(timeOf(filter[name])))
+      ? filter[name]
+      : fromLocalInput(typed);
   const apply = (form: FormData): void => {
     change(
       Object.fromEntries([
         ...PLAIN.map((name) => [name, String(form.get(name) ?? "").trim() || null]),
         ["archived", form.get("archived") === archivedByDefault ? null : form.get("archived")],
         ["equals", form.get("field") ? String(form.get("equals")) : null],
-        ...TIME_FILTERS.map((name) => [name, fromLocalInput(String(form.get(name)))]),
+        ...TIME_FILTERS.map((name) => [name, timeIn(name, String(form.get(name)))]),
       ]),
     );
     onClose();

@@ -80,7 +80,7 @@ export function AttentionItem({ item, withTraits }: { item: Attention; withTrait
           {item.kind === "regressed" && <ReasonList reasons={item.reasons} />}
           {error?.title && (
             <Link
-              href={links.messages({ topic, group, error: error.fingerprint })}
+              href={links.cause({ topic, group }, error)}
               className="quiet-link line-clamp-2 font-mono text-xs leading-5"
             >
               {titleOf(error.title)}
@@ -108,7 +108,7 @@ export function AttentionItem({ item, withTraits }: { item: Attention; withTrait
           </ButtonLink>
         )}
         {risenError && (
-          <ButtonLink size="sm" href={links.messages({ topic, group, error: risenError.fingerprint })}>
+          <ButtonLink size="sm" href={links.cause({ topic, group }, risenError)}>
             {t("seeMessages")}
           </ButtonLink>
         )}

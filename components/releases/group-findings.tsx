@@ -26,7 +26,7 @@ function CauseCells({
   cause: Cause & { failures: number };
 }): ReactNode {
   const title = useCauseTitle()(cause.title);
-  const href = links.messages({ topic, group, error: cause.fingerprint });
+  const href = links.cause({ topic, group }, cause);
   return (
     <>
       <Td grow title={title} className="font-mono text-xs">

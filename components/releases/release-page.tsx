@@ -8,7 +8,7 @@ import { LIMITS } from "@/contract/limits.ts";
 import type { Release } from "@/contract/look/releases.ts";
 import { usePathParams } from "../data/use-path-params.ts";
 import { useRead } from "../data/use-read.ts";
-import { useCan } from "../data/use-rights.ts";
+import { useCan, useMe } from "../data/use-rights.ts";
 import { useWrite } from "../data/use-write.tsx";
 import { links } from "../links.ts";
 import { useFormat } from "../text/format.ts";
@@ -99,6 +99,8 @@ export function ReleasePage(): ReactNode {
   );
   const remove = useWrite("deleteRelease", { inlineError: true, onSuccess: () => router.replace(links.releases()) });
   const release = query.data;
+  const coversAll = useMe()?.topics === null;
+  const mayRemove = can("operate") && (coversAll || release?.topics?.every((topic) => can("operate", topic)));
   return (
     <Page
       title={release?.name ?? t("release")}
@@ -107,7 +109,7 @@ export function ReleasePage(): ReactNode {
       description={release && <Origin release={release} />}
       actions={
         release &&
-        can("operate") && (
+        mayRemove && (
           <ConfirmButton
             confirm={{
               title: t("removeAsk", { name: release.name }),

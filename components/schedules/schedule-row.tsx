@@ -1,6 +1,4 @@
 import clsx from "clsx";
-import cronstrue from "cronstrue";
-import "cronstrue/locales/zh_CN.js";
 import { CircleOff, Pause, Play, Trash2, Zap } from "lucide-react";
 import type { ReactNode } from "react";
 import { toast } from "sonner";
@@ -17,20 +15,7 @@ import { Link } from "../ui/link.tsx";
 import { Row, Td } from "../ui/table.tsx";
 import { Time } from "../ui/time.tsx";
 import { TONE_TEXT } from "../ui/tone.ts";
-
-/** Null for a pattern that the library cannot put into words. */
-function inWords(cron: string, locale: string): string | null {
-  try {
-    return cronstrue.toString(cron, {
-      locale: locale === "en" ? "en" : "zh_CN",
-      use24HourTimeFormat: true,
-      // It adds "every day" to a time of day, but also "every minute, every hour" to an interval.
-      verbose: !/[*?/]/.test(cron.split(" ").slice(0, -3).join()),
-    });
-  } catch {
-    return null;
-  }
-}
+import { cronInWords } from "./cron-words.ts";
 
 /** The newest run says its outcome in words. The others are icons with a title. */
 function RunLink({
@@ -102,7 +87,7 @@ export function ScheduleRow({ schedule, mayChange }: { schedule: Schedule; mayCh
         <div className="wrap-anywhere w-max max-w-32 sm:max-w-56 whitespace-normal py-2">{name}</div>
       </Td>
       <Td className="w-full min-w-56 whitespace-normal py-2">
-        <div>{inWords(cron, useLocale())}</div>
+        <div>{cronInWords(cron, useLocale())}</div>
         <div className="text-muted text-xs">
           <Code>{cron}</Code> {timeZone}
         </div>

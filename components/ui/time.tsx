@@ -18,6 +18,7 @@ function subscribe(listener: () => void): () => void {
   };
 }
 
+const neverChanges = (): (() => void) => () => {};
 const thisSecond = (): number => Math.ceil(brokerNow() / 1000) * 1000;
 
 /** The broker's time, renewed each second by one timer for the whole page. */
@@ -38,7 +39,13 @@ interface TimeProps {
 /** In the viewer's zone, with UTC on hover. */
 export function Time({ at, relative, milliseconds }: TimeProps): ReactNode {
   const format = useFormat();
-  if (at == null) return <span className="text-muted">–</span>;
+  // The server does not know the viewer's zone.
+  const isInBrowser = useSyncExternalStore(
+    neverChanges,
+    () => true,
+    () => false,
+  );
+  if (at == null || !isInBrowser) return <span className="text-muted">–</span>;
   const iso = new Date(at).toISOString();
   const utc = iso.replace("T", " ").replace("Z", " UTC");
   return (

@@ -130,6 +130,8 @@ export const message = area(
     moreFor: "More actions in {group}",
     effects: {
       redrive: "It has already succeeded. The group's consumer will handle it a second time.",
+      redriveForwarded:
+        "It was forwarded as message {id}, which stays as it is. If that copy is handled too, the work is done twice.",
       cancel: "The group's consumer will not get it. It can be redriven later.",
       delete: "It is removed for good, with its history. This cannot be undone.",
     },
@@ -265,6 +267,7 @@ export const message = area(
     moreFor: "{group} 中的更多操作",
     effects: {
       redrive: "它已经消费成功，该组的消费者会再处理一遍。",
+      redriveForwarded: "它已转发为消息 {id}，该副本保持不变。如果副本也被处理，这项工作会执行两次。",
       cancel: "该组的消费者将不会收到它，之后仍可重投。",
       delete: "它将连同历史记录被永久删除，无法撤销。",
     },
