@@ -45,6 +45,7 @@ export const Me = z.object({
   role: z.enum(ROLES).nullable().describe("Null for a token."),
   rights: z.array(z.enum(RIGHTS)).describe("Every right held, those that another one brings included."),
   topics: Topics,
+  groups: z.array(z.string()).optional().describe("Present for a token that is limited to these groups."),
   seesBodies: z.boolean(),
   singleSignOn: z.literal(true).optional().describe("Present for a user of the OpenID Connect provider."),
 });

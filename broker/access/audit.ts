@@ -1,7 +1,7 @@
 import type { AuditRecord } from "../../contract/access.ts";
 import type { AuditQuery } from "../../contract/routes/access.ts";
 import { isoTime } from "../../contract/values.ts";
-import { deferAuditRow, readAuditNames, readAuditRows } from "../../db/access/audit-log.ts";
+import { deferAuditRow, readAuditNames, readAuditRows, readCreationId } from "../../db/access/audit-log.ts";
 import { deferWriteApplied } from "../../db/access/console-writes.ts";
 import { DatabaseError, DUPLICATE_KEY } from "../../db/errors.ts";
 import type { Transaction } from "../../db/session.ts";
@@ -51,6 +51,13 @@ async function spellingsOf(ground: Ground, column: "actor" | "topic", name?: str
   return name ? (await readAuditNames(ground.db, column)).filter((known) => sameLetters(known, name)) : undefined;
 }
 
+async function creationIdOf({ db }: Ground, { name, topics, tokenId }: Actor): Promise<number> {
+  if (topics === null) return 0;
+  return tokenId === undefined
+    ? readCreationId(db, "user", name)
+    : readCreationId(db, "token", name.replace("token:", ""));
+}
+
 export async function listAudit(
   ground: Ground,
   actor: Actor,
@@ -63,6 +70,7 @@ export async function listAudit(
     topics: await spellingsOf(ground, "topic", topic),
     action: query.action?.toLowerCase(),
   };
-  const { rows, nextCursor } = cutPage(await readAuditRows(ground.db, actor, filter, { cursor, limit }), limit);
+  const reader = { ...actor, creationId: await creationIdOf(ground, actor) };
+  const { rows, nextCursor } = cutPage(await readAuditRows(ground.db, reader, filter, { cursor, limit }), limit);
   return { entries: rows.map((row) => ({ ...row, id: String(row.id), at: isoTime(row.at) })), nextCursor };
 }

@@ -148,7 +148,7 @@ export async function listUsers(
   return { users: rows.map(present), nextCursor };
 }
 
-export function describeActor({ name, rights, topics, seesBodies, session }: Actor): Me {
+export function describeActor({ name, rights, topics, groups, seesBodies, session }: Actor): Me {
   const me = { name, role: session?.role ?? null, rights: [...rights], topics: topics && [...topics], seesBodies };
-  return session?.singleSignOn ? { ...me, singleSignOn: true } : me;
+  return { ...me, ...(groups && { groups: [...groups] }), ...(session?.singleSignOn && { singleSignOn: true }) };
 }

@@ -1,4 +1,4 @@
-import { and, between, desc, eq, inArray, isNull, lt, or } from "drizzle-orm";
+import { and, between, desc, eq, gt, inArray, isNull, lt, or } from "drizzle-orm";
 import { auditLog } from "../schema/access.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { sql } from "../sql.ts";
@@ -16,17 +16,24 @@ export async function readAuditNames(db: Queryable, column: "actor" | "topic"): 
   return rows.flatMap(({ name }) => name ?? []);
 }
 
+/** The entry that created this user or token. Earlier ones under its name are a former holder's. */
+export async function readCreationId(db: Queryable, kind: "user" | "token", name: string): Promise<number> {
+  const [row] = await db.query<{ id: number }>(sql`SELECT id FROM audit_log FORCE INDEX (by_action)
+    WHERE action = ${`${kind}.create`} AND target = ${name} ORDER BY id DESC LIMIT 1`);
+  return row?.id ?? 0;
+}
+
 /**
  * Newest first, and one more than the limit if there are more. A reader who is limited to some topics gets the entries
  * about those, and their own entries that are about no topic.
  */
 export function readAuditRows(
   db: Queryable,
-  reader: { name: string; topics: readonly string[] | null },
+  reader: { name: string; topics: readonly string[] | null; creationId: number },
   { actors, topics, action }: { actors?: string[]; topics?: string[]; action?: string },
   { cursor, limit }: { cursor?: string; limit: number },
 ): Promise<AuditRow[]> {
-  const own = and(eq(auditLog.actor, reader.name), isNull(auditLog.topic));
+  const own = and(eq(auditLog.actor, reader.name), isNull(auditLog.topic), gt(auditLog.id, reader.creationId));
   const conditions = and(
     reader.topics ? or(inArray(auditLog.topic, [...reader.topics]), own) : undefined,
     topics && inArray(auditLog.topic, topics),

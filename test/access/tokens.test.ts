@@ -155,3 +155,13 @@ test("a name that is taken is refused, and the list pages", async () => {
   expect(ids([...first.tokens, ...rest.tokens])).toEqual(ids((await t.get("/tokens")).tokens));
   expect([first.tokens.length, rest.nextCursor]).toEqual([2, null]);
 });
+
+test("a limited token that takes a revoked one's name sees only its own entries, and its groups", async () => {
+  const former = await tokenWith(t, ["admin"]);
+  await tokenWith(former, ["read"], { name: "payroll", topics: ["salaries"] });
+  await t.delete(`/tokens/${former.id}`);
+  const limited = await tokenWith(t, ["admin"], { name: former.name, topics: ["shop"] });
+  const consumer = await tokenWith(limited, ["consume"], { topics: ["shop"], groups: ["mail"] });
+  expect((await limited.get("/audit")).entries).toMatchObject([{ action: "token.create", target: consumer.name }]);
+  expect(await consumer.get("/me")).toMatchObject({ topics: ["shop"], groups: ["mail"] });
+});
