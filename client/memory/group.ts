@@ -20,6 +20,8 @@ export class MemoryGroup {
   nextExpiryAt = Infinity;
   /** The unfinished deliveries, and the dead ones that block their order key. */
   readonly #open = new Set<MemoryDelivery>();
+  /** New or delayed ones that have yet to become due. Only such a one pushes others out. */
+  readonly #arriving = new Set<MemoryDelivery>();
   readonly #flow = new Flow(this.settings);
   readonly #order = new ClaimOrder();
   readonly #onDead: OnDead;
@@ -53,6 +55,7 @@ export class MemoryGroup {
     };
     this.deliveries.set(fields.id, delivery);
     this.wait(delivery, dueAt);
+    this.#arriving.add(delivery);
     if (withdrawn) this.finish(delivery, "cancelled");
   }
 
@@ -103,6 +106,7 @@ export class MemoryGroup {
       else if (ack.outcome !== "release") this.#fail(delivery, ack, spared.get(delivery) ?? null, now);
       else {
         delivery.attempts--;
+        if (ack.delayMs && delivery.failures === 0) this.#arriving.add(delivery);
         this.wait(delivery, ack.delayMs ? now + ack.delayMs : delivery.dueAt);
       }
     }
@@ -131,7 +135,9 @@ export class MemoryGroup {
       }
     }
     const { maxLength, overflow } = this.settings;
-    if (maxLength === null || overflow === "reject") return;
+    const arrived = [...this.#arriving].filter(({ dueAt, state }) => dueAt <= now || state !== "waiting");
+    for (const delivery of arrived) this.#arriving.delete(delivery);
+    if (maxLength === null || overflow === "reject" || !arrived.some(({ state }) => state === "waiting")) return;
     for (const delivery of this.pending(now).slice(0, -maxLength)) this.#kill(delivery, "overflow");
   }
 

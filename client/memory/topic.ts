@@ -9,12 +9,19 @@ import { dueAtOf, type MemoryDelivery, type MemoryMessage, stateOf, toMemoryMess
 
 type Routing = Pick<NewMessage, "onlyGroups" | "routingKey" | "headers">;
 
+/** Of a dedup key. */
+interface FirstUse {
+  message: MemoryMessage;
+  groups: number;
+  until: number;
+}
+
 /** One topic of the in-memory broker. */
 export class MemoryTopic {
   readonly name: string;
   readonly messages: MemoryMessage[] = [];
   readonly groups = new Map<string, MemoryGroup>();
-  readonly #dedupKeys = new Map<string, { message: MemoryMessage; until: number }>();
+  readonly #dedupKeys = new Map<string, FirstUse>();
   readonly #newId: () => string;
   #hadGroup = false;
 
@@ -26,7 +33,7 @@ export class MemoryTopic {
   /** Stores all of the messages, or none. */
   publish(messages: NewMessage[], now: number): Published[] {
     const fresh = messages.filter((message) => !this.#original(message, now));
-    const unknown = fresh.flatMap(({ onlyGroups }) => onlyGroups ?? []).find((name) => !this.groups.has(name));
+    const unknown = messages.flatMap(({ onlyGroups }) => onlyGroups ?? []).find((name) => !this.groups.has(name));
     if (unknown) {
       throw new Problem("group_not_found", `"onlyGroups" names "${unknown}", which is not a group of "${this.name}".`);
     }
@@ -37,17 +44,17 @@ export class MemoryTopic {
   store(message: NewMessage, now: number): Published {
     const original = this.#original(message, now);
     if (original) {
-      const answer = { id: original.fields.id, duplicate: true, groups: [...this.deliveriesOf([original])].length };
-      return this.#statesOf(original).every((state) => state === "cancelled") &&
-        (original.withdrawn || answer.groups > 0)
-        ? { ...answer, cancelled: true }
-        : answer;
+      const states = this.#statesOf(original.message);
+      const isCancelled =
+        states.every((state) => state === "cancelled") && (original.message.withdrawn || states.length > 0);
+      const answer = { id: original.message.fields.id, duplicate: true, groups: original.groups };
+      return isCancelled ? { ...answer, cancelled: true } : answer;
     }
     const stored = toMemoryMessage(message, this.#newId(), this.name, now);
     const until = now + TOPIC_DEFAULTS.dedupWindowMs;
-    if (message.dedupKey) this.#dedupKeys.set(message.dedupKey, { message: stored, until });
     this.messages.push(stored);
     const reached = [...this.groups.values()].filter((group) => reaches(message, group));
+    if (message.dedupKey) this.#dedupKeys.set(message.dedupKey, { message: stored, groups: reached.length, until });
     for (const group of reached) group.add(stored);
     return { id: stored.fields.id, duplicate: false, groups: reached.length };
   }
@@ -121,9 +128,9 @@ export class MemoryTopic {
     return [...this.deliveriesOf([message])].map(([, { state }]) => state);
   }
 
-  #original({ dedupKey }: NewMessage, now: number): MemoryMessage | undefined {
+  #original({ dedupKey }: NewMessage, now: number): FirstUse | undefined {
     const first = this.#dedupKeys.get(dedupKey ?? "");
-    return first && first.until > now ? first.message : undefined;
+    return first && first.until > now ? first : undefined;
   }
 }
 

@@ -288,6 +288,21 @@ describe.each(bothQueues(broker))("$name", ({ open, collecting }) => {
     expect((await received(2)).map(({ data }) => data)).toEqual([1, 2]);
   });
 
+  test("lowering maxLength kills nothing until the next publish, and a duplicate gets the first answer's count", async () => {
+    const queue = open();
+    const parked = await collecting({}, queue);
+    const { mq, topic, received } = await collecting(
+      { create: { paused: true, deadLetter: { topic: parked.topic } } },
+      queue,
+    );
+    for (const data of range(3)) await mq.publish(topic, { data, dedupKey: `${data}` });
+    await mq.putGroup(topic, group, { maxLength: 1 });
+    await mq.putGroup(topic, "later", { from: "earliest" });
+    expect(await mq.publish(topic, { data: 0, dedupKey: "0" })).toMatchObject({ duplicate: true, groups: 1 });
+    await mq.putGroup(topic, group, { paused: false });
+    expect(await received(3)).toHaveLength(3);
+  });
+
   test.each([
     [{ orderkey: "a" }, "invalid_request"],
     [{ delayMs: -1 }, "invalid_request"],
