@@ -6,7 +6,7 @@ import type { Channel } from "./consume/channel.ts";
 import { Consumer, type ConsumerHost } from "./consume/consumer.ts";
 import { Scheduler } from "./consume/scheduler.ts";
 import type { Call } from "./ground/call.ts";
-import { GlassMQError, hasCode } from "./ground/error.ts";
+import { hasCode } from "./ground/error.ts";
 import type {
   Cancelled,
   CancelOptions,
@@ -25,9 +25,10 @@ import type {
 import { groupPath, schedulePath, topicPath } from "./ground/paths.ts";
 import type { Schedule, ScheduleSettings } from "./ground/schedules.ts";
 import { traced } from "./ground/trace.ts";
-import { awaitResult, type Finished, timeoutOf, type WaitOptions } from "./publish/await-result.ts";
+import type { Finished, WaitOptions } from "./publish/await-result.ts";
 import { toWire, withSoundNumbers } from "./publish/encode.ts";
 import type { Confirm, PublishOptions, Reject } from "./publish/producer.ts";
+import { Wait } from "./publish/wait.ts";
 
 export interface Sending {
   /** It is not safe to repeat. */
@@ -42,8 +43,7 @@ export interface Sending {
 export abstract class BaseClient implements Publisher, Subscriber {
   protected readonly host: ConsumerHost;
   readonly #traceparent: (() => string | undefined) | undefined;
-  /** The waits for a result, with their message ids. */
-  readonly #waits = new Map<AbortController, string>();
+  readonly #waits = new Set<Wait>();
 
   constructor(broker: readonly unknown[], log: Log, traceparent?: () => string | undefined) {
     this.host = { publisher: this, broker, log, scheduler: new Scheduler(), running: new Set() };
@@ -80,38 +80,17 @@ export abstract class BaseClient implements Publisher, Subscriber {
   }
 
   /** Publishes, and resolves once the message has succeeded, to what its handler gave to `succeed`. */
-  async publishAndWait<Result = unknown>(
+  publishAndWait<Result = unknown>(
     topic: string,
     message: NewMessage,
     options: WaitOptions = {},
   ): Promise<Finished<Result>> {
-    const deadline = performance.now() + timeoutOf(options);
-    options.signal?.throwIfAborted();
-    const { id } = await this.publish(topic, message);
-    return this.waitFor(id, { ...options, timeoutMs: Math.max(deadline - performance.now(), 0) });
+    return this.#wait(async () => (await this.publish(topic, message)).id, options);
   }
 
   /** The same for a message that is already published. */
-  async waitFor<Result = unknown>(id: string, options: WaitOptions = {}): Promise<Finished<Result>> {
-    const deadline = performance.now() + timeoutOf(options);
-    options.signal?.throwIfAborted();
-    const wait = new AbortController();
-    const abort = (): void => wait.abort(options.signal?.reason);
-    options.signal?.addEventListener("abort", abort);
-    this.#waits.set(wait, id);
-    try {
-      return await awaitResult(
-        (call) => this.send(call, { deadline }),
-        id,
-        { ...options, signal: wait.signal },
-        deadline,
-      );
-    } catch (error) {
-      throw wait.signal.aborted ? wait.signal.reason : error;
-    } finally {
-      options.signal?.removeEventListener("abort", abort);
-      this.#waits.delete(wait);
-    }
+  waitFor<Result = unknown>(id: string, options: WaitOptions = {}): Promise<Finished<Result>> {
+    return this.#wait(() => id, options);
   }
 
   /** Withdraws what still waits under a key, such as the timer of an order that was paid. */
@@ -171,10 +150,16 @@ export abstract class BaseClient implements Publisher, Subscriber {
 
   protected async stopAll(graceMs?: number): Promise<void> {
     await Promise.all([...this.host.running].map((running) => running.stop(graceMs)));
-    for (const [wait, messageId] of this.#waits) {
-      wait.abort(
-        new GlassMQError("closed", `The client was closed before message ${messageId} finished.`, { messageId }),
-      );
+    for (const wait of this.#waits) wait.close();
+  }
+
+  async #wait<Result>(findId: () => string | Promise<string>, options: WaitOptions): Promise<Finished<Result>> {
+    const wait = new Wait(options);
+    this.#waits.add(wait);
+    try {
+      return await wait.run(findId, (call, deadline) => this.send(call, { deadline }));
+    } finally {
+      this.#waits.delete(wait);
     }
   }
 

@@ -1,7 +1,7 @@
 import { routeUrl } from "../../contract/route.ts";
 import { isFinished, type State } from "../../contract/states.ts";
 import type { Call } from "../ground/call.ts";
-import { GlassMQError, LONGEST_TIMER_MS, wholeNumber } from "../ground/error.ts";
+import { GlassMQError } from "../ground/error.ts";
 import { firstLine } from "../ground/log.ts";
 import { pause } from "../ground/outage.ts";
 
@@ -42,10 +42,6 @@ export function allFinished(deliveries: DeliveryState[]): boolean {
 
 function hasFailed({ state }: DeliveryState): boolean {
   return state === "dead" || state === "cancelled";
-}
-
-export function timeoutOf({ timeoutMs = 30_000 }: WaitOptions): number {
-  return wholeNumber("timeoutMs", Math.ceil(timeoutMs), 0, LONGEST_TIMER_MS);
 }
 
 function finished<Result>(id: string, deliveries: DeliveryState[]): Finished<Result> {

@@ -102,3 +102,29 @@ test("frequent progress takes few requests, and a broker that refuses it costs t
   await testClient(broker.url).publishAndWait(topic, { data: 1 });
   expect(proxy.to("/extend").length).toBeLessThanOrEqual(2);
 });
+
+test.each(["hang", "lose-request"] as const)(
+  "a wait ends by its time or its signal when requests %s",
+  async (fault) => {
+    const mq = testClient((await testProxy(broker.url, () => fault)).url, {
+      requestTimeoutMs: 600_000,
+      retryForMs: 600_000,
+    });
+    const ended = await Promise.allSettled([
+      mq.publishAndWait(unique(), { data: 1 }, { timeoutMs: 50 }),
+      mq.publishAndWait(unique(), { data: 1 }, { signal: AbortSignal.timeout(50) }),
+      mq.waitFor("7", { timeoutMs: 50 }),
+    ]);
+    expect(ended).toMatchObject([
+      { reason: { code: "timeout", messageId: undefined } },
+      { reason: { name: "TimeoutError" } },
+      { reason: { code: "timeout", messageId: "7" } },
+    ]);
+  },
+);
+
+test("closing during the publish of a wait stores the message, and names it", async () => {
+  const mq = testClient(broker.url);
+  const [ended] = await Promise.allSettled([mq.publishAndWait(unique(), { data: 1 }), mq.close()]);
+  expect(ended).toMatchObject({ reason: { code: "closed", messageId: expect.any(String) } });
+});
