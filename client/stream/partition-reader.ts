@@ -44,6 +44,8 @@ export class PartitionReader<Data> {
   readonly #log: Log;
   readonly #batchSize: number;
   readonly #stopRetrying = new AbortController();
+  readonly #givingUp = new AbortController();
+  #hasEnded = false;
   #next = "earliest";
   #saved: string | undefined;
 
@@ -66,10 +68,8 @@ export class PartitionReader<Data> {
 
   /** Turns `latest` or a time into an offset now, so that what is published from here on is read. */
   async findOffset(): Promise<void> {
-    const { from = "earliest" } = this.#options;
     const saved = await this.#readSaved();
-    const query = new URLSearchParams({ from: from instanceof Date ? from.toISOString() : from, max: "1" });
-    const page = saved === undefined ? await this.#get<Page>(`${this.#path}/messages?${query}`) : undefined;
+    const page = saved === undefined ? await this.#readFirst(this.#options.from ?? "earliest") : undefined;
     this.#saved = saved;
     this.#next = saved ?? page?.messages[0]?.offset ?? page?.nextOffset ?? "earliest";
     await this.#saveOffset();
@@ -105,6 +105,16 @@ export class PartitionReader<Data> {
     await this.#saveOffset().catch((error) => this.#log.warn({ error: firstLine(error) }, "the offset was not saved"));
   }
 
+  /** For a handler that outlasts the grace. */
+  abortHandler(): void {
+    this.#givingUp.abort();
+  }
+
+  /** It saves nothing after this, since another reader of its name may have gone further by then. */
+  end(): void {
+    this.#hasEnded = true;
+  }
+
   async #readSaved(): Promise<string | undefined> {
     const { reader } = this.#options;
     try {
@@ -113,6 +123,15 @@ export class PartitionReader<Data> {
       if (hasCode(error, "not_found")) return undefined;
       throw error;
     }
+  }
+
+  #readFirst(from: string | Date): Promise<Page> {
+    const query = new URLSearchParams({ from: from instanceof Date ? from.toISOString() : from, max: "1" });
+    return this.#get<Page>(`${this.#path}/messages?${query}`).catch((error: unknown) =>
+      this.#options.skipRemoved && hasCode(error, "offset_removed")
+        ? this.#readFirst("earliest")
+        : Promise.reject(error),
+    );
   }
 
   /** A stream that was restored, or deleted and made again, gives other messages the offsets that this has passed. */
@@ -133,7 +152,7 @@ export class PartitionReader<Data> {
 
   /** A stream has no dead letters, so a failure holds the partition until the handler succeeds or says `dead`. */
   async #handleUntilDone(stored: StoredMessage): Promise<boolean> {
-    const context = { signal: this.#signal, log: messageLog(this.#log, stored) };
+    const context = { signal: this.#givingUp.signal, log: messageLog(this.#log, stored) };
     for (let failures = 1; !this.#signal.aborted; failures++) {
       try {
         const message = decode(stored, this.#options.raw);
@@ -159,7 +178,7 @@ export class PartitionReader<Data> {
   async #saveOffset(): Promise<void> {
     const { reader } = this.#options;
     const offset = this.#next;
-    if (!reader || offset === this.#saved || offset === "earliest") return;
+    if (!reader || this.#hasEnded || offset === this.#saved || offset === "earliest") return;
     const call = { method: "PUT", path: this.#readerPath(reader), body: JSON.stringify({ offset }) };
     await this.#connection.persist({ ...call, stopRetrying: this.#stopRetrying.signal });
     this.#saved = offset;

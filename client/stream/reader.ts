@@ -8,7 +8,7 @@ import type { Connection } from "../http/connection.ts";
 import { PartitionReader, type ReadOptions, type StreamHandler } from "./partition-reader.ts";
 
 export interface StreamReader {
-  /** Finishes the messages in hand, and saves the offsets. It waits no longer than `graceMs` for a handler. */
+  /** Finishes the messages in hand, and saves the offsets. A handler that outlasts `graceMs` is aborted. */
   stop(graceMs?: number): Promise<void>;
 }
 
@@ -47,7 +47,11 @@ export async function readStream<Data>(
   const reader: StreamReader = {
     async stop(graceMs?: number): Promise<void> {
       stopping.abort();
-      if (!(await endsWithin(graceMs, reading.then(saveOffsets)))) await endsWithin(LAST_ANSWER_MS, saveOffsets());
+      if (!(await endsWithin(graceMs, reading.then(saveOffsets)))) {
+        for (const partition of partitions) partition.abortHandler();
+        await endsWithin(LAST_ANSWER_MS, saveOffsets());
+      }
+      for (const partition of partitions) partition.end();
       host.running.delete(reader);
     },
   };

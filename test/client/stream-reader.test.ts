@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from "vitest";
 import { dead, retryIn } from "../../client/index.ts";
 import { eventually, testBroker, topicPath, unique } from "../support/broker.ts";
-import { range, testClient, testProxy } from "./support.ts";
+import { latch, range, testClient, testProxy } from "./support.ts";
 
 const broker = await testBroker();
 afterAll(broker.stop);
@@ -62,6 +62,8 @@ test("offsets that retention has removed stall a reader, unless it may skip them
   expect(seen).toEqual([]);
   await mq.read({ topic, reader: "slow", skipRemoved: true }, ({ data }) => seen.push(data));
   await expect.poll(() => seen).toEqual(["kept"]);
+  await mq.read({ topic, from: "0", skipRemoved: true }, ({ data }) => seen.push(data));
+  await expect.poll(() => seen).toEqual(["kept", "kept"]);
 });
 
 test("reading a topic that is not a stream is refused", async () => {
@@ -114,4 +116,28 @@ test.each([
   seen.length = 0;
   away = false;
   await expect.poll(() => seen, { timeout: 10_000 }).toEqual(expected);
+});
+
+test("stop lets a handler finish within the grace, and after it aborts the handler and saves nothing more", async () => {
+  const topic = await stream({ partitions: 1 }, 3);
+  const readerPath = `${topicPath(topic)}/partitions/0/readers/search`;
+  const mq = testClient(broker.url);
+  const holding = async () => {
+    const [done, signals] = [latch(), [] as AbortSignal[]];
+    const reader = await mq.read({ topic, reader: "search" }, (_, { signal }) => signals.push(signal) && done.opened);
+    return { reader, done, signal: await eventually(() => signals[0]) };
+  };
+  const first = await holding();
+  const stopped = first.reader.stop(60_000);
+  first.done.open();
+  await stopped;
+  expect([first.signal.aborted, (await broker.get(readerPath)).offset]).toEqual([false, "1"]);
+
+  const second = await holding();
+  await second.reader.stop(1);
+  expect(second.signal.aborted).toBe(true);
+  await broker.put(readerPath, { offset: "3" });
+  second.done.open();
+  await second.reader.stop();
+  expect(await broker.get(readerPath)).toMatchObject({ offset: "3" });
 });
