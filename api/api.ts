@@ -32,7 +32,11 @@ const READ_HEADERS = { "cache-control": "no-store", "x-content-type-options": "n
 function listenForEnd(broker: Broker, request: FastifyRequest, { raw }: FastifyReply, listener: () => void): void {
   const { token } = credentialsOf(request);
   const unwatch = token ? broker.revocations.watch(token, listener) : undefined;
+  // Once the caller has closed its side, no answer is sent any more.
+  const { socket } = request.raw;
+  socket.once("end", listener);
   raw.once("close", () => {
+    socket.off("end", listener);
     unwatch?.();
     if (!raw.writableEnded) listener();
   });

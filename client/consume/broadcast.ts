@@ -10,9 +10,10 @@ export interface BroadcastOptions<Data = unknown> extends Omit<SubscribeOptions<
 
 /** A group for this instance alone. It outlasts a broker restart, and goes by itself once the instance is gone. */
 export function ownGroup<Data>({ name, create, ...options }: BroadcastOptions<Data>): SubscribeOptions<Data> {
+  const { from = "latest", expiresAfterMs = 5 * MINUTE_MS } = create ?? {};
   return {
     ...options,
     group: `${name ?? "broadcast"}-${randomBytes(6).toString("hex")}`,
-    create: { from: "latest", expiresAfterMs: 5 * MINUTE_MS, ...create },
+    create: { ...create, from, expiresAfterMs },
   };
 }

@@ -57,15 +57,16 @@ export function httpChannel(
     method: "POST",
     path: `${path}/extend`,
     body: JSON.stringify({ receipts, leaseMs, progress }),
+    failOverMs: Math.ceil(leaseMs / 8),
   });
   let waitMs = 0;
   return {
     async pull(max: number, stop: AbortSignal): Promise<Pulled> {
-      // If a pull is cut off, the deliveries in its answer lose an attempt. So a busy group is pulled with a short
-      // wait, which stop() lets finish. Only the long wait on an idle group is cut off.
-      const signal = waitMs === IDLE_WAIT_MS ? stop : undefined;
+      // A proxy may drop an answer that crosses a hang-up, and its deliveries would lose an attempt. So a busy group
+      // is pulled with a short wait, which stop() lets finish.
+      const hangUp = waitMs === IDLE_WAIT_MS ? stop : undefined;
       const body = JSON.stringify({ max, waitMs, leaseMs, create, ...name });
-      const pulled = await connection.send<Pulled>({ method: "POST", path: `${path}/pull`, body, waitMs, signal });
+      const pulled = await connection.send<Pulled>({ method: "POST", path: `${path}/pull`, body, waitMs, hangUp });
       waitMs = pulled.deliveries.length > 0 || waitMs === 0 ? BUSY_WAIT_MS : IDLE_WAIT_MS;
       return pulled;
     },

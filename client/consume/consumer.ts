@@ -43,6 +43,8 @@ export class Consumer<Data> implements Subscription {
   #pulling: Promise<void> | undefined;
   #stopped: Promise<void> | undefined;
   #wake: (() => void) | undefined;
+  /** The last pause that a handler asked for. A pull from before the broker was told of it can still bring deliveries. */
+  #pause: { attempt: Attempt; endsAt: number; toldAt: number } | undefined;
 
   constructor(channel: Channel, options: SubscribeOptions<Data>, handler: Handler<Data>, host: ConsumerHost) {
     if (typeof handler !== "function") throw new TypeError("A subscription needs a handler, as the second argument.");
@@ -57,6 +59,7 @@ export class Consumer<Data> implements Subscription {
     this.#leases = new Leases({ channel, log: this.#log, timeoutMs, onBlocked: () => host.scheduler.reportBlocked() });
     this.#acks = new Acks(channel, (attempt) => {
       this.#leases.drop(attempt);
+      if (this.#pause?.attempt === attempt) this.#pause.toldAt = performance.now();
       this.#wake?.();
     });
     const progress = new ProgressReports(channel);
@@ -127,9 +130,10 @@ export class Consumer<Data> implements Subscription {
         const now = performance.now();
         if (deliveries.length === max) this.#pool.pullMs = now - askedAt;
         const attempts = deliveries.map((leased) => new Attempt(leased, leaseMs, now, this.#attemptHost));
-        if (attempts.length > 0) this.#leases.hold(attempts, leaseMs);
+        if (attempts.length > 0) this.#leases.hold(attempts);
         if (attempts.length > 0 && this.#leases.wasBlockedSince(askedAt, now)) await this.#leases.extend(attempts, now);
         this.#pool.add(attempts);
+        if (this.#pause && askedAt < this.#pause.toldAt && now < this.#pause.endsAt) this.#pool.releasePrefetched();
         if (this.#pool.canStart) this.#host.scheduler.request(this.#scheduled);
         // Quick handlers finish meanwhile, and so make room for a full pull.
         await setImmediate();
@@ -144,6 +148,10 @@ export class Consumer<Data> implements Subscription {
   #report(attempt: Attempt, outcome: Outcome, now: number): void {
     attempt.ended = true;
     this.#acks.add(attempt, outcome);
+    if (outcome.pauseMs) {
+      this.#pause = { attempt, endsAt: now + outcome.pauseMs, toldAt: Number.POSITIVE_INFINITY };
+      this.#pool.releasePrefetched();
+    }
     this.#leases.checkForBlocking(now);
     if (this.#pool.canStart) this.#host.scheduler.request(this.#scheduled);
     this.#wake?.();

@@ -32,9 +32,12 @@ export class Leases {
     this.#options = options;
   }
 
-  hold(attempts: Attempt[], leaseMs: number): void {
+  hold(attempts: Attempt[]): void {
     if (this.#stopped) return;
     for (const attempt of attempts) this.#held.add(attempt);
+    // After a group's lease is raised, those that were given the shorter one set the pace until they end.
+    let leaseMs = Number.POSITIVE_INFINITY;
+    for (const attempt of this.#held) leaseMs = Math.min(leaseMs, attempt.leaseMs);
     if (leaseMs !== this.#leaseMs) {
       this.#leaseMs = leaseMs;
       this.#checkedAt = performance.now();

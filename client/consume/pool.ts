@@ -56,7 +56,7 @@ export class Pool {
 
   add(attempts: Attempt[]): void {
     this.#prefetched.push(...attempts);
-    if (this.#closed) this.#releasePrefetched();
+    if (this.#closed) this.releasePrefetched();
   }
 
   startNext(): void {
@@ -82,7 +82,7 @@ export class Pool {
   close(): void {
     this.#closed = true;
     clearInterval(this.#stallTimer);
-    this.#releasePrefetched();
+    this.releasePrefetched();
     if (this.#running.size === 0) clearTimeout(this.#timeoutTimer);
   }
 
@@ -124,10 +124,10 @@ export class Pool {
     const [next] = this.#prefetched;
     if (!next || performance.now() - next.pulledAt < STALLED_MS) return;
     this.#handlerMs = undefined;
-    this.#releasePrefetched();
+    this.releasePrefetched();
   }
 
-  #releasePrefetched(): void {
+  releasePrefetched(): void {
     const now = performance.now();
     for (const attempt of this.#prefetched.splice(0)) this.#options.onEnd(attempt, RELEASED, now);
   }

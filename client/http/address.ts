@@ -13,12 +13,28 @@ export interface HttpRequest {
   /** How long the broker may stay silent. */
   timeoutMs: number;
   signal: AbortSignal | undefined;
+  hangUp: AbortSignal | undefined;
 }
 
 /** A request as plain data, which can be copied to another thread. */
 export interface PortableRequest {
   options: https.RequestOptions;
   body: Uint8Array | undefined;
+}
+
+const LAST_BYTES_MS = 500;
+
+/** Closes only the sending side. The broker then closes its own, behind whatever it has answered. */
+function hangUpAt(request: http.ClientRequest, signal: AbortSignal): void {
+  const hangUp = (): void => {
+    request.socket?.end();
+    request.setTimeout(LAST_BYTES_MS);
+    if (!request.socket || request.socket.connecting) request.destroy();
+  };
+  const forget = (): void => signal.removeEventListener("abort", hangUp);
+  if (signal.aborted) hangUp();
+  signal.addEventListener("abort", hangUp);
+  request.once("response", forget).once("close", forget);
 }
 
 /** One broker address, with its kept-alive connections. */
@@ -42,12 +58,13 @@ export class Address {
   }
 
   /** Resolves when a successful answer begins. */
-  async open({ method, path, headers, body, timeoutMs, signal }: HttpRequest): Promise<http.IncomingMessage> {
+  async open({ method, path, headers, body, timeoutMs, signal, hangUp }: HttpRequest): Promise<http.IncomingMessage> {
     const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
       const options = { ...this.#target, agent: this.#agent, method, path, headers, signal, timeout: timeoutMs };
       const request = http.request(options, resolve);
       request.on("timeout", () => request.destroy(new Error(`no answer in ${timeoutMs} ms`)));
       request.on("error", (cause) => reject(this.#unreachable(cause)));
+      if (hangUp) hangUpAt(request, hangUp);
       request.end(body);
     });
     const status = response.statusCode ?? 0;

@@ -121,7 +121,7 @@ export class Connection {
       return answer as Answer;
     } catch (error) {
       // Calls that fail together move on by one address, not by one each.
-      if (isPassing(error) && !call.signal?.aborted && current === this.#current) this.#current++;
+      if (isPassing(error) && !(call.signal ?? call.hangUp)?.aborted && current === this.#current) this.#current++;
       throw error;
     }
   }
@@ -130,7 +130,7 @@ export class Connection {
     return this.#addresses[this.#current % this.#addresses.length] as Address;
   }
 
-  #request({ method, path, body, idempotencyKey, waitMs = 0, signal }: Call): HttpRequest {
+  #request({ method, path, body, idempotencyKey, waitMs = 0, signal, hangUp, failOverMs }: Call): HttpRequest {
     const headers: OutgoingHttpHeaders = { authorization: this.#authorization };
     const bytes = body === undefined ? undefined : Buffer.from(body);
     if (bytes) {
@@ -138,7 +138,8 @@ export class Connection {
       headers["content-length"] = bytes.length;
     }
     if (idempotencyKey) headers["idempotency-key"] = idempotencyKey;
-    return { method, path, headers, body: bytes, timeoutMs: waitMs + this.#timeoutMs, signal };
+    const patienceMs = Math.min(this.#timeoutMs, (this.#addresses.length > 1 && failOverMs) || this.#timeoutMs);
+    return { method, path, headers, body: bytes, timeoutMs: waitMs + patienceMs, signal, hangUp };
   }
 }
 

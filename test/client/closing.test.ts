@@ -1,5 +1,6 @@
 import { once } from "node:events";
-import { afterAll, expect, test } from "vitest";
+import { type AddressInfo, connect, createServer } from "node:net";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { eventually, testBroker, topicPath, unique } from "../support/broker.ts";
 import { latch, range, testClient, testProxy } from "./support.ts";
 
@@ -57,4 +58,29 @@ test("stop cuts off an idle long poll, and a handler that outlasts the grace los
   await subscription.stop(10);
   expect(subscription.counts).toMatchObject({ failed: 0, succeeded: 0 });
   expect(await broker.pull(topic, "service", { waitMs: 5000 })).toMatchObject([{ attempt: 1 }]);
+});
+
+test("an answer that is on its way when an idle subscription stops is handed back, with no attempt lost", async () => {
+  const [topic, idle, answered] = [unique(), latch(), latch()];
+  // It keeps an answer with deliveries until the client has hung up.
+  const relay = createServer({ allowHalfOpen: true }, (client) => {
+    const upstream = connect(Number(new URL(broker.url).port), "127.0.0.1");
+    client.on("data", (bytes) => bytes.includes('"waitMs":20000') && idle.open());
+    upstream.on("data", (bytes) => {
+      if (!bytes.includes("receipt")) return void client.write(bytes);
+      client.once("end", () => client.end(bytes));
+      answered.open();
+    });
+    client.on("error", () => {}).pipe(upstream);
+    onTestFinished(() => void client.destroy());
+  });
+  await once(relay.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void relay.close());
+  const mq = testClient(`http://127.0.0.1:${(relay.address() as AddressInfo).port}`);
+  const subscription = await mq.subscribe({ topic, group: "service", leaseMs: HOUR }, () => {});
+  await idle.opened;
+  await broker.publish(topic, { data: 1 });
+  await answered.opened;
+  await subscription.stop();
+  expect(await broker.pull(topic, "service")).toMatchObject([{ attempt: 1 }]);
 });

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { afterAll, expect, test } from "vitest";
-import { dead, retry } from "../../client/index.ts";
+import { dead, pauseGroup, retry } from "../../client/index.ts";
 import { eventually, testBroker, unique } from "../support/broker.ts";
 import { runsOfBlocking } from "./blocking/run.ts";
 import { latch, range, testClient, testProxy } from "./support.ts";
@@ -23,6 +23,54 @@ test("leases are extended while a handler runs, for as long as the group's setti
   await expect.poll(async () => (await broker.get(`/messages/${id}`)).deliveries[0].state).toBe("succeeded");
   expect((await broker.get(`/messages/${id}`)).deliveries[0].attempts).toBe(1);
   expect(proxy.to("/extend")[0]!.body.leaseMs).toBe(1500);
+});
+
+test("a lease that began before its group's was raised is still extended at its own pace", async () => {
+  const topic = unique();
+  await broker.putGroup(topic, group, { leaseMs: 1500 });
+  const proxy = await testProxy(broker.url);
+  const [seen, done] = [[] as unknown[], latch()];
+  await testClient(proxy.url).subscribe({ topic, group }, ({ data }) => seen.push(data) && done.opened);
+  await broker.publish(topic, { data: 1 });
+  await eventually(() => seen.length === 1);
+  await broker.putGroup(topic, group, { leaseMs: 600_000 });
+  await broker.publish(topic, { data: 2 });
+  await eventually(() => seen.length === 2);
+  const before = proxy.to("/extend").length;
+  await eventually(() => proxy.to("/extend").length >= before + 4);
+  done.open();
+  expect(seen).toEqual([1, 2]);
+});
+
+test("an extension that one address leaves unanswered goes to the next", async () => {
+  const topic = unique();
+  const hung = await testProxy(broker.url, ({ path }) => (path.endsWith("/extend") ? "hang" : "pass"));
+  const second = await testProxy(broker.url);
+  const mq = testClient([hung.url, second.url], { requestTimeoutMs: 600_000 });
+  const subscription = await mq.subscribe({ topic, group, leaseMs: 3000 }, () =>
+    eventually(() => second.to("/extend").length),
+  );
+  const [id] = await broker.publish(topic, { data: 1 });
+  await eventually(() => subscription.counts.succeeded);
+  expect((await broker.get(`/messages/${id}`)).deliveries[0].attempts).toBe(1);
+});
+
+test("what it took ahead does not start after a handler has paused the group", async () => {
+  const topic = unique();
+  await broker.publish(topic, ...numbers(300));
+  const seen: number[] = [];
+  await testClient(broker.url).subscribe<number>({ topic, group, concurrency: 1 }, ({ data }) => {
+    seen.push(data);
+    if (data >= 150) return pauseGroup(60_000);
+  });
+  await expect.poll(() => broker.counts(topic, group)).toMatchObject({ succeeded: 150, processing: 0 });
+  expect(seen.filter((data) => data >= 150)).toEqual([150]);
+});
+
+test("a broadcast's group expires, also if its options say undefined", async () => {
+  const topic = unique();
+  await testClient(broker.url).broadcast({ topic, create: { expiresAfterMs: undefined } }, () => {});
+  expect((await broker.get(`/topics/${topic}`)).groups).toMatchObject([{ expiresAfterMs: 300_000 }]);
 });
 
 test("a handler whose lease is lost has its signal aborted", async () => {
