@@ -5,6 +5,7 @@ import { readMessages } from "../../db/queue/messages.ts";
 import { type PartitionRef, type PartitionRow, readEntries, readOffsetAtTime } from "../../db/queue/streams.ts";
 import type { Queryable } from "../../db/session.ts";
 import { type Actor, holds } from "../access/actor.ts";
+import { requireTopic, topicNotFound } from "../engine/catalog/lookup.ts";
 import type { QueueContext } from "../engine/engine.ts";
 import { presentMessage } from "../engine/messages/present.ts";
 import { countFitting } from "../engine/messages/response-size.ts";
@@ -65,5 +66,8 @@ export async function readStream(
   if (page.messages.length > 0 || waitMs === 0) return page;
   const offset = Number(page.nextOffset);
   const arrived = await queue.engine.streamWaiters.wait(ref, offset, waitMs, onHangUp);
-  return arrived ? readPage(queue, topic, ref, { offset }, max, withBodies) : page;
+  if (arrived) return readPage(queue, topic, ref, { offset }, max, withBodies);
+  // If it was deleted and made again meanwhile, the reader's offset means nothing in the new one.
+  if ((await requireTopic(queue, topic)).id !== ref.topicId) throw topicNotFound(topic);
+  return page;
 }

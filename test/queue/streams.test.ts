@@ -1,5 +1,5 @@
-import { expect, test } from "vitest";
-import { topicPath, unique } from "../support/broker.ts";
+import { expect, test, vi } from "vitest";
+import { eventually, topicPath, unique } from "../support/broker.ts";
 import { bodies, sharedBroker, texts } from "./support.ts";
 
 const mq = sharedBroker();
@@ -84,4 +84,15 @@ test("partitions are set on an empty topic and never change", async () => {
   const used = unique();
   await mq.publish(used, { data: "x" });
   expect((await mq.request("PUT", topicPath(used), { stream: { partitions: 1 } })).body.code).toBe("not_empty");
+});
+
+test("a read that waits while its stream is deleted and made again is not left with the old offset", async () => {
+  const topic = unique();
+  await mq.put(topicPath(topic), { stream: {} });
+  const waits = vi.spyOn(mq.broker.engine.streamWaiters, "wait");
+  const read = mq.request("GET", `${topicPath(topic)}/partitions/0/messages?waitMs=1500`);
+  await eventually(() => waits.mock.calls.length);
+  await mq.delete(topicPath(topic));
+  await mq.put(topicPath(topic), { stream: {} });
+  expect((await read).body).toMatchObject({ code: "topic_not_found" });
 });
