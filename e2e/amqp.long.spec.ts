@@ -56,6 +56,42 @@ test("an admin follows a message through exchanges, binds a queue, and redrives 
   await connection.close();
 });
 
+test("a forwarded dead letter is found by its cause, asks before a redrive, and its edited copy goes home", async ({
+  page,
+  broker,
+  api,
+}) => {
+  const connection = await connect(broker, "shop");
+  connection.on("error", () => {});
+  const channel = await connection.createConfirmChannel();
+  await channel.assertQueue("parked");
+  await channel.assertQueue("work", { deadLetterExchange: "", deadLetterRoutingKey: "parked" });
+  channel.sendToQueue("work", Buffer.from("broken"), { messageId: "SO-1" });
+  await channel.waitForConfirms();
+  channel.reject((await channel.get("work")) as GetMessage, false);
+  await expect.poll(async () => (await api.get("/errors?topic=shop")).total).toBe(1);
+
+  await page.goto("/topics/shop/groups/work");
+  await page.getByRole("link", { name: /^Rejected by a consumer/ }).click();
+  await page.getByRole("row", { name: /SO-1/ }).getByRole("link").first().click();
+  await page.getByRole("button", { name: "Redrive", exact: true }).click();
+  await expect(page.getByRole("dialog").or(page.getByRole("alertdialog"))).toContainText("the work is done twice");
+  await page.keyboard.press("Escape");
+
+  const [copy] = (await api.get("/deliveries?topic=shop&group=parked")).deliveries;
+  await page.goto(`/messages/${copy.id}`);
+  await page.getByRole("button", { name: /More actions/ }).click();
+  await page.getByRole("menuitem", { name: "Publish an edited copy" }).click();
+  await page.getByRole("dialog").getByLabel("Body").fill("mended");
+  await page.getByRole("button", { name: "Publish the copy" }).click();
+  await expect(page.getByText(`An edited copy of message ${copy.id}`)).toBeVisible();
+  expect(String(((await channel.get("work")) as GetMessage).content)).toBe("mended");
+
+  await page.goto("/topics/shop?tab=routing");
+  await expect(page.getByRole("row", { name: /work/ })).toContainText("No binding leads here");
+  await connection.close();
+});
+
 for (const { locale, total, empty, panel, diedIn, why, some, all, confirm } of [
   {
     locale: "en-US",

@@ -176,3 +176,19 @@ test("with an operation, the archive filter says that archived ones are included
   await button(page, "Apply").click();
   await expect(page).toHaveURL("/messages");
 });
+
+test.describe("in another zone than the server's", () => {
+  test.use({ timezoneId: "Asia/Kathmandu" });
+
+  test("a time in the address is shown in the viewer's zone, and keeps its milliseconds through More filters", async ({
+    page,
+  }) => {
+    await page.goto("/messages?from=2026-01-04T12:20:00.250Z");
+    await expect(page.getByRole("main").locator("time")).toContainText("18:05:00");
+    await page.getByRole("button", { name: "More filters" }).click();
+    await page.getByRole("dialog").getByLabel("Version").fill("1.2");
+    await page.getByRole("button", { name: "Apply" }).click();
+    await expect(page).toHaveURL(/version=1.2/);
+    expect(new URL(page.url()).searchParams.get("from")).toBe("2026-01-04T12:20:00.250Z");
+  });
+});
