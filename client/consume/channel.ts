@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { LIMITS } from "../../contract/limits.ts";
 import { type Entries, listBody } from "../ground/batcher.ts";
 import type { Call } from "../ground/call.ts";
 import type { Delivery, SubscribeOptions } from "../ground/interfaces.ts";
@@ -24,6 +23,11 @@ export interface Ack {
   result?: unknown;
 }
 
+export interface Extension {
+  receipts: string[];
+  leaseMs: number;
+}
+
 export interface Results {
   results: { status: string; detail?: string }[];
 }
@@ -35,7 +39,7 @@ export interface Channel {
   ack(acks: Entries[], stopRetrying?: AbortSignal): Promise<Results>;
   extend(receipts: string[], leaseMs: number, progress?: unknown[]): Promise<Results>;
   /** Has another thread keep these leases, and no others, for at most `forMs`. */
-  extendInThread(receipts: string[], leaseMs: number, forMs: number): void;
+  extendInThread(extensions: Extension[], everyMs: number, forMs: number): void;
 }
 
 export interface ConsumerName {
@@ -45,6 +49,7 @@ export interface ConsumerName {
 
 const BUSY_WAIT_MS = 250;
 const IDLE_WAIT_MS = 20_000;
+const LEAST_FAIL_OVER_MS = 1000;
 
 export function httpChannel(
   connection: Connection,
@@ -57,7 +62,7 @@ export function httpChannel(
     method: "POST",
     path: `${path}/extend`,
     body: JSON.stringify({ receipts, leaseMs, progress }),
-    failOverMs: Math.ceil(leaseMs / 8),
+    failOverMs: Math.max(Math.ceil(leaseMs / 8), LEAST_FAIL_OVER_MS),
   });
   let waitMs = 0;
   return {
@@ -73,10 +78,9 @@ export function httpChannel(
     ack: (acks, stopRetrying) =>
       connection.persist({ method: "POST", path: `${path}/ack`, body: listBody("acks", acks), stopRetrying }),
     extend: (receipts, leaseMs, progress) => connection.send(extension(receipts, leaseMs, progress)),
-    extendInThread(receipts: string[], leaseMs: number, forMs: number): void {
-      const calls: Call[] = [];
-      while (receipts.length > 0) calls.push(extension(receipts.splice(0, LIMITS.batch), leaseMs));
-      connection.repeatInThread(channelId, calls, leaseMs / 3, forMs);
+    extendInThread(extensions: Extension[], everyMs: number, forMs: number): void {
+      const calls = extensions.map(({ receipts, leaseMs }) => extension(receipts, leaseMs));
+      connection.repeatInThread(channelId, calls, everyMs, forMs);
     },
   };
 }

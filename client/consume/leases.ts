@@ -2,7 +2,7 @@ import { LIMITS } from "../../contract/limits.ts";
 import type { Log } from "../ground/interfaces.ts";
 import { firstLine } from "../ground/log.ts";
 import type { Attempt } from "./attempt.ts";
-import type { Channel } from "./channel.ts";
+import type { Channel, Extension } from "./channel.ts";
 
 export interface LeaseOptions {
   channel: Channel;
@@ -35,7 +35,7 @@ export class Leases {
   hold(attempts: Attempt[]): void {
     if (this.#stopped) return;
     for (const attempt of attempts) this.#held.add(attempt);
-    // After a group's lease is raised, those that were given the shorter one set the pace until they end.
+    // After a group's lease has changed, they have leases of two lengths. The shorter sets the pace.
     let leaseMs = Number.POSITIVE_INFINITY;
     for (const attempt of this.#held) leaseMs = Math.min(leaseMs, attempt.leaseMs);
     if (leaseMs !== this.#leaseMs) {
@@ -75,10 +75,8 @@ export class Leases {
     this.checkForBlocking(now);
     this.#checkedAt = now;
     this.#updateThread();
-    const due = [...this.#held].filter((attempt) => now - attempt.renewedAt >= this.#leaseMs / 3);
-    const requests: Promise<void>[] = [];
-    while (due.length > 0) requests.push(this.extend(due.splice(0, LIMITS.batch), now));
-    await Promise.all(requests);
+    const due = [...this.#held].filter(({ renewedAt, leaseMs }) => now - renewedAt >= leaseMs / 3);
+    await Promise.all(inBatches(due).map((batch) => this.extend(batch, now)));
   }
 
   stop(): void {
@@ -91,14 +89,15 @@ export class Leases {
   #updateThread(): void {
     if (!this.#usesThread) return;
     const { channel, timeoutMs } = this.#options;
-    channel.extendInThread(receiptsOf([...this.#held]), this.#leaseMs, timeoutMs);
+    channel.extendInThread(inBatches([...this.#held]).map(extensionOf), this.#leaseMs / 3, timeoutMs);
   }
 
-  /** Marks those that the broker has taken back as lost. */
+  /** Extends leases of one length, and marks those that the broker has taken back as lost. */
   async extend(attempts: Attempt[], now: number): Promise<void> {
     const { channel, log } = this.#options;
     try {
-      const { results } = await channel.extend(receiptsOf(attempts), this.#leaseMs);
+      const { receipts, leaseMs } = extensionOf(attempts);
+      const { results } = await channel.extend(receipts, leaseMs);
       this.#failing = false;
       attempts.forEach((attempt, index) => {
         if (results[index]?.status === "ok") attempt.renewedAt = now;
@@ -111,8 +110,18 @@ export class Leases {
   }
 }
 
-function receiptsOf(attempts: Attempt[]): string[] {
-  return attempts.map((attempt) => attempt.leased.receipt);
+/** Each fits one request, and has leases of one length. */
+function inBatches(attempts: readonly Attempt[]): Attempt[][] {
+  const batches: Attempt[][] = [];
+  for (const length of new Set(attempts.map(({ leaseMs }) => leaseMs))) {
+    const alike = attempts.filter(({ leaseMs }) => leaseMs === length);
+    while (alike.length > 0) batches.push(alike.splice(0, LIMITS.batch));
+  }
+  return batches;
+}
+
+function extensionOf(batch: readonly Attempt[]): Extension {
+  return { receipts: batch.map(({ leased }) => leased.receipt), leaseMs: batch[0]?.leaseMs ?? 0 };
 }
 
 function lose(attempt: Attempt): void {

@@ -105,7 +105,6 @@ export class PartitionReader<Data> {
     await this.#saveOffset().catch((error) => this.#log.warn({ error: firstLine(error) }, "the offset was not saved"));
   }
 
-  /** For a handler that outlasts the grace. */
   abortHandler(): void {
     this.#givingUp.abort();
   }

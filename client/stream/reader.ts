@@ -8,7 +8,7 @@ import type { Connection } from "../http/connection.ts";
 import { PartitionReader, type ReadOptions, type StreamHandler } from "./partition-reader.ts";
 
 export interface StreamReader {
-  /** Finishes the messages in hand, and saves the offsets. A handler that outlasts `graceMs` is aborted. */
+  /** Finishes the messages in hand, and saves the offsets. Their `signal` aborts after `graceMs`, or without that at once. */
   stop(graceMs?: number): Promise<void>;
 }
 
@@ -38,6 +38,9 @@ export async function readStream<Data>(
     signal.throwIfAborted();
   };
   const saveOffsets = (): Promise<unknown> => Promise.all(partitions.map((partition) => partition.saveLastOffset()));
+  const abortHandlers = (): void => {
+    for (const partition of partitions) partition.abortHandler();
+  };
 
   const started = start();
   const reading = started.then(
@@ -47,8 +50,9 @@ export async function readStream<Data>(
   const reader: StreamReader = {
     async stop(graceMs?: number): Promise<void> {
       stopping.abort();
+      if (graceMs === undefined) abortHandlers();
       if (!(await endsWithin(graceMs, reading.then(saveOffsets)))) {
-        for (const partition of partitions) partition.abortHandler();
+        abortHandlers();
         await endsWithin(LAST_ANSWER_MS, saveOffsets());
       }
       for (const partition of partitions) partition.end();

@@ -40,6 +40,9 @@ test("a lease that began before its group's was raised is still extended at its 
   await eventually(() => proxy.to("/extend").length >= before + 4);
   done.open();
   expect(seen).toEqual([1, 2]);
+  // The second keeps its long lease.
+  for (const { body } of proxy.to("/extend"))
+    expect(body).toMatchObject({ receipts: [expect.any(String)], leaseMs: 1500 });
 });
 
 test("an extension that one address leaves unanswered goes to the next", async () => {
@@ -47,12 +50,14 @@ test("an extension that one address leaves unanswered goes to the next", async (
   const hung = await testProxy(broker.url, ({ path }) => (path.endsWith("/extend") ? "hang" : "pass"));
   const second = await testProxy(broker.url);
   const mq = testClient([hung.url, second.url], { requestTimeoutMs: 600_000 });
-  const subscription = await mq.subscribe({ topic, group, leaseMs: 3000 }, () =>
+  const subscription = await mq.subscribe({ topic, group, leaseMs: 6000 }, () =>
     eventually(() => second.to("/extend").length),
   );
   const [id] = await broker.publish(topic, { data: 1 });
   await eventually(() => subscription.counts.succeeded);
-  expect((await broker.get(`/messages/${id}`)).deliveries[0].attempts).toBe(1);
+  await expect
+    .poll(async () => (await broker.get(`/messages/${id}`)).deliveries)
+    .toMatchObject([{ state: "succeeded", attempts: 1 }]);
 });
 
 test("what it took ahead does not start after a handler has paused the group", async () => {

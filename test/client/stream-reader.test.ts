@@ -140,4 +140,10 @@ test("stop lets a handler finish within the grace, and after it aborts the handl
   second.done.open();
   await second.reader.stop();
   expect(await broker.get(readerPath)).toMatchObject({ offset: "3" });
+
+  await broker.publish(topic, { data: 3 });
+  const third = await holding();
+  third.signal.addEventListener("abort", third.done.open);
+  await third.reader.stop();
+  expect(third.signal.aborted).toBe(true);
 });
