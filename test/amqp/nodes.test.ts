@@ -69,6 +69,18 @@ test.each(["drop-head", "reject-publish"])(
   },
 );
 
+test("a consumer whose prefetch was lowered lends a queue no room once messages are left waiting", async () => {
+  const { here, there } = await onBoth();
+  await here.channel.assertQueue("q", { maxLength: 3 });
+  const consumer = await there.consume("q");
+  await there.channel.prefetch(1, true);
+  await here.send("q", ...Array(20).fill("burst"));
+  await consumer.received(1);
+  await mq.advance(1001);
+  await here.send("q", "later");
+  expect(await here.channel.checkQueue("q")).toMatchObject({ messageCount: 3 });
+});
+
 test("a stream's consumers are counted on all nodes", async () => {
   const { topic, here, there } = await onBoth();
   await here.channel.assertQueue("log", { arguments: { "x-queue-type": "stream" } });

@@ -1,9 +1,11 @@
 import { LIMITS } from "../../../contract/limits.ts";
 import { readPrefetches } from "../../../db/amqp/consumers.ts";
+import { readGroupHeads } from "../../../db/queue/group-heads.ts";
 import type { Transaction } from "../../../db/session.ts";
 import type { StoredGroup } from "../../../domain/catalog.ts";
 
 const MOST_CONSUMERS = 1000;
+const TAKEN_WITHIN_MS = 1000;
 
 /** What AMQP consumers would take at once. RabbitMQ hands that over before a queue's length or TTL counts. */
 export interface Demand {
@@ -15,15 +17,19 @@ export interface Demand {
 
 /**
  * The room of a queue's consumers on all nodes, while they hold this many deliveries. It is an estimate, from the
- * prefetch that each began with, so it is 0 where one node knows better.
+ * prefetch that each began with. So it is 0 where one node knows better, and once a delivery has been left waiting.
  */
 export async function readSharedDemand(
-  { tx, demand }: { tx: Transaction; demand: Demand },
+  { tx, demand, now }: { tx: Transaction; demand: Demand; now: number },
   { id, queue }: StoredGroup,
   held: number,
 ): Promise<number> {
   if (!queue || !demand.mayBeElsewhere()) return 0;
-  const prefetches = await readPrefetches(tx, id, queue.rules.singleActiveConsumer ? 1 : MOST_CONSUMERS);
+  const [prefetches, [head]] = await Promise.all([
+    readPrefetches(tx, id, queue.rules.singleActiveConsumer ? 1 : MOST_CONSUMERS),
+    readGroupHeads(tx, [id]),
+  ]);
+  if ((head?.readyAt ?? now) < now - TAKEN_WITHIN_MS) return 0;
   if (prefetches.includes(0)) return LIMITS.batch;
   return Math.max(prefetches.reduce((sum, count) => sum + count, 0) - held, 0);
 }
