@@ -43,9 +43,10 @@ export async function cancelByKey(
     idempotency,
     async (t, { messages, awaited, deliveries }) => {
       const waiting = deliveries.filter(({ state }) => isWaiting(state));
+      const waitingIds = new Set(waiting.map(({ messageId }) => messageId));
+      const timers = messages.filter(({ id, fields }) => waitingIds.has(id) && (fields?.deliverAt ?? 0) > t.now);
       // A group that catches up with these later finds them cancelled.
-      const withdrawn = new Set([...awaited.map(({ id }) => id), ...waiting.map(({ messageId }) => messageId)]);
-      for (const message of messages.filter(({ id }) => withdrawn.has(id))) {
+      for (const message of new Set([...awaited, ...timers])) {
         message.fields = { ...message.fields, withdrawnBy: actor.name };
         saveMessageFields(t.tx, message);
       }
@@ -55,7 +56,7 @@ export async function cancelByKey(
           deliveries.filter(({ state }) => state === "cancelled").map(({ messageId }) => messageId),
         );
         const isWithdrawn = ({ id, fields }: MessageHead): boolean =>
-          cancelled.has(id) || fields?.withdrawnBy !== undefined;
+          waitingIds.has(id) || cancelled.has(id) || fields?.withdrawnBy !== undefined;
         await freeDedupKeys(t, messages.filter(isWithdrawn));
       }
       return { changed: waiting, awaited };

@@ -51,7 +51,7 @@ function bindings(broker: MemoryBroker): Binding[] {
       results: broker.ack(params.topic, params.group, body.acks),
     })),
     bind(queueRoutes.putGroup, ({ params, body }) => broker.putGroup(params.topic, params.group, body).settings),
-    bind(queueRoutes.cancelByKey, ({ params, body }) => broker.topic(params.topic).cancel(body)),
+    bind(queueRoutes.cancelByKey, ({ params, body }) => broker.topic(params.topic).cancel(body, broker.now())),
     bind(queueRoutes.rescheduleByKey, ({ params, body }) => broker.reschedule(params.topic, body)),
     bind(queueRoutes.extend, ({ params, body }) => ({ results: broker.extend(params.topic, params.group, body) })),
     bind(lookRoutes.getMessage, ({ params }) => broker.getMessage(params.id)),

@@ -73,19 +73,19 @@ export class MemoryTopic {
     return group;
   }
 
-  cancel({ key, freeDedupKey }: Cancel): { cancelled: number; tooLate: number } {
+  cancel({ key, freeDedupKey }: Cancel, now: number): { cancelled: number; tooLate: number } {
     const counts = { cancelled: 0, tooLate: 0 };
-    const waited: MemoryMessage[] = [];
+    const timers: MemoryMessage[] = [];
     const messages = this.messages.filter(({ fields }) => fields.key === key);
     for (const [group, delivery] of this.deliveriesOf(messages)) {
       if (delivery.state === "waiting") {
         group.finish(delivery, "cancelled");
-        waited.push(delivery.message);
+        if (delivery.message.dueAt > now) timers.push(delivery.message);
         counts.cancelled++;
       } else if (delivery.state !== "cancelled") counts.tooLate++;
     }
     const withdrawn = this.#hadGroup ? [] : messages.filter((message) => !message.withdrawn);
-    for (const message of [...withdrawn, ...waited]) message.withdrawn = true;
+    for (const message of [...withdrawn, ...timers]) message.withdrawn = true;
     for (const message of freeDedupKey ? messages : []) {
       const { dedupKey = "" } = message.fields;
       const isCancelled = message.withdrawn || this.#statesOf(message).includes("cancelled");
