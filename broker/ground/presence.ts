@@ -15,7 +15,8 @@ export class Presence {
   readonly id = randomUUID();
   /** Whether work can arrive that this node does not see being published. */
   hasPeers = false;
-  private startedAt: number | undefined;
+  /** By the database's clock, from the first heartbeat on. */
+  startedAt: number | undefined;
   /** The time that this node last wrote to its row. */
   private savedAt: number | undefined;
   /** The database may have been restored, and its ids have not been raised since. */

@@ -38,8 +38,9 @@ async function expire(queue: QueueContext, group: StoredGroup, times: Idleness):
 export function consumersTask(queue: QueueContext): UpkeepTask {
   const { db, clock, presence, engine } = queue;
   // Nobody can pull while the nodes or the database are down.
-  let resumedAt = clock.now();
+  let outageAt: number | undefined;
   async function expireAbandoned(): Promise<boolean> {
+    const resumedAt = outageAt ?? presence.startedAt ?? clock.now();
     const times = { at: clock.now() - (presence.hasPeers ? PEER_REPORT_MS : 0), resumedAt };
     await engine.consumerLog.save();
     const ids = await readAbandonedGroupIds(db, times);
@@ -47,7 +48,7 @@ export function consumersTask(queue: QueueContext): UpkeepTask {
     return false;
   }
   function noteOutage(error: unknown): never {
-    if (error instanceof Problem && error.code === "database_unavailable") resumedAt = clock.now();
+    if (error instanceof Problem && error.code === "database_unavailable") outageAt = clock.now();
     throw error;
   }
   return { name: "consumers", everyMs: 500, step: () => expireAbandoned().catch(noteOutage) };
