@@ -139,7 +139,7 @@ export function readDeadliestErrors(
 ): Promise<(ErrorRow & { allDead: number; diedAt: number | null })[]> {
   return db.query(sql`SELECT ${ERROR_COLUMNS}, e.all_dead AS allDead,
       (SELECT changed_at FROM detours d FORCE INDEX (by_error) WHERE d.group_id = e.group_id AND d.fingerprint = e.fingerprint
-        AND d.state = 'dead' ORDER BY d.message_id LIMIT 1) AS diedAt
+        AND d.state = 'dead' ORDER BY d.group_id, d.fingerprint, d.state, d.message_id LIMIT 1) AS diedAt
     FROM (
       SELECT e.*, SUM(e.dead) OVER (PARTITION BY e.group_id) AS all_dead, ${placeBy(sql`e.dead`)} AS place
       FROM error_groups e STRAIGHT_JOIN topic_groups g ON g.id = e.group_id
