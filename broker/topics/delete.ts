@@ -2,7 +2,6 @@ import type { Counts } from "../../contract/groups.ts";
 import { Problem } from "../../contract/problem.ts";
 import { readGroup, readGroups, reviseGroups, updateTopic } from "../../db/queue/catalog.ts";
 import { readCounts } from "../../db/queue/ledger.ts";
-import { readPartitions } from "../../db/queue/streams.ts";
 import { hasUnrouted } from "../../db/queue/unheld.ts";
 import type { Transaction } from "../../db/session.ts";
 import type { StoredGroup } from "../../domain/catalog.ts";
@@ -39,12 +38,6 @@ async function refuseIfNeeded(tx: Transaction, groups: readonly StoredGroup[]): 
       dead,
     });
   }
-}
-
-/** Whether a topic that awaits its first group has messages for it. */
-async function hasWaiting(tx: Transaction, topicId: number): Promise<boolean> {
-  const partitions = await readPartitions(tx, [topicId]);
-  return partitions.some(({ firstOffset, nextOffset }) => firstOffset < nextOffset) || hasUnrouted(tx, topicId);
 }
 
 /** Frees the names at once. Retention purges the rest. */
@@ -93,7 +86,7 @@ export async function deleteTopic(queue: QueueContext, actor: Actor, name: strin
     const groups = await readGroups(tx, [topic.id]);
     if (!force) {
       await refuseIfNeeded(tx, groups);
-      if (!topic.hadGroup && (await hasWaiting(tx, topic.id))) {
+      if (!topic.hadGroup && (await hasUnrouted(tx, topic.id))) {
         throw new Problem("not_empty", `"${name}" holds messages for its first group. Create the group, ${CURE}.`, {
           reason: "topic_not_empty",
         });

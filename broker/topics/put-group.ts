@@ -9,7 +9,6 @@ import { readEntry } from "../../db/amqp/topology.ts";
 import { countGroups, insertGroup, readGroup, reviseGroups, updateTopic } from "../../db/queue/catalog.ts";
 import { markActive } from "../../db/queue/consumers.ts";
 import { resetBreaker } from "../../db/queue/flow.ts";
-import { hasUnrouted } from "../../db/queue/unheld.ts";
 import type { Transaction } from "../../db/session.ts";
 import type { StoredGroup, StoredTopic } from "../../domain/catalog.ts";
 import { type Actor, authorize, holds } from "../access/actor.ts";
@@ -107,12 +106,6 @@ async function update(
   return { ...group, settings, ...ended };
 }
 
-/** Whether the topic's wait for its first group ends with this one. One that is made lasting may have missed what waits. */
-async function endsWait(tx: Transaction, group: StoredGroup, isNew: boolean): Promise<boolean> {
-  if (group.queue || group.settings.expiresAfterMs !== null) return false;
-  return isNew || group.startsFrom === "earliest" || !(await hasUnrouted(tx, group.topicId));
-}
-
 async function save(topicName: string, request: GroupRequest, ifExists: "update" | "keep"): Promise<StoredGroup> {
   const { queue, actor, name, change } = request;
   if (change.deadLetter) {
@@ -126,7 +119,7 @@ async function save(topicName: string, request: GroupRequest, ifExists: "update"
       if (existing && ifExists === "keep") return existing;
       checkExistence(change.expected, name, existing !== undefined);
       const group = existing ? await update(tx, existing, request) : await create(tx, topic, request);
-      if (!topic.hadGroup && (await endsWait(tx, group, !existing)))
+      if (!topic.hadGroup && !group.queue && group.settings.expiresAfterMs === null)
         await updateTopic(tx, topic.id, { hadGroup: true });
       return group;
     },

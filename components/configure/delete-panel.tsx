@@ -30,7 +30,7 @@ export function DeletePanel({ kind, name, counts, unread, streamed = 0, remove, 
   const hasUnread = !!unread && unread.count > 0;
   const run = async (): Promise<void> => {
     // Forced only when the dialog has told of a loss. Otherwise the broker refuses if something has just arrived.
-    await remove(unfinished + dead + streamed > 0 || hasUnread || wasRefused).catch((error: Error) => {
+    await remove(unfinished + dead > 0 || hasUnread || wasRefused).catch((error: Error) => {
       if (error instanceof ApiError && error.problem.code === "not_empty") setRefused(true);
       throw error;
     });

@@ -137,7 +137,9 @@ export const TracedMessage = Message.extend({
   bodyOmitted: z.enum(["too_large", "forbidden"]).nullable().describe("Why `data` or `dataBase64` is absent."),
   deliveries: z.array(TracedDelivery),
   notReached: z.array(NotReached).describe("Of the groups that filters fill. Queues are left out."),
-  awaitsFirstGroup: z.boolean().describe("Its topic has had no lasting group yet, and the first will catch up on it."),
+  awaitsFirstGroup: z
+    .boolean()
+    .describe("Its topic has had no lasting group yet, and the first will catch up on it if it is still kept then."),
   origin: Relative.nullable(),
   copies: z.array(Relative),
 });

@@ -33,7 +33,7 @@ const FindQuery = z
     message: 'is required, or else "field" and "equals"',
   });
 
-const unrouted = QueryBoolean.optional().describe("List the messages that no lasting group has got instead.");
+const unrouted = QueryBoolean.optional().describe("List the messages that no lasting group holds instead.");
 
 export const lookRoutes = {
   search: {

@@ -92,26 +92,6 @@ test.each([true, false])("an erasure takes such messages, with the watch ended: 
   expect([await exists(before), await exists(during), await unheld(topic)]).toEqual([false, false, []]);
 });
 
-test.each([
-  ["latest", ["waiting"]],
-  ["earliest", []],
-])("after a temporary group from %s is made lasting, the next group gets %j", async (from, expected) => {
-  const topic = unique();
-  await mq.publish(topic, { data: "waiting" });
-  await mq.putGroup(topic, "first", { ...TEMPORARY, from });
-  await mq.putGroup(topic, "first", { expiresAfterMs: null });
-  expect(bodies(await mq.pull(topic, "next"))).toEqual(expected);
-});
-
-test("a stream that awaits its first group is deleted only by force, unless it is empty", async () => {
-  const [empty, filled] = [unique(), unique()];
-  for (const topic of [empty, filled]) await mq.put(topicPath(topic), { stream: {} });
-  await mq.publish(filled, { data: "kept" });
-  await mq.delete(topicPath(empty));
-  expect((await mq.request("DELETE", topicPath(filled))).body).toMatchObject({ status: 409, code: "not_empty" });
-  await mq.delete(`${topicPath(filled)}?force=true`);
-});
-
 test("an expiring group waits anew after a restart and after an outage, but for an hour at most", async () => {
   const topic = unique();
   await mq.putGroup(topic, "brief", TEMPORARY);
