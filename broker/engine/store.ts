@@ -56,7 +56,8 @@ function addDelivery(
   if (group.queue) fitToQueue(t, group, delivery);
   if (overflows?.includes(group)) dieWaiting(t, delivery, "overflow", null);
   else {
-    if (delivery.state === "pending") t.mayOverflow(group);
+    // What a redrive sends back pushes nothing out.
+    if (delivery.state === "pending" && message.fields?.death?.reason !== "forwarded") t.mayOverflow(group);
     t.move(null, delivery);
   }
 }

@@ -5,6 +5,9 @@ import type { Ground } from "../ground/ground.ts";
 import { scanPage, scopeOfFilter } from "../search/scan/scan.ts";
 import { appliesTest } from "./applies.ts";
 
+/** An application may publish to a dead-letter queue too, so the newest message alone does not tell. */
+const SAMPLE = 500;
+
 /** Whether the filter names a queue whose dead letters are those that wait in it, as in a dead-letter queue. */
 async function namesDeadLetterQueue(ground: Ground, actor: Actor, filter: DeliveryFilter): Promise<boolean> {
   if (filter.group === undefined || filter.deadReason) return false;
@@ -13,7 +16,7 @@ async function namesDeadLetterQueue(ground: Ground, actor: Actor, filter: Delive
   return ground.db.snapshot(async (view) => {
     const dead = await scanPage(view, scope, { ...filter, state: "dead" }, { limit: 1 });
     if (dead.deliveries.length > 0 || dead.nextCursor !== null) return false;
-    const { deliveries } = await scanPage(view, scope, { ...filter, state: "pending" }, { limit: 1 });
+    const { deliveries } = await scanPage(view, scope, { ...filter, state: "pending" }, { limit: SAMPLE });
     const applies = await appliesTest(view, "redrive", deliveries);
     return deliveries.some((delivery) => applies(delivery));
   });

@@ -9,6 +9,7 @@ import { readCounts } from "../../db/queue/ledger.ts";
 import type { Queryable } from "../../db/session.ts";
 import type { DeathRecord } from "../../domain/message.ts";
 import type { Actor } from "../access/actor.ts";
+import { delayTest } from "../engine/deliveries/delays.ts";
 import type { Ground } from "../ground/ground.ts";
 import { byGroup, chunked } from "../insight/rates.ts";
 import { type About, readableChoice, Scope } from "../insight/scope.ts";
@@ -61,16 +62,9 @@ async function deadLetterTest(
   db: Queryable,
   deaths: readonly DeathRecord[],
 ): Promise<(backlog: Backlog, death: DeathRecord) => boolean> {
-  const expiries = deaths.filter(({ reason }) => reason === "expired");
-  const distinct = (part: "topic" | "group"): string[] => [...new Set(expiries.map((death) => death[part]))];
-  const sources =
-    expiries.length > 0 ? await readWatchedGroups(db, { topics: distinct("topic"), groups: distinct("group") }) : [];
-  const noDelays = new Set(sources.flatMap(({ topicName, name, delays }) => (delays ? [] : `${topicName} ${name}`)));
-  return ({ group, pulled }, { reason, topic, group: source, first }) => {
-    if (reason === "forwarded" || first.group === group.name) return false;
-    // An expiry was a delay if it leads from a queue that nobody consumes to one that is made for work.
-    return reason !== "expired" || noDelays.has(`${topic} ${source}`) || !(pulled || group.forwards);
-  };
+  const wasDelay = await delayTest(db, deaths);
+  return ({ group: { name, forwards }, pulled }, death) =>
+    death.reason !== "forwarded" && death.first.group !== name && !wasDelay(death, { pulled, forwards });
 }
 
 async function describe(view: Queryable, backlog: Backlog): Promise<DeadLetterQueue | undefined> {

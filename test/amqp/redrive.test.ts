@@ -83,3 +83,45 @@ test("the queue that only delayed a message is not where it died", async () => {
   await mq.post(`/messages/${dead.id}/redrive`, {});
   expect(await pendingIn("plain")).toMatchObject([{ id: dead.id }]);
 });
+
+const redrive = async (filter: object, rest: object = {}) => {
+  const { id } = await mq.post("/operations", { action: "redrive", filter, start: true, ...rest });
+  return eventually(async () => {
+    const receipt = await mq.get(`/operations/${id}`);
+    return receipt.state === "done" && receipt;
+  });
+};
+
+test("a copy in two dead-letter queues goes back once, also when a rate parts its deliveries", async () => {
+  const { topic, channel, pendingIn, reject } = await open("parked", "audit");
+  for (const body of ["a", "b", "c"]) await reject(body);
+  await pendingIn("audit", 3);
+  expect(await redrive({ topic, state: "pending" }, { ratePerSecond: 20 })).toMatchObject({ applied: 6 });
+  for (const [queue, messageCount] of [
+    ["work", 3],
+    ["parked", 0],
+    ["audit", 0],
+  ] as const)
+    expect(await channel.checkQueue(queue)).toMatchObject({ messageCount });
+});
+
+test("a redrive leaves delayed work in its queue", async () => {
+  const { topic, channel, pendingIn } = await open("parked");
+  await channel.assertQueue("delay", { messageTtl: 1, deadLetterExchange: "", deadLetterRoutingKey: "work" });
+  channel.sendToQueue("delay", Buffer.from("due"));
+  const [{ id }] = await pendingIn("work");
+  expect((await mq.get(`/messages/${id}`)).deliveries[0].returnsTo).toBeUndefined();
+  expect(await redrive({ topic, group: "work" })).toMatchObject({ total: 0 });
+});
+
+test("a redrive finds dead letters behind a newer message, and pushes nothing out of their full queue", async () => {
+  const { topic, channel, send, next, pendingIn } = await open("parked");
+  await channel.assertQueue("short", { maxLength: 2, deadLetterExchange: "", deadLetterRoutingKey: "parked" });
+  await send("short", "dead");
+  channel.reject(await next("short"), false);
+  await pendingIn("parked");
+  await send("parked", "the application's own");
+  await send("short", "live", "live");
+  expect(await redrive({ topic, group: "parked" })).toMatchObject({ applied: 1 });
+  expect(await channel.checkQueue("short")).toMatchObject({ messageCount: 3 });
+});

@@ -1,4 +1,5 @@
 import { type Action, isWaiting } from "../../../contract/states.ts";
+import { readSentBack } from "../../../db/queue/history.ts";
 import { readMessageHeads } from "../../../db/queue/messages.ts";
 import { deleteOutputs } from "../../../db/queue/outputs.ts";
 import { type Delivery, moveDue } from "../../../domain/delivery.ts";
@@ -56,7 +57,15 @@ export async function applyAction(
     t.tx,
     redriven.filter((delivery) => !returns.has(delivery)),
   );
-  const returned = new Set<number>();
+  const sentBack =
+    returns.size > 0
+      ? await readSentBack(
+          t.tx,
+          [...returns.keys()].map(({ messageId }) => messageId),
+        )
+      : [];
+  /** By message, the queue from which it has gone back. */
+  const returnedFrom = new Map(sentBack.map(({ messageId, groupId }) => [messageId, groupId]));
   const { now } = t;
   for (const before of deliveries) {
     if (action === "delete") {
@@ -74,10 +83,10 @@ export async function applyAction(
       if (isWaiting(before.state)) after.state = "cancelled";
       after.watched ||= watched;
       // A copy that is in several dead-letter queues goes back once.
-      if (!returned.has(before.messageId)) {
+      if ((returnedFrom.get(before.messageId) ?? before.groupId) === before.groupId) {
         const { responseBytes } = messages.get(before.messageId) as MessageHead;
         t.returns.push({ delivery: { ...after, responseBytes }, event });
-        returned.add(before.messageId);
+        returnedFrom.set(before.messageId, before.groupId);
         after.watched = false;
       }
       t.move(before, { ...after, archivedAt: now, archivedBy: by });
