@@ -50,7 +50,10 @@ async function freezePage(
   return queue.db.snapshot(async (view) => {
     const page = await scanPage(view, scope, filter, { limit: PAGE, cursor: cursor ?? undefined });
     const applies = await appliesTest(view, action, page.deliveries);
-    const items = page.deliveries.filter((one) => applies(one, filter.state) && one.changedAt <= frozenAt);
+    // What a new group has caught up on bears the time of its publish.
+    const wasThere = ({ changedAt, groupId }: Delivery): boolean =>
+      Math.max(changedAt, scope.groups.get(groupId)?.createdAt ?? 0) <= frozenAt;
+    const items = page.deliveries.filter((one) => applies(one, filter.state) && wasThere(one));
     return { items, ignored: items.filter(await ignoredTest(view, scope)).length, cursor: page.nextCursor };
   });
 }

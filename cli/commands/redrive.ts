@@ -71,8 +71,9 @@ async function redrive(topic: string | undefined, flags: RedriveFlags): Promise<
     const body = { ratePerSecond: flags.rate, tryFirst: flags.tryFirst };
     receipt = await api.call(operationRoutes.startOperation, { params, body });
   }
-  receipt = await follow(receipt, ({ state }) => state === "running" && !signal.aborted);
-  if (receipt.state === "running") receipt = await api.call(operationRoutes.pauseOperation, { params });
+  const isUnderWay = ({ state }: OperationReceipt): boolean => state === "running" || state === "preparing";
+  receipt = await follow(receipt, (latest) => isUnderWay(latest) && !signal.aborted);
+  if (isUnderWay(receipt)) receipt = await api.call(operationRoutes.pauseOperation, { params });
   const until = performance.now() + (flags.wait ?? 30_000);
   receipt = await follow(receipt, ({ outcomes }) => outcomes.open > 0 && performance.now() < until && !signal.aborted);
   report(flags, receipt, summary(receipt) + nextStep(receipt));

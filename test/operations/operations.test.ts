@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { DAY_MS } from "../../contract/limits.ts";
 import { sql } from "../../db/sql.ts";
-import { groupPath, httpApi, type TestBroker, testBroker, unique } from "../support/broker.ts";
+import { eventually, groupPath, httpApi, type TestBroker, TOKEN, testBroker, unique } from "../support/broker.ts";
+import { runCli } from "../support/process.ts";
 import { StoppedClock } from "../support/stopped-clock.ts";
 import { deadLetters, drain, publishMany } from "../support/traffic.ts";
 
@@ -112,6 +113,30 @@ describe("the frozen set", () => {
     api.broker.clock.advance(1);
     await api.ack(lowest, "dead");
     expect(await after(0, operation)).toMatchObject({ state: "paused", total: 3290, applied: 1 });
+  });
+
+  test("nor does a group that is created meanwhile", async () => {
+    const topic = unique();
+    await api.putGroup(topic, "g");
+    await publishMany(api, topic, 3300);
+    const operation = await create("cancel", { topic });
+    expect(operation.state).toBe("preparing");
+    api.broker.clock.advance(1);
+    await api.putGroup(topic, "late", { from: "earliest" });
+    await api.broker.upkeep.run("backfill");
+    expect(await after(0, operation)).toMatchObject({ state: "draft", total: 3300 });
+  });
+
+  test("the command follows a redrive that it resumes while the set is still being prepared", async () => {
+    const { topic } = await deadLetters(api, 3300);
+    const { id } = await create("redrive", { topic }, { start: true });
+    await api.post(`/operations/${id}/pause`);
+    const resumed = runCli(["redrive", "--resume", id, "--wait", "1ms"], {
+      env: { GLASSMQ_URL: api.url, GLASSMQ_TOKEN: TOKEN },
+    });
+    await eventually(async () => (await api.get(`/operations/${id}`)).state === "preparing");
+    await after(0, { id });
+    expect((await resumed).stdout).toContain("3,300 of 3,300 redriven");
   });
 
   test("what was leased or acted on since the preview is skipped, even if it is dead again", async () => {
