@@ -34,11 +34,11 @@ export interface BrokerItem extends Item {
   defaults: Settings;
 }
 
-/** JSON with its keys in order and without nulls, which mean the same as leaving a field out. */
-function canonical(value: unknown): string {
+/** JSON with its keys in order. A null means the same as leaving a field out, except among AMQP's arguments. */
+function canonical(value: unknown, keepsNulls = false): string {
   return JSON.stringify(value ?? null, (_, part: unknown) => {
     if (typeof part !== "object" || part === null || Array.isArray(part)) return part;
-    const entries = Object.entries(part).filter(([, field]) => field != null);
+    const entries = Object.entries(part).filter(([, field]) => keepsNulls || field != null);
     return Object.fromEntries(entries.sort(([a], [b]) => (a < b ? -1 : 1)));
   });
 }
@@ -47,7 +47,8 @@ function canonical(value: unknown): string {
 export function isSameSetting(field: string, a: unknown, b: unknown): boolean {
   if (isDeepStrictEqual(a, b)) return true;
   const published = (message: unknown): unknown => readPublishBody(JSON.stringify(message)).messages;
-  return field === "message" ? canonical(published(a)) === canonical(published(b)) : canonical(a) === canonical(b);
+  if (field === "message") return canonical(published(a)) === canonical(published(b));
+  return canonical(a, field === "arguments") === canonical(b, field === "arguments");
 }
 
 export function itemKey({ kind, topic, name }: Omit<Item, "settings">): string {
@@ -62,7 +63,7 @@ export function itemLabel({ kind, topic, name }: Omit<Item, "settings">): string
 export function bindingName(binding: BindingInput): string {
   const { source, destinationType, destination, routingKey, arguments: table } = binding;
   const key = routingKey === "" ? "" : ` on ${JSON.stringify(routingKey)}`;
-  const rest = Object.keys(table).length > 0 ? ` with ${canonical(table)}` : "";
+  const rest = Object.keys(table).length > 0 ? ` with ${canonical(table, true)}` : "";
   return `${source} -> ${destinationType} ${JSON.stringify(destination)}${key}${rest}`;
 }
 

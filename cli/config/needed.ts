@@ -12,7 +12,9 @@ function queueKeys(topic: string | null, name: unknown): string[] {
   return [keyOf("queue", topic, name), keyOf("group", topic, name)];
 }
 
-function deadLetterRoute({ kind, settings }: Item): { exchange?: unknown; routingKey?: unknown } {
+/** Where a schedule publishes, or where dead letters go. */
+function routeOf({ kind, settings }: Item): { exchange?: unknown; routingKey?: unknown; onlyGroups?: unknown[] } {
+  if (kind === "schedule") return (settings.message as Settings | undefined) ?? {};
   if (kind !== "queue" && kind !== "policy") return {};
   const [table, prefix] = kind === "queue" ? [settings.arguments, "x-"] : [settings.definition, ""];
   const read = (name: string): unknown => (table as Settings | undefined)?.[prefix + name];
@@ -24,7 +26,7 @@ function nextExchanges(item: Item): string[] {
   const { kind, topic, settings } = item;
   const table = kind === "exchange" ? settings.arguments : settings.definition;
   const names = [
-    deadLetterRoute(item).exchange,
+    routeOf(item).exchange,
     (table as Settings | undefined)?.["alternate-exchange"],
     settings.destinationType === "exchange" ? settings.destination : undefined,
   ];
@@ -43,8 +45,9 @@ function otherReferences(item: Item): string[] {
     return [keyOf("exchange", topic, settings.source), ...queue];
   }
   // The default exchange has no bindings: the routing key is the name of the queue.
-  const { exchange, routingKey } = deadLetterRoute(item);
-  return !exchange && routingKey != null ? queueKeys(topic, routingKey) : [];
+  const { exchange, routingKey, onlyGroups } = routeOf(item);
+  if (onlyGroups) return onlyGroups.flatMap((group) => queueKeys(topic, group));
+  return (kind === "schedule" ? exchange === "" : !exchange) && routingKey != null ? queueKeys(topic, routingKey) : [];
 }
 
 /** The keys of the bindings, by the key of their source. */

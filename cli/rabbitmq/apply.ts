@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { amqpRoutes } from "../../contract/routes/amqp.ts";
 import { queueRoutes } from "../../contract/routes/queue.ts";
 import { type Api, AT_ONCE } from "../broker-api.ts";
@@ -14,6 +15,10 @@ interface Outcome {
   refused: Skipped[];
   /** Something exists already, and differs from the export. */
   hasConflicts: boolean;
+}
+
+function differs(reason: string): Error {
+  return Object.assign(new Error(reason), { status: 409 });
 }
 
 /** The outcome if the broker takes everything. */
@@ -50,11 +55,20 @@ export async function applyPlan(api: Api, plan: TopicPlan): Promise<Outcome> {
 
   const params = { topic };
   await api.call(queueRoutes.putTopic, { params, body: {} });
-  await api.call(amqpRoutes.putVirtualHost, { params, body: { defaultQueueType } });
+  // A PUT would replace these two without a word.
+  const host = await api.call(amqpRoutes.getVirtualHost, { params });
+  const { policies } = await api.call(amqpRoutes.listPolicies, { params });
+  await putAll("default queue type", [[defaultQueueType, { defaultQueueType }]], async (_name, body) => {
+    if (![defaultQueueType, "classic"].includes(host.defaultQueueType))
+      throw differs(`It is ${host.defaultQueueType} already.`);
+    await api.call(amqpRoutes.putVirtualHost, { params, body });
+  });
   const { imported } = outcome;
-  imported.policies = await putAll("policy", [...plan.policies], (name, body) =>
-    api.call(amqpRoutes.putPolicy, { params: { topic, name }, body }),
-  );
+  imported.policies = await putAll("policy", [...plan.policies], async (name, body) => {
+    const existing = policies.find((policy) => policy.name === name);
+    if (existing && !isDeepStrictEqual(existing, { ...body, name })) throw differs("It exists with other settings.");
+    await api.call(amqpRoutes.putPolicy, { params: { topic, name }, body });
+  });
   imported.exchanges = await putAll("exchange", [...plan.exchanges], (name, body) =>
     api.call(amqpRoutes.putExchange, { params: { topic, name }, body }),
   );

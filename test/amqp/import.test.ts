@@ -146,6 +146,18 @@ test("an imported topology routes as it did, takes its application's declares, a
     parked: 1,
   });
 
+  expect(await run()).toMatchObject({ code: 0 });
+  const [policy] = (await mq.get("/topics/shop/policies")).policies;
+  await mq.put(`/topics/shop/policies/${policy.name}`, { ...policy, priority: 99 });
+  await mq.put("/topics/shop/virtual-host", { defaultQueueType: "stream" });
+  const changed = await run();
+  expect(changed).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/stream already[\s\S]*exists with other settings/),
+  });
+  expect((await mq.get("/topics/shop/policies")).policies[0]).toMatchObject({ priority: 99 });
+  await mq.put(`/topics/shop/policies/${policy.name}`, policy);
+
   await channel.deleteExchange("regions");
   await channel.assertExchange("regions", "fanout");
   const second = await run();

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { parse } from "yaml";
 import { testCli } from "../cli/support.ts";
 import { topicPath, unique } from "../support/broker.ts";
 
@@ -29,6 +30,9 @@ async function pruned(content: object): Promise<string[]> {
 }
 
 const queueWith = (table: object) => ({ queues: { work: { arguments: table } } });
+const scheduleWith = (fields: object) => ({
+  schedules: { tick: { cron: "@daily", message: { data: "x", ...fields } } },
+});
 const policyWith = (definition: object) => ({ policies: { all: { pattern: "^work", definition } } });
 
 test.each([
@@ -36,6 +40,7 @@ test.each([
   ["an alternate exchange", { exchanges: { work: { type: "direct", arguments: { "alternate-exchange": "dlx" } } } }],
   ["a policy's dead-letter exchange", policyWith({ "dead-letter-exchange": "dlx" })],
   ["a policy's alternate exchange", policyWith({ "alternate-exchange": "dlx" })],
+  ["a schedule's exchange", scheduleWith({ exchange: "dlx" })],
   ["a binding's destination", { bindings: [{ source: "amq.topic", destination: "dlx", destinationType: "exchange" }] }],
 ])("pruning keeps %s, and all that it leads to", async (_, content) => {
   expect(await pruned(content)).toEqual(["stray"]);
@@ -45,6 +50,24 @@ test("pruning keeps the queue that dead letters reach through the default exchan
   const names = await pruned(queueWith({ "x-dead-letter-exchange": "", "x-dead-letter-routing-key": "last" }));
   expect(names).toContain("parked");
   expect(names).not.toContain("last");
+});
+
+test.each([{ onlyGroups: ["last"] }, { exchange: "", routingKey: "last" }])(
+  "pruning keeps the queue of a schedule with %j",
+  async (fields) => {
+    const names = await pruned(scheduleWith(fields));
+    expect([names.includes("parked"), names.includes("last")]).toEqual([true, false]);
+  },
+);
+
+test("bindings that ask only for a header's presence are told apart, and exported whole", async () => {
+  const own = unique();
+  const tables = [{ a: null }, { b: null }];
+  const bindings = tables.map((table) => ({ source: "amq.headers", destination: "q", arguments: table }));
+  expect(await apply(own, { queues: { q: {} }, bindings })).toMatchObject({ code: 0 });
+  const exported = parse((await glassmq(["config", "export"])).stdout).topics[own];
+  expect(exported.bindings.map((binding: any) => binding.arguments)).toEqual(expect.arrayContaining(tables));
+  expect((await apply(own, exported)).stdout).toBe("Nothing to change.\n");
 });
 
 test("a dead-letter exchange that the file lists keeps only the file's bindings", async () => {
