@@ -26,7 +26,7 @@ const MESSAGE_ID = new RegExp(
   "i",
 );
 const PLAIN_ID = new RegExp(
-  `(?<![\\w.-]|(?:order|user|customer|account|request|trace|job) |\\p{sc=Han} ?)id${BEFORE_VALUE}`,
+  `(?<![\\w.-]|(?:order|user|customer|account|invoice|payment|sku|request|trace|job)s?[\\s:="'{]{1,4}|\\p{sc=Han} ?)id${BEFORE_VALUE}`,
   "iu",
 );
 const IDENTIFIER = new RegExp(

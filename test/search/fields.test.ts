@@ -234,6 +234,8 @@ describe("the search box", () => {
       `orderId=${id}`,
       `order ${id}`,
       `order id: ${id}`,
+      `order: id=${id}`,
+      `invoices id ${id}`,
       `订单号：${id}`,
       `key=${id}`,
       `took ${id} ms`,
