@@ -1,5 +1,4 @@
 // The rules of schedules that the broker and the in-memory queue share.
-
 import { parseTree, visit } from "jsonc-parser";
 import { type CatchUp, Ticks } from "./cron.ts";
 import { parseJson } from "./json.ts";

@@ -107,3 +107,5 @@ export function unpackFields(fields: MessageFields, decoded?: Properties): Messa
   };
   return fields;
 }
+
+export type MessageRef = Pick<MessageHead, "id" | "topicId">;

@@ -4,18 +4,18 @@ import { expect, expectAccessible, test } from "./support/fixtures.ts";
 
 const QUEUE = "celery@host/50% #1?";
 
-function connect(broker: { token: string; stdout(): string }, virtualHost: string) {
+async function connect(broker: { token: string; stdout(): string }, virtualHost: string) {
   const address = /amqp:\/\/([\d.:]+)/.exec(broker.stdout())?.[1];
-  return amqp.connect(`amqp://billing:${broker.token}@${address}/${virtualHost}`);
+  const connection = await amqp.connect(`amqp://billing:${broker.token}@${address}/${virtualHost}`);
+  connection.on("error", () => {});
+  return { connection, channel: await connection.createConfirmChannel() };
 }
 
 test("an admin follows a message through exchanges, binds a queue, and redrives a dead-letter queue", async ({
   page,
   broker,
 }) => {
-  const connection = await connect(broker, "shop");
-  connection.on("error", () => {});
-  const channel = await connection.createConfirmChannel();
+  const { connection, channel } = await connect(broker, "shop");
   await channel.assertExchange("orders", "topic");
   await channel.assertQueue("parked");
   await channel.assertQueue(QUEUE, { deadLetterExchange: "", deadLetterRoutingKey: "parked" });
@@ -61,9 +61,7 @@ test("a forwarded dead letter is found by its cause, asks before a redrive, and 
   broker,
   api,
 }) => {
-  const connection = await connect(broker, "shop");
-  connection.on("error", () => {});
-  const channel = await connection.createConfirmChannel();
+  const { connection, channel } = await connect(broker, "shop");
   await channel.assertQueue("parked");
   await channel.assertQueue("work", { deadLetterExchange: "", deadLetterRoutingKey: "parked" });
   channel.sendToQueue("work", Buffer.from("broken"), { messageId: "SO-1" });
@@ -120,9 +118,7 @@ for (const { locale, total, empty, panel, diedIn, why, some, all, confirm } of [
     test.use({ locale });
 
     test("the Dead letters page shows what waits in a dead-letter queue, and redrives it", async ({ page, broker }) => {
-      const connection = await connect(broker, `shop-${locale}`);
-      connection.on("error", () => {});
-      const channel = await connection.createConfirmChannel();
+      const { connection, channel } = await connect(broker, `shop-${locale}`);
       const forward = (from: string, to: string, messageTtl?: number) =>
         channel.assertQueue(from, { deadLetterExchange: "", deadLetterRoutingKey: to, messageTtl });
       const lengths = () =>
@@ -172,8 +168,7 @@ for (const { locale, total, empty, panel, diedIn, why, some, all, confirm } of [
 
 test("a long name keeps its end in sight", async ({ page, broker }) => {
   const name = "com.example.fulfilment.shipping.notifications.order-shipment-label-created.retry";
-  const connection = await connect(broker, "long-names");
-  const channel = await connection.createConfirmChannel();
+  const { connection, channel } = await connect(broker, "long-names");
   await channel.assertQueue(name);
   await channel.bindQueue(name, "amq.topic", "#");
   channel.sendToQueue(name, Buffer.from("1001"));

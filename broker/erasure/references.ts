@@ -1,9 +1,10 @@
 import { DAY_MS, SECOND_MS } from "../../contract/limits.ts";
-import { lockReferenceCounts, readGroupIds } from "../../db/erasure/message-places.ts";
+import { readGroupIds } from "../../db/erasure/message-places.ts";
 import { type FoundEntry, lockEntries, readQueueEntries, readStreamEntries } from "../../db/erasure/stream-entries.ts";
 import { lockDeliveries, readDeliveries } from "../../db/queue/find-deliveries.ts";
 import { ID_ORDER_SLACK_MS } from "../../db/queue/id-at-time.ts";
 import { lockLease } from "../../db/queue/leases.ts";
+import { lockReferenceCounts } from "../../db/queue/messages.ts";
 import type { Queryable } from "../../db/session.ts";
 import { type Delivery, type DeliveryRef, refKey } from "../../domain/delivery.ts";
 import type { Lease } from "../../domain/lease.ts";

@@ -111,6 +111,7 @@ function begin(
     startedAt: at,
     startWithinMs: width > FINEST_STEP_MS ? width : undefined,
     endedAt: null,
+    failedUntil: endOf({ at, ms: width }),
     recovered: false,
     watched,
     usualRate: rise ? rateOf(rise.before) : HIGH_RATE / 2,
@@ -127,7 +128,6 @@ function begin(
     trackedTo: now,
   };
   measure(episode, input, now);
-  episode.failedUntil = at + Math.min(width, FINEST_STEP_MS);
   return episode;
 }
 

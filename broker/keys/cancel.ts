@@ -53,11 +53,12 @@ export async function cancelByKey(
       await applyAction(t, "cancel", waiting, { by: actor.name });
       if (freeDedupKey) {
         const cancelled = new Set(
-          deliveries.filter(({ state }) => state === "cancelled").map(({ messageId }) => messageId),
+          deliveries.filter(({ state }) => isWaiting(state) || state === "cancelled").map(({ messageId }) => messageId),
         );
-        const isWithdrawn = ({ id, fields }: MessageHead): boolean =>
-          waitingIds.has(id) || cancelled.has(id) || fields?.withdrawnBy !== undefined;
-        await freeDedupKeys(t, messages.filter(isWithdrawn));
+        await freeDedupKeys(
+          t,
+          messages.filter(({ id, fields }) => cancelled.has(id) || fields?.withdrawnBy !== undefined),
+        );
       }
       return { changed: waiting, awaited };
     },

@@ -1,8 +1,9 @@
 import type { FoundMessage } from "../../contract/look/deliveries.ts";
 import { isoTimeOrNull } from "../../contract/values.ts";
-import { type MessageRef, readLastId, readMessagesWithKey, readPublishTime } from "../../db/insight/find-messages.ts";
+import { readLastId, readMessagesWithKey, readPublishTime } from "../../db/insight/find-messages.ts";
 import type { IdRange } from "../../db/queue/windows.ts";
 import type { Queryable } from "../../db/session.ts";
+import type { MessageRef } from "../../domain/message.ts";
 import { type Actor, authorize } from "../access/actor.ts";
 import type { Ground } from "../ground/ground.ts";
 import { readCursor, writeCursor } from "../insight/cursor.ts";

@@ -1,11 +1,12 @@
 import { isBodyField } from "../../contract/fields.ts";
 import type { SearchMatch, SearchResult } from "../../contract/look/search.ts";
 import { isoTimeOrNull } from "../../contract/values.ts";
-import { type MessageRef, readMessagesWithKey, readOldestPublishTime } from "../../db/insight/find-messages.ts";
+import { readMessagesWithKey, readOldestPublishTime } from "../../db/insight/find-messages.ts";
 import { readMessageHeads } from "../../db/queue/messages.ts";
 import { type IndexedField, readIndexedFields } from "../../db/search/fields.ts";
 import { readFieldsWithValues } from "../../db/search/values.ts";
 import type { Queryable } from "../../db/session.ts";
+import type { MessageRef } from "../../domain/message.ts";
 import type { Actor } from "../access/actor.ts";
 import type { Ground } from "../ground/ground.ts";
 import { readableScope, type Scope } from "../insight/scope.ts";

@@ -138,7 +138,8 @@ export class Connection {
       headers["content-length"] = bytes.length;
     }
     if (idempotencyKey) headers["idempotency-key"] = idempotencyKey;
-    const patienceMs = Math.min(this.#timeoutMs, (this.#addresses.length > 1 && failOverMs) || this.#timeoutMs);
+    const patienceMs =
+      failOverMs && this.#addresses.length > 1 ? Math.min(failOverMs, this.#timeoutMs) : this.#timeoutMs;
     return { method, path, headers, body: bytes, timeoutMs: waitMs + patienceMs, signal, hangUp };
   }
 }

@@ -41,10 +41,10 @@ export class PartitionReader<Data> {
   readonly #handler: StreamHandler<Data>;
   readonly #scope: HandlerScope;
   readonly #signal: AbortSignal;
+  readonly #handlerSignal: AbortSignal;
   readonly #log: Log;
   readonly #batchSize: number;
   readonly #stopRetrying = new AbortController();
-  readonly #givingUp = new AbortController();
   #hasEnded = false;
   #next = "earliest";
   #saved: string | undefined;
@@ -54,7 +54,7 @@ export class PartitionReader<Data> {
     path: string,
     options: ReadOptions<Data>,
     handler: StreamHandler<Data>,
-    { signal, log }: StreamContext,
+    { signal, handlerSignal, log }: StreamContext & { handlerSignal: AbortSignal },
   ) {
     this.#connection = connection;
     this.#path = path;
@@ -62,6 +62,7 @@ export class PartitionReader<Data> {
     this.#handler = handler;
     this.#scope = new HandlerScope(connection.origins);
     this.#signal = signal;
+    this.#handlerSignal = handlerSignal;
     this.#log = log;
     this.#batchSize = wholeNumber("batchSize", options.batchSize ?? 100, 1, LIMITS.batch);
   }
@@ -103,10 +104,6 @@ export class PartitionReader<Data> {
   async saveLastOffset(): Promise<void> {
     this.#stopRetrying.abort();
     await this.#saveOffset().catch((error) => this.#log.warn({ error: firstLine(error) }, "the offset was not saved"));
-  }
-
-  abortHandler(): void {
-    this.#givingUp.abort();
   }
 
   /** It saves nothing after this, since another reader of its name may have gone further by then. */
@@ -151,7 +148,7 @@ export class PartitionReader<Data> {
 
   /** A stream has no dead letters, so a failure holds the partition until the handler succeeds or says `dead`. */
   async #handleUntilDone(stored: StoredMessage): Promise<boolean> {
-    const context = { signal: this.#givingUp.signal, log: messageLog(this.#log, stored) };
+    const context = { signal: this.#handlerSignal, log: messageLog(this.#log, stored) };
     for (let failures = 1; !this.#signal.aborted; failures++) {
       try {
         const message = decode(stored, this.#options.raw);

@@ -21,7 +21,8 @@ export async function readStream<Data>(
 ): Promise<StreamReader> {
   const stopping = new AbortController();
   const { signal } = stopping;
-  setMaxListeners(0, signal);
+  const givingUp = new AbortController();
+  setMaxListeners(0, signal, givingUp.signal);
   const path = `${topicPath(options.topic)}/partitions`;
   let partitions: PartitionReader<Data>[] = [];
 
@@ -32,15 +33,13 @@ export async function readStream<Data>(
   const start = async (): Promise<void> => {
     partitions = (options.partitions ?? (await list())).map((partition) => {
       const log = withFields(host.log, { topic: options.topic, partition });
-      return new PartitionReader(connection, `${path}/${partition}`, options, handler, { signal, log });
+      const context = { signal, handlerSignal: givingUp.signal, log };
+      return new PartitionReader(connection, `${path}/${partition}`, options, handler, context);
     });
     await Promise.all(partitions.map((partition) => partition.findOffset()));
     signal.throwIfAborted();
   };
   const saveOffsets = (): Promise<unknown> => Promise.all(partitions.map((partition) => partition.saveLastOffset()));
-  const abortHandlers = (): void => {
-    for (const partition of partitions) partition.abortHandler();
-  };
 
   const started = start();
   const reading = started.then(
@@ -50,9 +49,9 @@ export async function readStream<Data>(
   const reader: StreamReader = {
     async stop(graceMs?: number): Promise<void> {
       stopping.abort();
-      if (graceMs === undefined) abortHandlers();
+      if (graceMs === undefined) givingUp.abort();
       if (!(await endsWithin(graceMs, reading.then(saveOffsets)))) {
-        abortHandlers();
+        givingUp.abort();
         await endsWithin(LAST_ANSWER_MS, saveOffsets());
       }
       for (const partition of partitions) partition.end();

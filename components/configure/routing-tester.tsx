@@ -39,10 +39,8 @@ function FilterSummary({ filter }: { filter: Filter | null | undefined }): React
 
 function Results({ topic, groups }: { topic: string } & Output<"testRouting">): ReactNode {
   const t = useTranslations();
-  const settings = useRead("getTopic", { params: { topic } }).data?.groups;
-  const filters = new Map(settings?.map(({ name, filter }) => [name, filter]));
-  const queues = new Set(settings?.flatMap(({ name, queue }) => (queue ? name : [])));
-  const starts = new Map(settings?.map(({ name, from }) => [name, from]));
+  const stored = useRead("getTopic", { params: { topic } }).data?.groups;
+  const settings = new Map(stored?.map((group) => [group.name, group]));
   if (groups.length === 0) return <EmptyState icon={Users} title={t("configure.routing.noGroups")} />;
   const reached = groups.filter((group) => group.reached).length;
   return (
@@ -70,22 +68,22 @@ function Results({ topic, groups }: { topic: string } & Output<"testRouting">): 
             <Td className="min-w-56">
               <Badge tone={missedBy ? "neutral" : "good"} icon={missedBy ? Minus : Check}>
                 {t(
-                  `configure.routing.${missedBy === "routingKey" && queues.has(group) ? "notBound" : (missedBy ?? "reached")}`,
+                  `configure.routing.${missedBy === "routingKey" && settings.get(group)?.queue ? "notBound" : (missedBy ?? "reached")}`,
                 )}
               </Badge>{" "}
               {missedBy === "notStarted" && (
                 <span className="text-muted text-xs">
-                  <Time at={starts.get(group)} />
+                  <Time at={settings.get(group)?.from} />
                 </span>
               )}
             </Td>
             <Td className="w-full min-w-56">
-              {queues.has(group) ? (
+              {settings.get(group)?.queue ? (
                 <Link href={links.topic(topic, { tab: "exchanges" })} className="link">
                   {t("configure.routing.byBindings")}
                 </Link>
               ) : (
-                filters.has(group) && <FilterSummary filter={filters.get(group)} />
+                settings.has(group) && <FilterSummary filter={settings.get(group)?.filter} />
               )}
             </Td>
           </Row>

@@ -1,5 +1,4 @@
 // Where messages are, and what refers to them. Deleted topics and groups count, as their rows stay until they are purged.
-import { messagesAt } from "../queue/messages.ts";
 import type { IdRange } from "../queue/windows.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { type Sql, sql, wanted } from "../sql.ts";
@@ -60,13 +59,4 @@ export function deleteLinks(tx: Transaction, links: readonly MessageLink[]): voi
   const pairs = links.map(({ parentId, messageId }) => [parentId, messageId]);
   tx.defer(sql`DELETE c FROM ${wanted(["origin_id", "message_id"], pairs)} STRAIGHT_JOIN message_copies c FORCE INDEX (PRIMARY)
     ON c.origin_id = wanted.origin_id AND c.message_id = wanted.message_id`);
-}
-
-/** Locks those that exist, and returns how many deliveries and stream offsets each has. */
-export async function lockReferenceCounts(tx: Transaction, ids: readonly number[]): Promise<Map<number, number>> {
-  const sorted = ids.toSorted((a, b) => a - b);
-  const rows = await tx.query<{ id: number; refs: number }>(
-    sql`SELECT m.id, m.refs FROM ${messagesAt(sorted)} FOR UPDATE`,
-  );
-  return new Map(rows.map(({ id, refs }) => [id, refs]));
 }

@@ -1,14 +1,9 @@
-import type { MessageHead } from "../../domain/message.ts";
+import type { MessageHead, MessageRef } from "../../domain/message.ts";
 import { ID_ORDER_SLACK_MS, idAtTime } from "../queue/id-at-time.ts";
 import { MESSAGE_HEAD, type MessageHeadRow, toMessageHead } from "../queue/messages.ts";
 import type { IdRange } from "../queue/windows.ts";
 import type { Queryable } from "../session.ts";
 import { joined, type Sql, sql } from "../sql.ts";
-
-export interface MessageRef {
-  id: number;
-  topicId: number;
-}
 
 export interface PreviewedMessage extends MessageHead {
   start: Buffer;

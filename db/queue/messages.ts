@@ -133,6 +133,15 @@ export function messagesAt(ids: readonly number[]): Sql {
   )} ${JOIN_MESSAGES}`;
 }
 
+/** Locks those that exist, and returns how many deliveries and stream offsets each has. */
+export async function lockReferenceCounts(tx: Transaction, ids: readonly number[]): Promise<Map<number, number>> {
+  const sorted = ids.toSorted((a, b) => a - b);
+  const rows = await tx.query<{ id: number; refs: number }>(
+    sql`SELECT m.id, m.refs FROM ${messagesAt(sorted)} FOR UPDATE`,
+  );
+  return new Map(rows.map(({ id, refs }) => [id, refs]));
+}
+
 /**
  * Drops one reference for each time an id is listed, and deletes the messages that have none left. With `forLaterGroups`,
  * those stay that a later group can catch up on.

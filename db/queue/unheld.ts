@@ -1,4 +1,4 @@
-import type { MessageHead } from "../../domain/message.ts";
+import type { MessageRef } from "../../domain/message.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { type Sql, sql, trusted, wanted } from "../sql.ts";
 
@@ -8,8 +8,6 @@ import { type Sql, sql, trusted, wanted } from "../sql.ts";
  */
 export const UNHELD_LISTS = ["unrouted", "outlived"] as const;
 export type UnheldList = (typeof UNHELD_LISTS)[number];
-
-type MessageRef = Pick<MessageHead, "id" | "topicId">;
 
 function pairsOf(messages: readonly MessageRef[]): Sql {
   return wanted(

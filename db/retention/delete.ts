@@ -1,4 +1,4 @@
-import { messagesAt, releaseMessages } from "../queue/messages.ts";
+import { lockReferenceCounts, releaseMessages } from "../queue/messages.ts";
 import { type UnheldList, unlist } from "../queue/unheld.ts";
 import type { Transaction } from "../session.ts";
 import { type Sql, sql, trusted } from "../sql.ts";
@@ -15,16 +15,15 @@ export async function deleteUnheld(
     FROM (SELECT message_id FROM ${trusted(list)} WHERE topic_id = ${topicId} ORDER BY message_id LIMIT ${limit}) u
     LEFT JOIN messages m ON m.id = u.message_id WHERE m.id IS NULL OR m.published_at <= ${cutoff} ORDER BY u.message_id`);
   if (oldest.length === 0) return 0;
-  const locked = await tx.query<{ id: number; refs: number }>(
-    sql`SELECT m.id, m.refs FROM ${messagesAt(oldest.map(({ id }) => id))} FOR UPDATE`,
-  );
+  const ids = oldest.map(({ id }) => id);
+  const references = await lockReferenceCounts(tx, ids);
   unlist(
     tx,
-    oldest.map(({ id }) => ({ topicId, id })),
+    ids.map((id) => ({ topicId, id })),
   );
   await releaseMessages(
     tx,
-    locked.filter(({ refs }) => refs === 0).map(({ id }) => id),
+    ids.filter((id) => references.get(id) === 0),
   );
   return oldest.length;
 }

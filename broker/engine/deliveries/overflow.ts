@@ -62,11 +62,15 @@ export async function trimOverflow(t: Transition): Promise<void> {
   for (const [groupId, counts] of await readCounts(t.tx, [...groups.keys()])) {
     const group = groups.get(groupId) as StoredGroup;
     const change = t.activity.changeOf(groupId);
-    const shared = await readSharedDemand(t, group, counts.processing + change.processing);
-    const pending =
-      counts.pending + change.pending - Math.max(shared, t.claimed.has(groupId) ? 0 : t.demand.of(groupId));
-    const excess = Math.min(pending - maxLengthOf(group), MOST_AT_ONCE);
-    if (pending <= 0 || (excess <= 0 && !limitsBytes(group))) continue;
+    const pending = counts.pending + change.pending;
+    // Under a limit of bytes, any that are left waiting may be too many.
+    const surelyFit = limitsBytes(group) ? 0 : maxLengthOf(group);
+    const demandHere = t.claimed.has(groupId) ? 0 : t.demand.of(groupId);
+    if (pending - demandHere <= surelyFit) continue;
+    const waiting =
+      pending - Math.max(demandHere, await readSharedDemand(t, group, counts.processing + change.processing));
+    if (waiting <= surelyFit) continue;
+    const excess = Math.min(waiting - maxLengthOf(group), MOST_AT_ONCE);
     const oldest = await (limitsBytes(group) ? lockOverBytes(t, group, excess) : lockOldestPending(t, groupId, excess));
     for (const delivery of oldest) dieWaiting(t, delivery, "overflow");
   }

@@ -9,12 +9,15 @@ import type { MessageHead } from "../../../domain/message.ts";
 const DELIVERIES_AT_ONCE = 2000;
 
 /** Those that no group of their topic will deliver, because they were cancelled. */
-async function findCancelled(view: Queryable, messages: ReadonlyMap<number, MessageHead>): Promise<Set<number>> {
-  const heads = [...messages.values()];
-  const withdrawn = new Set(heads.filter(({ fields }) => fields?.withdrawnBy !== undefined).map(({ id }) => id));
-  const ids = [...new Set([...withdrawn, ...(await readOnceCancelled(view, [...messages.keys()]))])];
+async function findCancelled(
+  view: Queryable,
+  heads: readonly MessageHead[],
+  onceCancelled: readonly number[],
+): Promise<Set<number>> {
+  const cancelled = new Set(heads.filter(({ fields }) => fields?.withdrawnBy !== undefined).map(({ id }) => id));
+  const ids = [...new Set([...cancelled, ...onceCancelled])];
   const groups = ids.length > 0 ? await readGroups(view, [...new Set(heads.map(({ topicId }) => topicId))]) : [];
-  const [cancelled, other] = [withdrawn, new Set<number>()];
+  const other = new Set<number>();
   while (ids.length > 0 && groups.length > 0) {
     const some = ids.splice(0, Math.ceil(DELIVERIES_AT_ONCE / groups.length));
     const refs = groups.flatMap(({ id: groupId }) => some.map((messageId) => ({ groupId, messageId })));
@@ -26,8 +29,9 @@ async function findCancelled(view: Queryable, messages: ReadonlyMap<number, Mess
 
 /** Tells each duplicate whether its first message was cancelled or deleted, since then it will not be delivered. */
 export async function describeDuplicates(view: Queryable, duplicates: readonly Published[]): Promise<void> {
-  const messages = await readMessageHeads(view, [...new Set(duplicates.map(({ id }) => Number(id)))]);
-  const cancelled = await findCancelled(view, messages);
+  const ids = [...new Set(duplicates.map(({ id }) => Number(id)))];
+  const [messages, onceCancelled] = await Promise.all([readMessageHeads(view, ids), readOnceCancelled(view, ids)]);
+  const cancelled = await findCancelled(view, [...messages.values()], onceCancelled);
   for (const duplicate of duplicates) {
     if (!messages.has(Number(duplicate.id))) duplicate.deleted = true;
     else if (cancelled.has(Number(duplicate.id))) duplicate.cancelled = true;

@@ -1,9 +1,10 @@
-import { type MessageRef, measureRange, readMessagesWithClues } from "../../../db/insight/find-messages.ts";
+import { measureRange, readMessagesWithClues } from "../../../db/insight/find-messages.ts";
 import { readMessageHeads } from "../../../db/queue/messages.ts";
 import type { IdRange } from "../../../db/queue/windows.ts";
 import { readIndexedFields } from "../../../db/search/fields.ts";
 import { readMessagesWithValue } from "../../../db/search/values.ts";
 import type { Queryable } from "../../../db/session.ts";
+import type { MessageRef } from "../../../domain/message.ts";
 import { type ContentFilter, cluesOf, whichMatch, withinBytes } from "./matching.ts";
 import { indexKeysOf } from "./value-index.ts";
 

@@ -1,11 +1,12 @@
 import { readDeliveryList } from "../../../contract/delivery-list.ts";
-import { type MessageRef, readMessagesWithKey } from "../../../db/insight/find-messages.ts";
+import { readMessagesWithKey } from "../../../db/insight/find-messages.ts";
 import { readOperationRefs } from "../../../db/operations/items.ts";
 import { readDeliveries } from "../../../db/queue/find-deliveries.ts";
 import { readMessageHeads } from "../../../db/queue/messages.ts";
 import type { Queryable } from "../../../db/session.ts";
 import type { Delivery } from "../../../domain/delivery.ts";
 import { isWithin } from "../../../domain/filter.ts";
+import type { MessageRef } from "../../../domain/message.ts";
 import type { Scope } from "../../insight/scope.ts";
 import { findContent, MOST_READ_BYTES } from "../content/find-content.ts";
 import { type ContentFilter, filtersContent, whichMatch, withinBytes } from "../content/matching.ts";
