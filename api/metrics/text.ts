@@ -1,5 +1,6 @@
 import type { Histogram } from "../../broker/metrics/histogram.ts";
 import { SECOND_MS } from "../../contract/limits.ts";
+import { chunked } from "../../contract/lists.ts";
 
 const ITEMS_A_PIECE = 250;
 
@@ -40,10 +41,5 @@ export function* family<Item>(
   if (items.length === 0) return;
   const name = `glassmq_${shortName}`;
   yield `# HELP ${name} ${help}\n# TYPE ${name} ${type}\n`;
-  for (let start = 0; start < items.length; start += ITEMS_A_PIECE) {
-    yield items
-      .slice(start, start + ITEMS_A_PIECE)
-      .map((item) => linesOf(name, item))
-      .join("");
-  }
+  for (const some of chunked(items, ITEMS_A_PIECE)) yield some.map((item) => linesOf(name, item)).join("");
 }

@@ -1,3 +1,4 @@
+import { chunked } from "../../contract/lists.ts";
 import {
   type FormerSample,
   hasFormerCauses,
@@ -32,8 +33,8 @@ export class CauseDescriber {
   async load(): Promise<void> {
     if (!(await hasFormerCauses(this.db))) return;
     const unmatched = await readUnmatchedSamples(this.db, MOST_KEPT);
-    for (let start = 0; start < unmatched.length; start += AT_ONCE) {
-      const samples = await this.whole(unmatched.slice(start, start + AT_ONCE));
+    for (const some of chunked(unmatched, AT_ONCE)) {
+      const samples = await this.whole(some);
       const successors = samples.map((row) => ({ ...row, successor: fingerprint(row.sample) }));
       await this.db.transaction(async (tx) => saveSuccessors(tx, successors));
     }

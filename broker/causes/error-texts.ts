@@ -1,11 +1,11 @@
 import type { DeliveryFilter } from "../../contract/filter.ts";
+import { groupedBy } from "../../contract/lists.ts";
 import type { ErrorTexts } from "../../contract/look/errors.ts";
 import { readErrorDigests, readLastFailures } from "../../db/causes/last-failures.ts";
 import { refKey } from "../../domain/delivery.ts";
 import type { Actor } from "../access/actor.ts";
 import { errorTitle } from "../error-text/error-title.ts";
 import type { Ground } from "../ground/ground.ts";
-import { groupedBy } from "../insight/rates.ts";
 import { readableScope } from "../insight/scope.ts";
 import { scanPage } from "../search/scan/scan.ts";
 

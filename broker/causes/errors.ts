@@ -1,5 +1,6 @@
 import { checkUnchanged } from "../../contract/expected-rules.ts";
 import { DAY_MS } from "../../contract/limits.ts";
+import { groupedBy } from "../../contract/lists.ts";
 import type { ErrorGroup, ErrorNote, ErrorNoteChange } from "../../contract/look/errors.ts";
 import type { Range } from "../../contract/routes/range.ts";
 import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
@@ -12,7 +13,6 @@ import { requireTopic } from "../engine/catalog/lookup.ts";
 import type { Ground } from "../ground/ground.ts";
 import { readCursor, writeCursor } from "../insight/cursor.ts";
 import { catchUp } from "../insight/fold.ts";
-import { groupedBy } from "../insight/rates.ts";
 import { type About, readableScope, type Scope } from "../insight/scope.ts";
 import { elapsedShare, type Grid, gridOf, rangeOf } from "../insight/steps.ts";
 import type { PageRequest } from "../search/scan/scan.ts";

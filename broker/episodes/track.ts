@@ -1,4 +1,5 @@
 import { DAY_MS, MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
+import { byGroup, chunked, sumBy } from "../../contract/lists.ts";
 import { readEpisodesSince, readTroubledGroups, tryLockEpisodes, writeEpisodes } from "../../db/insight/episodes.ts";
 import { readReleasesBetween } from "../../db/insight/releases.ts";
 import { type Bucket, readBuckets, readCounterSums } from "../../db/insight/series.ts";
@@ -8,7 +9,7 @@ import type { Ground } from "../ground/ground.ts";
 import type { UpkeepTask } from "../ground/upkeep.ts";
 import { touches } from "../insight/markers.ts";
 import { restAfter } from "../insight/pace.ts";
-import { attemptsOf, byGroup, chunked, failureRate, sumBy } from "../insight/rates.ts";
+import { attemptsOf, failureRate } from "../insight/rates.ts";
 import { COARSE_STEP_MS, END_OF_TIME, FINEST_STEP_MS, floorTo } from "../insight/steps.ts";
 import { WATCH_MS } from "../judging/bounds.ts";
 import { detailedFrom, type Episode, trackEpisodes } from "../judging/episodes.ts";

@@ -1,10 +1,10 @@
 import type { ErasedCounts } from "../../contract/erasure.ts";
+import { entryIn, groupedBy } from "../../contract/lists.ts";
 import { isFinished } from "../../contract/states.ts";
 import { readTopicNames } from "../../db/erasure/message-places.ts";
 import type { Queryable } from "../../db/session.ts";
 import type { Delivery } from "../../domain/delivery.ts";
 import type { MessageHead } from "../../domain/message.ts";
-import { entryIn, groupedBy } from "../insight/rates.ts";
 import { originOf } from "./copies.ts";
 
 const NO_MESSAGES = { messages: 0, copies: 0, deliveries: 0, unfinished: 0 };

@@ -1,8 +1,8 @@
+import { entryIn } from "../../contract/lists.ts";
 import { inheritFromFormer, type SplitCause } from "../../db/causes/former-causes.ts";
 import { addErrors, addToErrorSeries, type ErrorBucket, errorKey, type SampledError } from "../../db/insight/errors.ts";
 import type { Transaction } from "../../db/session.ts";
 import type { ActivityEntry, CauseCounts } from "../../domain/activity.ts";
-import { entryIn } from "./rates.ts";
 import { KEPT_MS, startIn, TIERS } from "./steps.ts";
 
 /** The errors in some activity, summed into the rows that they change. */

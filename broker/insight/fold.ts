@@ -1,3 +1,4 @@
+import { entryIn } from "../../contract/lists.ts";
 import { hasActivity, takeActivity, tryLockInsight } from "../../db/insight/activity.ts";
 import { readReleasesBetween } from "../../db/insight/releases.ts";
 import { addToSeries, type Bucket, emptyBucket, takeUnrolled, UNROLLED } from "../../db/insight/series.ts";
@@ -6,7 +7,6 @@ import type { Queryable } from "../../db/session.ts";
 import { LEDGER_TASK } from "../engine/counts.ts";
 import type { Ground } from "../ground/ground.ts";
 import { ErrorFold } from "./fold-errors.ts";
-import { entryIn } from "./rates.ts";
 import { bucketStart, FINEST_STEP_MS, LIVE_STEP_MS, rolledUpBefore, TIERS } from "./steps.ts";
 
 export const CHARTS_TASK = "charts";

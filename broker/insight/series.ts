@@ -1,4 +1,5 @@
 import { HOUR_MS, SECOND_MS } from "../../contract/limits.ts";
+import { groupedBy } from "../../contract/lists.ts";
 import type { Consumer, Series, VersionFigures } from "../../contract/look/figures.ts";
 import type { Range } from "../../contract/routes/range.ts";
 import { isoTime } from "../../contract/values.ts";
@@ -10,7 +11,7 @@ import type { Actor } from "../access/actor.ts";
 import type { Ground } from "../ground/ground.ts";
 import { catchUp } from "./fold.ts";
 import { markerOf, touches } from "./markers.ts";
-import { attemptsOf, groupedBy, percentileMs, shareOf, versionFigures } from "./rates.ts";
+import { attemptsOf, percentileMs, shareOf, versionFigures } from "./rates.ts";
 import { type About, readableScope } from "./scope.ts";
 import { floorTo, gridOf, rangeOf, spansSince } from "./steps.ts";
 

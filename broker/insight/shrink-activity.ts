@@ -1,7 +1,7 @@
+import { byGroup, chunked, sumBy } from "../../contract/lists.ts";
 import type { Database } from "../../db/database.ts";
 import { appendActivity, hasMoreActivityThan, takeActivity, tryLockInsight } from "../../db/insight/activity.ts";
 import type { ActivityEntry, CauseCounts } from "../../domain/activity.ts";
-import { byGroup, chunked, sumBy } from "./rates.ts";
 
 const MOST_ACTIVITY_ROWS = 100_000;
 const ENTRIES_AT_ONCE = 10_000;

@@ -1,8 +1,9 @@
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
+import { sumBy } from "../../contract/lists.ts";
 import { DEAD_REASONS, type DeadReason } from "../../contract/states.ts";
 import type { Bucket } from "../../db/insight/series.ts";
 import { addHistogram, type Histogram, sumOf, type Totals } from "../../db/insight/totals.ts";
-import { attemptsOf, countOf, percentileMs, sumBy } from "../insight/rates.ts";
+import { attemptsOf, countOf, percentileMs } from "../insight/rates.ts";
 import { FINEST_STEP_MS, floorTo } from "../insight/steps.ts";
 import { between, type History, type Levels, levelsAt, stepsBack, sumBetween } from "./history.ts";
 import { type LossHabit, lossHabitOf } from "./losses.ts";

@@ -1,5 +1,5 @@
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
-import { sumBy } from "../insight/rates.ts";
+import { sumBy } from "../../contract/lists.ts";
 import type { Baseline } from "./baseline.ts";
 import { between, levelsAt } from "./history.ts";
 import { worstLosses } from "./losses.ts";

@@ -1,6 +1,7 @@
 import { SECOND_MS } from "../../contract/limits.ts";
+import { sumBy } from "../../contract/lists.ts";
 import { DEAD_REASONS, type DeadReason } from "../../contract/states.ts";
-import { attemptsOf, sumBy } from "../insight/rates.ts";
+import { attemptsOf } from "../insight/rates.ts";
 import type { Baseline } from "./baseline.ts";
 import { checkRise } from "./check-rise.ts";
 import { arrivalsOf, between, sumBetween } from "./history.ts";

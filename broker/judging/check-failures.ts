@@ -1,4 +1,4 @@
-import { sumBy } from "../insight/rates.ts";
+import { sumBy } from "../../contract/lists.ts";
 import { checkRise, type JudgedRise } from "./check-rise.ts";
 import { between } from "./history.ts";
 import { causesIn, FAILURES, failuresOf, pointsOf, shownShare } from "./measures.ts";

@@ -1,8 +1,9 @@
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
+import { sumBy } from "../../contract/lists.ts";
 import type { Bucket } from "../../db/insight/series.ts";
 import { addHistogram, type Histogram } from "../../db/insight/totals.ts";
 import { durationBin } from "../../domain/activity.ts";
-import { attemptsOf, countOf, percentileMs, sumBy } from "../insight/rates.ts";
+import { attemptsOf, countOf, percentileMs } from "../insight/rates.ts";
 import { FINEST_STEP_MS } from "../insight/steps.ts";
 import { arrivalsOf, between, type HistoryBucket, levelsAt, stepsBack, widthOf } from "./history.ts";
 import type { Observation } from "./observation.ts";

@@ -1,6 +1,7 @@
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
+import { sumBy } from "../../contract/lists.ts";
 import type { Bucket } from "../../db/insight/series.ts";
-import { attemptsOf, sumBy } from "../insight/rates.ts";
+import { attemptsOf } from "../insight/rates.ts";
 import { FINEST_STEP_MS, floorTo } from "../insight/steps.ts";
 import { between, stepsBack, widthOf } from "./history.ts";
 import { pointsOf, shownShare } from "./measures.ts";

@@ -1,5 +1,5 @@
+import { sumBy } from "../../contract/lists.ts";
 import type { Bucket } from "../../db/insight/series.ts";
-import { sumBy } from "../insight/rates.ts";
 import { floorTo, LIVE_STEP_MS } from "../insight/steps.ts";
 
 /** How many deliveries a group holds at one moment. */

@@ -1,5 +1,6 @@
 import { SECOND_MS } from "../../contract/limits.ts";
-import { attemptsOf, sumBy } from "../insight/rates.ts";
+import { sumBy } from "../../contract/lists.ts";
+import { attemptsOf } from "../insight/rates.ts";
 import { checkLostLeases, checkStall } from "./check-consumers.ts";
 import { checkDeaths } from "./check-deaths.ts";
 import { checkFailures } from "./check-failures.ts";

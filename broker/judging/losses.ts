@@ -1,7 +1,8 @@
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
+import { sumBy } from "../../contract/lists.ts";
 import type { Bucket } from "../../db/insight/series.ts";
 import type { Loss } from "../../db/insight/totals.ts";
-import { attemptsOf, sumBy } from "../insight/rates.ts";
+import { attemptsOf } from "../insight/rates.ts";
 import { FINEST_STEP_MS } from "../insight/steps.ts";
 import { between, inSteps } from "./history.ts";
 import { quantile, rateOf } from "./statistics.ts";

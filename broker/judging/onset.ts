@@ -1,7 +1,8 @@
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
+import { sumBy } from "../../contract/lists.ts";
 import type { Bucket } from "../../db/insight/series.ts";
 import { sumOf } from "../../db/insight/totals.ts";
-import { attemptsOf, sumBy } from "../insight/rates.ts";
+import { attemptsOf } from "../insight/rates.ts";
 import { between } from "./history.ts";
 import { worstLosses } from "./losses.ts";
 import { causesIn, FAILURES, failuresOf, type Measure, pointsOf, shownShare } from "./measures.ts";

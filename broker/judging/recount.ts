@@ -1,6 +1,6 @@
+import { sumBy } from "../../contract/lists.ts";
 import type { ReasonKind } from "../../contract/look/reason-texts.ts";
 import type { Bucket } from "../../db/insight/series.ts";
-import { sumBy } from "../insight/rates.ts";
 import { widthOf } from "./history.ts";
 import { rateOf } from "./statistics.ts";
 import type { Symptom } from "./symptom.ts";

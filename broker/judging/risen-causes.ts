@@ -1,5 +1,6 @@
+import { sumBy } from "../../contract/lists.ts";
 import type { Totals } from "../../db/insight/totals.ts";
-import { attemptsOf, sumBy } from "../insight/rates.ts";
+import { attemptsOf } from "../insight/rates.ts";
 import { causesIn } from "./measures.ts";
 import { chanceOfRise, rateOf } from "./statistics.ts";
 

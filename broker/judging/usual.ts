@@ -1,6 +1,6 @@
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
+import { sumBy } from "../../contract/lists.ts";
 import type { Bucket } from "../../db/insight/series.ts";
-import { sumBy } from "../insight/rates.ts";
 import { between } from "./history.ts";
 import { type Measure, type Point, pointsOf, shownShare } from "./measures.ts";
 import { isMaterial } from "./rise.ts";

@@ -1,8 +1,8 @@
 import { DAY_MS, MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
+import { byGroup } from "../../contract/lists.ts";
 import { type BusyStep, readBusySteps, readItemGroupIds } from "../../db/operations/pace.ts";
 import { readGroupsById } from "../../db/queue/catalog.ts";
 import type { Queryable } from "../../db/session.ts";
-import { byGroup } from "../insight/rates.ts";
 import { COARSE_STEP_MS, END_OF_TIME, FINEST_STEP_MS } from "../insight/steps.ts";
 
 /** The first of these in which a group has worked gives its pace. */

@@ -1,4 +1,5 @@
 import { MINUTE_MS } from "../../contract/limits.ts";
+import { byGroup } from "../../contract/lists.ts";
 import type { Attention } from "../../contract/look/figures.ts";
 import type { ReasonKind } from "../../contract/look/reason-texts.ts";
 import { isoTime } from "../../contract/values.ts";
@@ -15,7 +16,6 @@ import type { Queryable } from "../../db/session.ts";
 import { causesOf, SHORT_SAMPLE } from "../causes/causes.ts";
 import { type BlamedEpisode, readBlamedEpisodes } from "../episodes/list.ts";
 import { markerOf } from "../insight/markers.ts";
-import { byGroup } from "../insight/rates.ts";
 import { LIVE_MS } from "../insight/series.ts";
 import { type Regression, readCurrentRegressions } from "../releases/regressions.ts";
 import { drainMsOf, figuresOf } from "./figures.ts";

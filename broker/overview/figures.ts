@@ -1,9 +1,10 @@
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
+import { sumBy } from "../../contract/lists.ts";
 import type { Figures } from "../../contract/look/figures.ts";
 import { STATES } from "../../contract/states.ts";
 import type { CounterSums } from "../../db/insight/series.ts";
 import { zeroCounts } from "../../domain/counts.ts";
-import { attemptsOf, sumBy } from "../insight/rates.ts";
+import { attemptsOf } from "../insight/rates.ts";
 import { elapsedShare, FINEST_STEP_MS, floorTo, LIVE_STEP_MS } from "../insight/steps.ts";
 import { latestSpan, recentSpan, SPARKLINE_MINUTES, sparklineSpan, type Vitals } from "./vitals.ts";
 

@@ -1,4 +1,5 @@
 import { setImmediate as letOthersRun } from "node:timers/promises";
+import { byGroup, chunked, sumBy } from "../../contract/lists.ts";
 import { readDeadliestIn, readTopErrors } from "../../db/insight/errors.ts";
 import { readBuckets } from "../../db/insight/series.ts";
 import { addHistogram } from "../../db/insight/totals.ts";
@@ -6,7 +7,7 @@ import { readWatchedGroups, type WatchedGroup } from "../../db/insight/watched-g
 import { causesOf, SHORT_SAMPLE } from "../causes/causes.ts";
 import type { Ground } from "../ground/ground.ts";
 import { catchUp } from "../insight/fold.ts";
-import { byGroup, chunked, percentileMs, sumBy } from "../insight/rates.ts";
+import { percentileMs } from "../insight/rates.ts";
 import { figuresOf, type PlainFigures, recentMinutes } from "./figures.ts";
 import { readVitals, recentSpan } from "./vitals.ts";
 

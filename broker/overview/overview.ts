@@ -1,4 +1,5 @@
 import { setImmediate as letOthersRun } from "node:timers/promises";
+import { chunked, groupedBy } from "../../contract/lists.ts";
 import { sortedRows } from "../../contract/look/figure-rows.ts";
 import type { Figures, Overview } from "../../contract/look/figures.ts";
 import type { OverviewQuery } from "../../contract/routes/watch.ts";
@@ -8,7 +9,6 @@ import type { Actor } from "../access/actor.ts";
 import { catchUpEpisodes } from "../episodes/list.ts";
 import type { Ground } from "../ground/ground.ts";
 import { listTroubles } from "../health/trouble-list.ts";
-import { chunked, groupedBy } from "../insight/rates.ts";
 import { readableChoice } from "../insight/scope.ts";
 import { findAttention } from "./attention.ts";
 import { figuresOf, type PlainFigures, sparklineOf } from "./figures.ts";

@@ -1,5 +1,6 @@
 import type { Counts } from "../../contract/groups.ts";
 import { MINUTE_MS } from "../../contract/limits.ts";
+import { byGroup, chunked } from "../../contract/lists.ts";
 import { readConsumers } from "../../db/insight/consumers.ts";
 import { type CounterSums, FEW_GROUPS, readActiveGroups, readCounterSums, type Span } from "../../db/insight/series.ts";
 import type { WatchedGroup } from "../../db/insight/watched-groups.ts";
@@ -7,7 +8,6 @@ import { readOldestDue } from "../../db/queue/group-heads.ts";
 import { readCounts } from "../../db/queue/ledger.ts";
 import type { Queryable } from "../../db/session.ts";
 import { zeroCounts } from "../../domain/counts.ts";
-import { byGroup, chunked } from "../insight/rates.ts";
 import { LIVE_MS } from "../insight/series.ts";
 import { END_OF_TIME, FINEST_STEP_MS, floorTo, LIVE_STEP_MS } from "../insight/steps.ts";
 

@@ -1,4 +1,5 @@
 import type { DeadLetterQueue } from "../../contract/amqp.ts";
+import { byGroup, chunked } from "../../contract/lists.ts";
 import type { DeadReason } from "../../contract/states.ts";
 import { isoTime } from "../../contract/values.ts";
 import { readDeaths, readDeathsAtEnds } from "../../db/amqp/deaths.ts";
@@ -11,7 +12,6 @@ import type { DeathRecord } from "../../domain/message.ts";
 import type { Actor } from "../access/actor.ts";
 import { delayTest } from "../engine/deliveries/delays.ts";
 import type { Ground } from "../ground/ground.ts";
-import { byGroup, chunked } from "../insight/rates.ts";
 import { type About, readableChoice, Scope } from "../insight/scope.ts";
 import { LIVE_MS } from "../insight/series.ts";
 import { scanPage } from "../search/scan/scan.ts";

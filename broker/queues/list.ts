@@ -7,6 +7,7 @@ import {
   type Queue,
   type VirtualHost,
 } from "../../contract/amqp.ts";
+import { groupedBy } from "../../contract/lists.ts";
 import { isoTime } from "../../contract/values.ts";
 import { readConsumerSummaries } from "../../db/amqp/consumers.ts";
 import { readDropped } from "../../db/amqp/dropped.ts";
@@ -22,7 +23,6 @@ import {
 import { unpackTable } from "../../domain/amqp/field-table.ts";
 import { authorize } from "../access/actor.ts";
 import type { CachedTopic } from "../engine/catalog/cache.ts";
-import { groupedBy } from "../insight/rates.ts";
 import type { Caller } from "./node/caller.ts";
 import type { Queues } from "./node/queues.ts";
 import { type Page, pageOf } from "./page.ts";

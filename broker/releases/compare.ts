@@ -1,3 +1,4 @@
+import { byGroup, groupedBy } from "../../contract/lists.ts";
 import type { Cause } from "../../contract/look/errors.ts";
 import type { Reason } from "../../contract/look/reasons.ts";
 import type { ReleaseSide } from "../../contract/look/releases.ts";
@@ -7,15 +8,7 @@ import type { Comparison } from "../../db/insight/release-groups.ts";
 import { sumOf, type Totals } from "../../db/insight/totals.ts";
 import type { Queryable } from "../../db/session.ts";
 import { causesOf, SHORT_SAMPLE } from "../causes/causes.ts";
-import {
-  attemptsOf,
-  byGroup,
-  failureRate,
-  groupedBy,
-  percentileMs,
-  shareOf,
-  versionFigures,
-} from "../insight/rates.ts";
+import { attemptsOf, failureRate, percentileMs, shareOf, versionFigures } from "../insight/rates.ts";
 import { floorTo } from "../insight/steps.ts";
 import { spanBefore, WATCH_MS } from "../judging/bounds.ts";
 import { between, type History, levelsAt } from "../judging/history.ts";

@@ -1,3 +1,4 @@
+import { sumBy } from "../../contract/lists.ts";
 import { readDeathsAtEnds } from "../../db/amqp/deaths.ts";
 import type { Database } from "../../db/database.ts";
 import { readLastPulls } from "../../db/insight/consumers.ts";
@@ -12,7 +13,6 @@ import type { ReleaseRow } from "../../db/insight/releases.ts";
 import { isHeld, type WatchedGroup } from "../../db/insight/watched-groups.ts";
 import type { DeathRecord } from "../../domain/message.ts";
 import { causesOf } from "../causes/causes.ts";
-import { sumBy } from "../insight/rates.ts";
 import { FINEST_STEP_MS } from "../insight/steps.ts";
 import { spanBefore } from "../judging/bounds.ts";
 import { between, historyOf } from "../judging/history.ts";

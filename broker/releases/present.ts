@@ -1,4 +1,5 @@
 import { MINUTE_MS } from "../../contract/limits.ts";
+import { chunked } from "../../contract/lists.ts";
 import type { Reason } from "../../contract/look/reasons.ts";
 import type { Release, ReleaseGroup, ReleaseSummary, Verdict } from "../../contract/look/releases.ts";
 import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
@@ -15,7 +16,6 @@ import { readWatchedGroups } from "../../db/insight/watched-groups.ts";
 import { type Actor, coversTopic } from "../access/actor.ts";
 import type { Ground } from "../ground/ground.ts";
 import { markerOf } from "../insight/markers.ts";
-import { chunked } from "../insight/rates.ts";
 import { WATCH_MS } from "../judging/bounds.ts";
 import { WORST_FIRST } from "../judging/symptom.ts";
 import { sideOf } from "./compare.ts";

@@ -1,7 +1,7 @@
 import { DAY_MS, SECOND_MS } from "../../contract/limits.ts";
+import { byGroup } from "../../contract/lists.ts";
 import { readBacklogs, readBuckets, readCounterSums, readFoldedLevels, type Span } from "../../db/insight/series.ts";
 import type { Queryable } from "../../db/session.ts";
-import { byGroup } from "../insight/rates.ts";
 import { COARSE_STEP_MS, ceilTo, END_OF_TIME, floorTo, spansSince } from "../insight/steps.ts";
 import { spanBefore, spansAfter, WATCH_MS } from "../judging/bounds.ts";
 import { type History, historyOf, type Levels } from "../judging/history.ts";

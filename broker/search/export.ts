@@ -1,4 +1,5 @@
 import { LIMITS } from "../../contract/limits.ts";
+import { groupedBy } from "../../contract/lists.ts";
 import type { ExportedMessage } from "../../contract/look/deliveries.ts";
 import { readMessageHeads, readMessages } from "../../db/queue/messages.ts";
 import { NO_GROUP } from "../../db/queue/windows.ts";
@@ -6,7 +7,6 @@ import type { Delivery } from "../../domain/delivery.ts";
 import type { Actor } from "../access/actor.ts";
 import { presentMessage } from "../engine/messages/present.ts";
 import type { Ground } from "../ground/ground.ts";
-import { groupedBy } from "../insight/rates.ts";
 import type { Scope } from "../insight/scope.ts";
 import { withinBytes } from "./content/matching.ts";
 import { asCsv } from "./csv.ts";

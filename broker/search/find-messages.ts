@@ -1,3 +1,4 @@
+import { groupedBy } from "../../contract/lists.ts";
 import type { FoundMessage } from "../../contract/look/deliveries.ts";
 import { isoTimeOrNull } from "../../contract/values.ts";
 import { readLastId, readMessagesWithKey, readPublishTime } from "../../db/insight/find-messages.ts";
@@ -7,7 +8,6 @@ import type { MessageRef } from "../../domain/message.ts";
 import { type Actor, authorize } from "../access/actor.ts";
 import type { Ground } from "../ground/ground.ts";
 import { readCursor, writeCursor } from "../insight/cursor.ts";
-import { groupedBy } from "../insight/rates.ts";
 import type { Scope } from "../insight/scope.ts";
 import { type ContentStep, findContent } from "./content/find-content.ts";
 import type { ContentFilter } from "./content/matching.ts";

@@ -1,10 +1,10 @@
+import { byGroup } from "../../contract/lists.ts";
 import { readGroupLeases } from "../../db/queue/leases.ts";
 import { readPriorityLevels, whichSubqueuesExist } from "../../db/queue/subqueues.ts";
 import type { Queryable } from "../../db/session.ts";
 import type { Delivery } from "../../domain/delivery.ts";
 import { countByFairKey } from "../../domain/lease.ts";
 import { subqueueKey } from "../../domain/subqueue.ts";
-import { byGroup } from "../insight/rates.ts";
 import type { Scope } from "../insight/scope.ts";
 
 /** The others in its group that a waiting delivery competes with. */

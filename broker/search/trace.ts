@@ -1,3 +1,4 @@
+import { byGroup } from "../../contract/lists.ts";
 import type { Relative, TracedDelivery, TracedMessage } from "../../contract/look/deliveries.ts";
 import { isoTimeOrNull } from "../../contract/values.ts";
 import { readGroups } from "../../db/queue/catalog.ts";
@@ -13,7 +14,6 @@ import { omittedAttempts, timelineOf } from "../engine/deliveries/timeline.ts";
 import type { QueueContext } from "../engine/engine.ts";
 import { presentMessage } from "../engine/messages/present.ts";
 import type { Ground } from "../ground/ground.ts";
-import { byGroup } from "../insight/rates.ts";
 import { requireBodies, Scope } from "../insight/scope.ts";
 import { awaitFinish } from "./await-finish.ts";
 import type { Link } from "./links.ts";

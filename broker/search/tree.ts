@@ -1,3 +1,4 @@
+import { groupedBy } from "../../contract/lists.ts";
 import type { MessageTree } from "../../contract/look/tree.ts";
 import { isoTime } from "../../contract/values.ts";
 import { readGroups } from "../../db/queue/catalog.ts";
@@ -5,7 +6,6 @@ import type { Queryable } from "../../db/session.ts";
 import { refKey } from "../../domain/delivery.ts";
 import { type Actor, authorize } from "../access/actor.ts";
 import type { Ground } from "../ground/ground.ts";
-import { groupedBy } from "../insight/rates.ts";
 import { Scope } from "../insight/scope.ts";
 import { factsOf, failuresOf } from "./present.ts";
 import { readChildren, readParent, requireMessage, type VisibleMessage } from "./relatives.ts";

@@ -1,4 +1,5 @@
 import type { Counts } from "../../contract/groups.ts";
+import { byGroup } from "../../contract/lists.ts";
 import type { Waiting } from "../../contract/look/deliveries.ts";
 import { isWaiting } from "../../contract/states.ts";
 import { isoTime, isoTimeOrNull } from "../../contract/values.ts";
@@ -10,7 +11,6 @@ import type { Queryable } from "../../db/session.ts";
 import type { StoredGroup } from "../../domain/catalog.ts";
 import { zeroCounts } from "../../domain/counts.ts";
 import { type Delivery, isSuspect, orderKeyName, refKey } from "../../domain/delivery.ts";
-import { byGroup } from "../insight/rates.ts";
 import type { Scope } from "../insight/scope.ts";
 import { isLive } from "../insight/series.ts";
 import { type Rivals, readRivals } from "./rivals.ts";

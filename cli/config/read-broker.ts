@@ -1,5 +1,6 @@
 import type { Me } from "../../contract/access.ts";
 import { type Group, GroupSettings } from "../../contract/groups.ts";
+import { chunked } from "../../contract/lists.ts";
 import { alertRoutes } from "../../contract/routes/alerts.ts";
 import { amqpRoutes } from "../../contract/routes/amqp.ts";
 import { queueRoutes } from "../../contract/routes/queue.ts";
@@ -114,8 +115,8 @@ export async function readBroker(
     .flatMap((page) => page.topics)
     .filter(({ name }) => only?.has(name) ?? true);
   const parts: BrokerItem[][] = [];
-  for (let start = 0; start < topics.length; start += AT_ONCE)
-    parts.push(...(await Promise.all(topics.slice(start, start + AT_ONCE).map((topic) => readTopic(api, topic)))));
+  for (const some of chunked(topics, AT_ONCE))
+    parts.push(...(await Promise.all(some.map((topic) => readTopic(api, topic)))));
   const names = new Set<string | null>(topics.map(({ name }) => name));
   parts.push((await readSchedules(api)).filter(({ topic }) => names.has(topic)));
   if (mayManageRules(me)) parts.push(await readRules(api));

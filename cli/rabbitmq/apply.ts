@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { chunked } from "../../contract/lists.ts";
 import { amqpRoutes } from "../../contract/routes/amqp.ts";
 import { queueRoutes } from "../../contract/routes/queue.ts";
 import { type Api, AT_ONCE } from "../broker-api.ts";
@@ -47,9 +48,7 @@ export async function applyPlan(api: Api, plan: TopicPlan): Promise<Outcome> {
           return [{ virtualHost, kind, name, reason: error.message }];
         },
       );
-    for (let start = 0; start < items.length; start += AT_ONCE) {
-      outcome.refused.push(...(await Promise.all(items.slice(start, start + AT_ONCE).map(putOne))).flat());
-    }
+    for (const some of chunked(items, AT_ONCE)) outcome.refused.push(...(await Promise.all(some.map(putOne))).flat());
     return items.length - (outcome.refused.length - before);
   }
 

@@ -1,3 +1,4 @@
+import { chunked } from "../../contract/lists.ts";
 import { type Delivery, isSuspect, newDelivery, SUSPECT_AFTER_LOSSES } from "../../domain/delivery.ts";
 import type { Lease, LeaseRef, LeaseSummary, LostWith } from "../../domain/lease.ts";
 import type { Queryable, Transaction } from "../session.ts";
@@ -189,8 +190,6 @@ export async function endLeasesOf(db: Queryable, consumers: readonly string[], n
   const found = await db.query<LeaseRef>(
     sql`SELECT group_id AS groupId, id FROM leases WHERE consumer IN (${consumers})`,
   );
-  for (let start = 0; start < found.length; start += 1000) {
-    await db.run(sql`UPDATE ${rowsAt(found.slice(start, start + 1000))}
-      SET l.expires_at = LEAST(l.expires_at, ${now})`);
-  }
+  for (const some of chunked(found, 1000))
+    await db.run(sql`UPDATE ${rowsAt(some)} SET l.expires_at = LEAST(l.expires_at, ${now})`);
 }

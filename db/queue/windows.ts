@@ -1,4 +1,5 @@
 import type { DeliveryFilter } from "../../contract/filter.ts";
+import { chunked } from "../../contract/lists.ts";
 import { isFinished, STATES } from "../../contract/states.ts";
 import { type Delivery, newDelivery } from "../../domain/delivery.ts";
 import { matchesDelivery } from "../../domain/filter.ts";
@@ -34,9 +35,7 @@ const LIST_LENGTH = 500;
 const STORED_STATES = STATES.filter((state) => state !== "processing");
 
 function inLists(ids: readonly number[]): number[][] {
-  return Array.from({ length: Math.ceil(ids.length / LIST_LENGTH) }, (_, index) =>
-    ids.slice(index * LIST_LENGTH, (index + 1) * LIST_LENGTH),
-  );
+  return chunked(ids, LIST_LENGTH);
 }
 
 function tablesOf({ state, deadReason, error, version, archived, ...filter }: DeliveryFilter): DeliveryTable[] {

@@ -1,5 +1,5 @@
+import { entryIn } from "../../../contract/lists.ts";
 import type { Condition, VALUE_TYPES } from "../../../contract/look/traits.ts";
-import { entryIn } from "../../insight/rates.ts";
 import { type Bounds, bestBounds } from "./best-bounds.ts";
 import type { Column, Outcomes } from "./columns.ts";
 import { followsTheClock } from "./follows-the-clock.ts";

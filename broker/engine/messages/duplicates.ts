@@ -1,3 +1,4 @@
+import { chunked } from "../../../contract/lists.ts";
 import type { Published } from "../../../contract/messages.ts";
 import { readGroups } from "../../../db/queue/catalog.ts";
 import { readDeliveries } from "../../../db/queue/find-deliveries.ts";
@@ -17,9 +18,9 @@ async function findCancelled(
   const cancelled = new Set(heads.filter(({ fields }) => fields?.withdrawnBy !== undefined).map(({ id }) => id));
   const ids = [...new Set([...cancelled, ...onceCancelled])];
   const groups = ids.length > 0 ? await readGroups(view, [...new Set(heads.map(({ topicId }) => topicId))]) : [];
+  if (groups.length === 0) return cancelled;
   const other = new Set<number>();
-  while (ids.length > 0 && groups.length > 0) {
-    const some = ids.splice(0, Math.ceil(DELIVERIES_AT_ONCE / groups.length));
+  for (const some of chunked(ids, Math.ceil(DELIVERIES_AT_ONCE / groups.length))) {
     const refs = groups.flatMap(({ id: groupId }) => some.map((messageId) => ({ groupId, messageId })));
     for (const { messageId, state } of await readDeliveries(view, refs))
       (state === "cancelled" ? cancelled : other).add(messageId);

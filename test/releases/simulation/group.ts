@@ -1,4 +1,4 @@
-import { entryIn } from "../../../broker/insight/rates.ts";
+import { entryIn } from "../../../contract/lists.ts";
 import type { DeadReason } from "../../../contract/states.ts";
 import { type Activity, type ActivityEntry, durationBin, waitBin } from "../../../domain/activity.ts";
 import type { Draws } from "./random.ts";
