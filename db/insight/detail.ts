@@ -10,7 +10,8 @@ import {
   type Totals,
 } from "./totals.ts";
 
-type Versions = [name: string | null, attempts: number, failed: number][];
+/** Older rows lack the times. */
+type Versions = [name: string | null, attempts: number, failed: number, first?: number, last?: number][];
 
 /** The `detail` column of `series`. Histograms are flat lists of bin and count, and times count from the row's own. */
 type Detail = [
@@ -47,7 +48,13 @@ export function detailOf(totals: Totals, at: number): string {
     totals.lastAnswerAt > 0 ? [totals.firstAnswerAt - at, totals.lastAnswerAt - at] : null,
     flattened(totals.durations),
     flattened(totals.waits),
-    versions.map(([name, { attempts, failed }]) => [name, attempts, failed]),
+    versions.map(([name, { attempts, failed, firstAt, lastAt }]) => [
+      name,
+      attempts,
+      failed,
+      firstAt - at,
+      lastAt - at,
+    ]),
     causes.map(([fingerprint, { failed, firstFailed }]) => [fingerprint, failed, firstFailed]),
     totals.losses.map(({ consumer, version, count }) => [consumer, version, count]),
   ];
@@ -73,8 +80,8 @@ export function addDetail(totals: Totals, text: string, at: number): void {
   if (answerTimes) addAnswerTimes(totals, at + answerTimes[0], at + answerTimes[1]);
   addFlattened(totals.durations, durations);
   addFlattened(totals.waits, waits);
-  for (const [name, attempts, failed] of versions)
-    addVersion(totals, name, { attempts, failed, firstAt: at, lastAt: at });
+  for (const [name, attempts, failed, first = 0, last = 0] of versions)
+    addVersion(totals, name, { attempts, failed, firstAt: at + first, lastAt: at + last });
   for (const cause of causes) addCause(totals, ...cause);
   for (const [consumer, version, count] of losses) addLoss(totals, { consumer, version, count });
 }

@@ -11,7 +11,7 @@ export const DETAIL_COUNTERS = ["dueGrowth", "firstFailed", "lost", "released", 
 export interface VersionTotals {
   attempts: number;
   failed: number;
-  /** The first and the last bucket that it is in. */
+  /** When its first and its last attempt ended. */
   firstAt: number;
   lastAt: number;
 }

@@ -121,6 +121,23 @@ describe("series", () => {
       ],
     });
   });
+
+  test("versions keep their order and their times within a step of an hour", async () => {
+    const topic = await mq.topicWith();
+    await pass(HOUR_MS - (clock.now() % HOUR_MS));
+    const expected = [];
+    for (const [version, count] of [
+      ["1.7", 2],
+      ["1.8", 9],
+      ["1.9", 5],
+    ] as const) {
+      await pass(MINUTE_MS + 1234);
+      await attempts(mq, topic, count, 0, { version });
+      expected.unshift({ version, firstSeenAt: iso(), lastSeenAt: iso() });
+    }
+    await pass(8 * DAY_MS);
+    expect((await mq.get(`${groupPath(topic, "g")}/consumers?lastMs=${30 * DAY_MS}`)).versions).toMatchObject(expected);
+  });
 });
 
 describe("error groups", () => {
