@@ -138,12 +138,14 @@ export async function admit(
   repeating: RepeatingTopics,
 ): Promise<{ answers: PublishAnswer[]; accepted: Routed[]; keys: Keys }> {
   const keys = new UsedKeys(t.tx, PUBLISH_RESULTS);
-  const mayBeFull = [...reached.keys()].some(rejectsWhenFull);
+  const bounded = [...reached.keys()].filter(rejectsWhenFull);
+  const mayBeFull = bounded.length > 0;
+  const coming = mayBeFull ? requests.flatMap(({ request }) => request.drafts) : [];
   const wanted = requests.flatMap(({ request }) => [
     ...(t.isRerun || repeating.has(request.topic.id) || mayBeFull ? dedupKeysOf(request) : []),
     ...(t.isRerun ? idempotencyKeyOf(request) : []),
   ]);
-  const [room, found] = await Promise.all([readRoom(t, reached.keys()), keys.lookUp(wanted)]);
+  const [room, found] = await Promise.all([readRoom(t, bounded, coming), keys.lookUp(wanted)]);
   for (const { kind, topicId } of found) if (kind === DEDUP_KEY) repeating.set(topicId, true);
   const accepted: Routed[] = [];
   const { now } = t;

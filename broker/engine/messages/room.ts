@@ -1,3 +1,4 @@
+import { sumBy } from "../../../contract/lists.ts";
 import { Problem } from "../../../contract/problem.ts";
 import { lockQueueBytes } from "../../../db/amqp/queue-bytes.ts";
 import { readCounts } from "../../../db/queue/ledger.ts";
@@ -5,7 +6,7 @@ import type { StoredGroup } from "../../../domain/catalog.ts";
 import { readSharedDemand } from "../deliveries/demand.ts";
 import { isBounded, limitsBytes, maxLengthOf } from "../deliveries/length-limits.ts";
 import type { Transition } from "../deliveries/transition.ts";
-import { dueAtOf } from "./draft.ts";
+import { type Draft, dueAtOf } from "./draft.ts";
 import type { Routed } from "./routing.ts";
 
 interface Space {
@@ -22,8 +23,8 @@ export function rejectsWhenFull(group: StoredGroup): boolean {
   return group.settings.overflow === "reject" && isBounded(group);
 }
 
-export async function readRoom(t: Transition, reached: Iterable<StoredGroup>): Promise<Room> {
-  const groups = [...reached].filter(rejectsWhenFull);
+/** `coming` are all the messages that may ask for room. */
+export async function readRoom(t: Transition, groups: readonly StoredGroup[], coming: readonly Draft[]): Promise<Room> {
   const [bytes, counts] = await Promise.all([
     Promise.all(groups.map((group) => (limitsBytes(group) ? lockQueueBytes(t.tx, group.id) : 0))),
     readCounts(
@@ -31,25 +32,22 @@ export async function readRoom(t: Transition, reached: Iterable<StoredGroup>): P
       groups.map(({ id }) => id),
     ),
   ]);
-  const shared = await Promise.all(
-    groups.map((group) => readSharedDemand(t, group, counts.get(group.id)?.processing ?? 0)),
-  );
+  const comingBytes = sumBy(coming, ({ size }) => size);
+  const spaceOf = async (group: StoredGroup, pendingBytes: number): Promise<Space> => {
+    const { pending = 0, processing = 0 } = counts.get(group.id) ?? {};
+    const maxBytes = group.queue?.rules.maxBytes ?? Number.POSITIVE_INFINITY;
+    const allFit = pending + coming.length <= maxLengthOf(group) && pendingBytes + comingBytes <= maxBytes;
+    const demand = Math.max(t.demand.of(group.id), allFit ? 0 : await readSharedDemand(t, group, processing));
+    // What its consumers are about to take is not in the way.
+    const waiting = Math.max(pending - demand, 0);
+    return {
+      wanted: Math.max(demand - pending, 0),
+      count: maxLengthOf(group) - waiting,
+      bytes: maxBytes - (waiting && pendingBytes),
+    };
+  };
   return new Map(
-    groups.map((group, index) => {
-      const pending = counts.get(group.id)?.pending ?? 0;
-      const maxBytes = group.queue?.rules.maxBytes ?? Number.POSITIVE_INFINITY;
-      const demand = Math.max(t.demand.of(group.id), shared[index] ?? 0);
-      // What its consumers are about to take is not in the way.
-      const waiting = Math.max(pending - demand, 0);
-      return [
-        group.id,
-        {
-          wanted: Math.max(demand - pending, 0),
-          count: maxLengthOf(group) - waiting,
-          bytes: maxBytes - (waiting && (bytes[index] ?? 0)),
-        },
-      ];
-    }),
+    await Promise.all(groups.map(async (group, index) => [group.id, await spaceOf(group, bytes[index] ?? 0)] as const)),
   );
 }
 
