@@ -10,7 +10,7 @@ import { countGroups, insertGroup, readGroup, reviseGroups, updateTopic } from "
 import { markActive } from "../../db/queue/consumers.ts";
 import { resetBreaker } from "../../db/queue/flow.ts";
 import type { Transaction } from "../../db/session.ts";
-import type { StoredGroup, StoredTopic } from "../../domain/catalog.ts";
+import { isTemporary, type StoredGroup, type StoredTopic } from "../../domain/catalog.ts";
 import { type Actor, authorize, holds } from "../access/actor.ts";
 import { audit } from "../access/audit.ts";
 import { describeGroup } from "../engine/catalog/describe.ts";
@@ -18,6 +18,7 @@ import { requireGroup } from "../engine/catalog/lookup.ts";
 import type { QueueContext } from "../engine/engine.ts";
 import { catchUpBriefly, planBackfill } from "./backfill.ts";
 import { releaseDeadHeads } from "./dead-heads.ts";
+import { unlistHeldBy } from "./made-lasting.ts";
 import { differences, withChange } from "./settings.ts";
 
 interface GroupRequest {
@@ -101,9 +102,10 @@ async function update(
   if (Object.keys(detail).length === 0) return group;
   if ("breakerOpenedAt" in ended || !settings.breaker) resetBreaker(tx, group.id);
   markActive(tx, group.id, queue.clock.now());
-  await reviseGroups(tx, group.topicId, [group.id], { settings, expiresAfterMs: settings.expiresAfterMs, ...ended });
+  const revised = { settings, expiresAfterMs: settings.expiresAfterMs, ...ended };
+  await reviseGroups(tx, group.topicId, [group.id], revised);
   audit(queue, tx, actor, { action: "group.update", topic: group.topicName, target: group.name, detail });
-  return { ...group, settings, ...ended };
+  return { ...group, ...revised };
 }
 
 async function save(topicName: string, request: GroupRequest, ifExists: "update" | "keep"): Promise<StoredGroup> {
@@ -112,18 +114,21 @@ async function save(topicName: string, request: GroupRequest, ifExists: "update"
     authorize(actor, ["publish", "operate"], change.deadLetter.topic);
     await queue.engine.catalog.ensureTopic(change.deadLetter.topic);
   }
+  let wasTemporary = false;
   const saved = await queue.engine.catalog.change(
     await queue.engine.catalog.ensureTopic(topicName),
     async (tx, topic) => {
       const existing = await readGroup(tx, topic.id, name);
       if (existing && ifExists === "keep") return existing;
       checkExistence(change.expected, name, existing !== undefined);
+      wasTemporary = existing !== undefined && isTemporary(existing);
       const group = existing ? await update(tx, existing, request) : await create(tx, topic, request);
       if (!topic.hadGroup && !group.queue && group.settings.expiresAfterMs === null)
         await updateTopic(tx, topic.id, { hadGroup: true });
       return group;
     },
   );
+  if (wasTemporary && !isTemporary(saved)) await unlistHeldBy(queue, saved);
   if (saved.backfill) {
     await catchUpBriefly(queue, saved.id);
     await queue.engine.catalog.reload(topicName);

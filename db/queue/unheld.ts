@@ -44,3 +44,16 @@ export async function hasUnrouted(db: Queryable, topicId: number): Promise<boole
     WHERE u.topic_id = ${topicId} LIMIT 1`);
   return rows.length > 0;
 }
+
+/** The lowest ids after `afterId`. */
+export async function readUnheldIds(
+  db: Queryable,
+  list: UnheldList,
+  topicId: number,
+  afterId: number,
+  limit: number,
+): Promise<number[]> {
+  const rows = await db.query<{ id: number }>(sql`SELECT message_id AS id FROM ${trusted(list)}
+    WHERE topic_id = ${topicId} AND message_id > ${afterId} ORDER BY message_id LIMIT ${limit}`);
+  return rows.map(({ id }) => id);
+}

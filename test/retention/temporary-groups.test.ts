@@ -112,3 +112,17 @@ test("an expiring group waits anew after a restart and after an outage, but for 
   expect(await groupsAfter(HOUR_MS - 30_001)).toEqual(["long"]);
   expect(await groupsAfter(1)).toEqual([]);
 });
+
+test("a watch that is made lasting holds what it caught up on, and no more", async () => {
+  const topic = unique();
+  const [other] = await mq.publish(topic, { data: "other", routingKey: "b" });
+  const waiting = Array.from({ length: 600 }, () => ({ data: "mine", routingKey: "a" }));
+  for (const _ of [1, 2]) await mq.publish(topic, ...waiting);
+  await mq.putGroup(topic, "watch", { ...TEMPORARY, from: "earliest", filter: { routingKeys: ["a"] } });
+  await mq.advance(0, "backfill");
+  await mq.pull(topic, "watch", { max: 10, autoAck: true });
+  await mq.pull(topic, "watch", { max: 10 });
+  expect((await unheld(topic)).length).toBeGreaterThan(1);
+  await mq.putGroup(topic, "watch", { expiresAfterMs: null });
+  expect(await unheld(topic)).toEqual([other]);
+});
