@@ -25,8 +25,10 @@ const MESSAGE_ID = new RegExp(
   `(?:(?:msg|message|glassmq-origin|glassmq-parent)s?(?:[ _.-]?id)?|消息 ?(?:id|编号)?)(?:${BEFORE_VALUE}|$)`,
   "i",
 );
+/** What has an id of its own, unless the word is a name, as in `topic=orders`. */
+const OTHER_THING = String.raw`(?<!(?:topic|queue|group)[\\"']{0,2}[=:] ?[\\"']{0,2})(?:order|user|customer|account|invoice|payment|sku|request|trace|job)s?`;
 const PLAIN_ID = new RegExp(
-  `(?<![\\w.-]|(?:order|user|customer|account|invoice|payment|sku|request|trace|job)s?[\\s:="'{]{1,4}|\\p{sc=Han} ?)id${BEFORE_VALUE}`,
+  String.raw`(?<![\w.-]|${OTHER_THING}[\s:="'{([\\]{1,8}|\p{sc=Han} ?)id${BEFORE_VALUE}`,
   "iu",
 );
 const IDENTIFIER = new RegExp(

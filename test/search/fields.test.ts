@@ -236,12 +236,17 @@ describe("the search box", () => {
       `order id: ${id}`,
       `order: id=${id}`,
       `invoices id ${id}`,
+      `{"order": {"id": ${id}}}`,
+      JSON.stringify(`{"order":{"id":${id}}}`),
+      `Order(id=${id}, total=0.5)`,
+      `Order[id=${id}]`,
       `订单号：${id}`,
       `key=${id}`,
       `took ${id} ms`,
     ])
       expect((await find(typed)).messages, typed).toEqual([]);
-    expect(await find(id!)).toMatchObject({ certainty: "likely", messages: [{ id, matchedBy: "id" }] });
+    for (const typed of [id!, `topic=orders id=${id}`, `queue: "payments" id=${id}`])
+      expect(await find(typed), typed).toMatchObject({ certainty: "likely", messages: [{ id, matchedBy: "id" }] });
     for (const typed of [
       `msgId=${id}`,
       `WARN attempt 2 of 5 failed for message ${id} in 1 ms`,
