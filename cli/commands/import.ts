@@ -45,7 +45,7 @@ export function importCommand(): Command {
     .description("Create the exchanges, queues, bindings and policies of RabbitMQ's export. It is safe to run again.")
     .argument("<file>", "definitions.json, or - for standard input")
     .option("--rename <vhost=topic>", "the topic for a virtual host; can be given several times", addRename)
-    .option("--dry-run", "show what would be imported, and change nothing")
+    .option("--dry-run", "show what the file would import, without asking the broker what it has")
     .action(async (file: string, flags: ImportFlags) => {
       const definitions = readDefinitions(await (file === "-" ? buffer(process.stdin) : readFile(file)));
       const { topics: plans, skipped } = planImport(definitions, new Map(flags.rename));

@@ -54,7 +54,8 @@ async function redrive(topic: string | undefined, flags: RedriveFlags): Promise<
   };
 
   let receipt = await follow(found, ({ state }) => state === "preparing");
-  if (receipt.total === 0) return report(flags, receipt, "Nothing matches, so there is nothing to redrive.");
+  if (receipt.total === 0 && receipt.state !== "paused")
+    return report(flags, receipt, "Nothing matches, so there is nothing to redrive.");
   if (flags.resume === undefined) {
     if (!flags.json) print(preview(receipt));
     if (!flags.yes && !(await confirmed(flags))) {
@@ -67,8 +68,9 @@ async function redrive(topic: string | undefined, flags: RedriveFlags): Promise<
   }
 
   const { signal } = interruption();
-  if (receipt.state === "draft" || receipt.state === "paused") {
-    const body = { ratePerSecond: flags.rate, tryFirst: flags.tryFirst };
+  const body = { ratePerSecond: flags.rate, tryFirst: flags.tryFirst };
+  const changesPace = receipt.state === "running" && (flags.rate ?? flags.tryFirst) !== undefined;
+  if (receipt.state === "draft" || receipt.state === "paused" || changesPace) {
     receipt = await api.call(operationRoutes.startOperation, { params, body });
   }
   const isUnderWay = ({ state }: OperationReceipt): boolean => state === "running" || state === "preparing";

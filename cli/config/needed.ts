@@ -67,7 +67,9 @@ export function neededKeys(file: Items, broker: Items): Set<string> {
   const needed = new Set(file.keys());
   // The loop also visits the keys that it adds.
   for (const key of needed) {
-    const item = file.get(key) ?? broker.get(key);
+    const listed = file.get(key);
+    // A schedule that is listed without a message keeps the one that it has.
+    const item = listed && (listed.kind !== "schedule" || listed.settings.message) ? listed : broker.get(key);
     if (!item) continue;
     for (const other of otherReferences(item)) needed.add(other);
     for (const exchange of nextExchanges(item).filter((one) => !file.has(one))) {

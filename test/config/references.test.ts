@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { testCli } from "../cli/support.ts";
 import { topicPath, unique } from "../support/broker.ts";
@@ -59,6 +59,12 @@ test.each([{ onlyGroups: ["last"] }, { exchange: "", routingKey: "last" }])(
     expect([names.includes("parked"), names.includes("last")]).toEqual([true, false]);
   },
 );
+
+test("pruning keeps what a schedule publishes to, when the file leaves its message out", async () => {
+  await put("schedules/kept", { cron: "@daily", message: { data: "x", exchange: "dlx" } });
+  onTestFinished(() => broker.delete(`${topicPath(topic)}/schedules/kept`));
+  expect(await pruned({ schedules: { kept: { cron: "@daily" } } })).toEqual(["stray"]);
+});
 
 test("bindings that ask only for a header's presence are told apart, and exported whole", async () => {
   const own = unique();

@@ -139,6 +139,17 @@ describe("the frozen set", () => {
     expect((await resumed).stdout).toContain("3,300 of 3,300 redriven");
   });
 
+  test("the command gives a running redrive the rate that it is resumed with", async () => {
+    const { topic } = await deadLetters(api, 20);
+    const { id } = await create("redrive", { topic }, { start: true, ratePerSecond: 1 });
+    const resumed = runCli(["redrive", "--resume", id, "--rate", "500", "--wait", "1ms"], {
+      env: { GLASSMQ_URL: api.url, GLASSMQ_TOKEN: TOKEN },
+    });
+    await eventually(async () => (await api.get(`/operations/${id}`)).ratePerSecond === 500);
+    await after(1000, { id });
+    expect((await resumed).stdout).toContain("20 of 20 redriven");
+  });
+
   test("what was leased or acted on since the preview is skipped, even if it is dead again", async () => {
     const { topic, ids } = await deadLetters(api, 5);
     const draft = await create("redrive", { topic });
