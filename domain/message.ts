@@ -11,8 +11,10 @@ export interface DeathRecord {
   group: string;
   /** `forwarded` on a copy that a redrive has sent back. */
   reason: DeadReason | "forwarded";
-  /** An expiry counts only until it dies in another way, since it may have been a delay. */
+  /** An expiry may have been a delay. So it gives way to another kind of death, or to any if nobody consumed there. */
   first: { group: string; exchange: string; routingKey: string; expired?: true };
+  /** The id of the dead-letter queue from which a redrive has sent it back. */
+  returnedFrom?: number;
 }
 
 /** The optional fields of a message, kept as one JSON column that is NULL when there are none. */

@@ -1,12 +1,14 @@
 import { LIMITS } from "../../contract/limits.ts";
 import { Problem } from "../../contract/problem.ts";
+import type { DeadReason } from "../../contract/states.ts";
 import { moveOpenItems } from "../../db/operations/items.ts";
 import { readMessages } from "../../db/queue/messages.ts";
 import type { Delivery } from "../../domain/delivery.ts";
-import type { StoredMessage } from "../../domain/message.ts";
+import type { DeathRecord, StoredMessage } from "../../domain/message.ts";
 import type { CachedTopic } from "./catalog/cache.ts";
 import type { Catalog } from "./catalog/catalog.ts";
 import { blame } from "./deliveries/death.ts";
+import { findConsumed } from "./deliveries/delays.ts";
 import type { Forward } from "./deliveries/forwarded.ts";
 import type { Transition } from "./deliveries/transition.ts";
 import { routeDeadLetter, routeReturn } from "./messages/dead-letter-copy.ts";
@@ -27,6 +29,7 @@ class Forwarding {
   private readonly store: MessageStore;
   private readonly sources = new Map<string, CachedTopic | undefined>();
   private readonly targets = new Map<string, CachedTopic | undefined>();
+  private readonly consumed = new Map<number, boolean>();
   private readonly copyIds = new Set<number>();
   private forwardedAgain = 0;
 
@@ -111,17 +114,32 @@ class Forwarding {
     }
   }
 
+  /** Its earlier death, unless that may have been a delay. */
+  private async firstDeath(
+    topic: CachedTopic,
+    { fields }: StoredMessage,
+    reason: DeadReason,
+  ): Promise<DeathRecord["first"] | undefined> {
+    const first = fields?.death?.first;
+    if (!first?.expired) return first;
+    const id = topic.groups.get(first.group)?.id;
+    if (reason !== "expired" || id === undefined) return undefined;
+    if (!this.consumed.has(id)) this.consumed.set(id, (await findConsumed(this.t.tx, [id])).has(id));
+    return this.consumed.get(id) ? first : undefined;
+  }
+
   /** With no queue to go to, or only queues in a cycle, a delivery just stays dead. */
   private async routeToExchange(message: StoredMessage, { delivery }: Forward): Promise<Routed | undefined> {
     const { t } = this;
     const group = t.group(delivery.groupId);
     const { topicName } = group;
     const topic = await this.hold(topicName);
-    const copy = topic && routeDeadLetter(topic, message, group, delivery.deadReason ?? "rejected", t.now);
-    if (!copy || isUnroutable(copy)) return undefined;
+    if (!topic) return undefined;
+    const reason = delivery.deadReason ?? "rejected";
+    const copy = routeDeadLetter(topic, message, group, reason, await this.firstDeath(topic, message, reason), t.now);
+    if (isUnroutable(copy)) return undefined;
     // Each round that a consumer's rejection drives has a budget of its own, so it may go on for ever.
-    const budget =
-      (delivery.deadReason !== "rejected" ? message.fields?.forwardBudget : undefined) ?? LIMITS.deliveriesPerPublish;
+    const budget = (reason !== "rejected" ? message.fields?.forwardBudget : undefined) ?? LIMITS.deliveriesPerPublish;
     const again = this.copyIds.has(message.id) && ++this.forwardedAgain > MOST_FORWARDED_AGAIN;
     if (budget < copy.groups.length || again) return void t.committed.cutLoops.add(topicName);
     const forwarding = copy.groups.filter(({ queue, settings }) => queue?.rules.deadLetter || settings.deadLetter);

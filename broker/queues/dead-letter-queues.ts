@@ -3,7 +3,7 @@ import { byGroup, chunked } from "../../contract/lists.ts";
 import type { DeadReason } from "../../contract/states.ts";
 import { isoTime } from "../../contract/values.ts";
 import { readDeaths, readDeathsAtEnds } from "../../db/amqp/deaths.ts";
-import { readConsumers, readLastPulls } from "../../db/insight/consumers.ts";
+import { readConsumers } from "../../db/insight/consumers.ts";
 import { readGroupsWithWork, readWatchedGroups, type WatchedGroup } from "../../db/insight/watched-groups.ts";
 import { readGroupsById } from "../../db/queue/catalog.ts";
 import { readCounts } from "../../db/queue/ledger.ts";
@@ -30,18 +30,15 @@ interface Backlog {
   state: (typeof STATES)[number];
   waiting: number;
   consumers: number;
-  /** Whether a consumer has asked it for work lately. */
-  pulled: boolean;
   /** Of its group's oldest and newest messages. */
   deaths: DeathRecord[];
 }
 
 async function readBacklogs(db: Queryable, groups: readonly WatchedGroup[], now: number): Promise<Backlog[]> {
   const ids = groups.map(({ id }) => id);
-  const [counts, deaths, pulls, consumers] = await Promise.all([
+  const [counts, deaths, consumers] = await Promise.all([
     readCounts(db, ids),
     readDeathsAtEnds(db, ids),
-    readLastPulls(db, ids),
     readConsumers(db, ids, now - LIVE_MS),
   ]);
   const consumersOf = byGroup(consumers);
@@ -51,7 +48,6 @@ async function readBacklogs(db: Queryable, groups: readonly WatchedGroup[], now:
       state,
       waiting: counts.get(group.id)?.[state] ?? 0,
       consumers: consumersOf.get(group.id)?.length ?? 0,
-      pulled: pulls.has(group.id),
       deaths: deaths.get(group.id) ?? [],
     })).filter(({ waiting }) => waiting > 0),
   );
@@ -60,11 +56,14 @@ async function readBacklogs(db: Queryable, groups: readonly WatchedGroup[], now:
 /** Returns a test of whether a copy with one of these deaths is a dead letter where it waits, and not work to be done. */
 async function deadLetterTest(
   db: Queryable,
-  deaths: readonly DeathRecord[],
+  backlogs: readonly Pick<Backlog, "group" | "deaths">[],
 ): Promise<(backlog: Backlog, death: DeathRecord) => boolean> {
-  const wasDelay = await delayTest(db, deaths);
-  return ({ group: { name, forwards }, pulled }, death) =>
-    death.reason !== "forwarded" && death.first.group !== name && !wasDelay(death, { pulled, forwards });
+  const wasDelayed = await delayTest(
+    db,
+    backlogs.flatMap(({ group, deaths }) => deaths.map((death) => ({ groupId: group.id, death }))),
+  );
+  return ({ group: { id, name } }, death) =>
+    death.reason !== "forwarded" && death.first.group !== name && !wasDelayed({ groupId: id, death });
 }
 
 async function describe(view: Queryable, backlog: Backlog): Promise<DeadLetterQueue | undefined> {
@@ -77,7 +76,7 @@ async function describe(view: Queryable, backlog: Backlog): Promise<DeadLetterQu
     view,
     staying.map(({ messageId }) => messageId),
   );
-  const isDeadLetter = await deadLetterTest(view, [...deaths.values()]);
+  const isDeadLetter = await deadLetterTest(view, [backlog, { group, deaths: [...deaths.values()] }]);
   const firsts = [...new Set([...deaths.values()].map(({ first }) => first.group))];
   const existing =
     firsts.length > 0 ? await readWatchedGroups(view, { topics: [group.topicName], groups: firsts }) : [];
@@ -123,10 +122,7 @@ export async function listDeadLetterQueues(
   const groups = (await readGroupsWithWork(db, { topics }, [])).filter(({ delays }) => !delays);
   const backlogs: Backlog[] = [];
   for (const some of chunked(groups, GROUPS_AT_ONCE)) backlogs.push(...(await readBacklogs(db, some, clock.now())));
-  const isDeadLetter = await deadLetterTest(
-    db,
-    backlogs.flatMap(({ deaths }) => deaths),
-  );
+  const isDeadLetter = await deadLetterTest(db, backlogs);
   const isLikely = (backlog: Backlog): boolean => backlog.deaths.some((death) => isDeadLetter(backlog, death));
   const rank = ({ group, deaths, consumers }: Backlog): number =>
     Number(consumers > 0) - 2 * Number(group.name === about.group || deaths.some((one) => one.group === about.group));

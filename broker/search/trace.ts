@@ -9,7 +9,7 @@ import type { Queryable } from "../../db/session.ts";
 import { refKey } from "../../domain/delivery.ts";
 import { isForTopic, type MessageHead } from "../../domain/message.ts";
 import { type Actor, authorize, holds } from "../access/actor.ts";
-import { findReturns } from "../engine/deliveries/returns.ts";
+import { findReturns, hasReturnedFromElsewhere } from "../engine/deliveries/returns.ts";
 import { omittedAttempts, timelineOf } from "../engine/deliveries/timeline.ts";
 import type { QueueContext } from "../engine/engine.ts";
 import { presentMessage } from "../engine/messages/present.ts";
@@ -73,7 +73,7 @@ async function traceDeliveries(
     ...factsOf(scope, delivery),
     expiresAt: isoTimeOrNull(delivery.expiresAt),
     leaseExpiresAt: isoTimeOrNull(delivery.leaseExpiresAt),
-    returnsTo: returns.get(delivery)?.name,
+    returnsTo: hasReturnedFromElsewhere(head, delivery) ? undefined : returns.get(delivery)?.name,
     waiting: reasons.get(refKey(delivery))?.[0] ?? null,
     waitingReasons: reasons.get(refKey(delivery)) ?? [],
     ...outputsOf(delivery, outputs),

@@ -23,6 +23,14 @@ export async function countConsumers(db: Queryable, groupId: number): Promise<nu
   return (await readConsumerSummaries(db, [groupId])).get(groupId)?.count ?? 0;
 }
 
+/** Those of the queues that have ever had an AMQP consumer. */
+export async function readOnceSubscribed(db: Queryable, groupIds: readonly number[]): Promise<number[]> {
+  const rows = await db.query<{ id: number }>(
+    sql`SELECT group_id AS id FROM group_gates WHERE group_id IN (${groupIds}) AND had_consumer`,
+  );
+  return rows.map(({ id }) => id);
+}
+
 /** Of a queue's oldest consumers. 0 is no limit. */
 export async function readPrefetches(db: Queryable, groupId: number, limit: number): Promise<number[]> {
   const rows = await db.query<{ prefetch: number }>(

@@ -43,9 +43,3 @@ export async function readOnceCancelled(db: Queryable, messageIds: readonly numb
     WHERE message_id IN (${messageIds}) AND event = 'cancelled'`);
   return rows.map(({ id }) => id);
 }
-
-/** The deliveries of these dead letters whose redrive has sent a copy back to their queue. */
-export function readSentBack(db: Queryable, messageIds: readonly number[]): Promise<DeliveryRef[]> {
-  return db.query<DeliveryRef>(sql`SELECT group_id AS groupId, message_id AS messageId FROM history
-    WHERE message_id IN (${messageIds}) AND event = 'redriven' AND copy_id IS NOT NULL`);
-}

@@ -1,4 +1,4 @@
-import type { GetMessage } from "amqplib";
+import type { Channel, GetMessage } from "amqplib";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { eventually } from "../support/broker.ts";
 import { type AmqpBroker, amqpBroker, openTopic } from "./support.ts";
@@ -124,4 +124,84 @@ test("a redrive finds dead letters behind a newer message, and pushes nothing ou
   await send("short", "live", "live");
   expect(await redrive({ topic, group: "parked" })).toMatchObject({ applied: 1 });
   expect(await channel.checkQueue("short")).toMatchObject({ messageCount: 3 });
+});
+
+const into = (queue: string, options = {}) => ({ deadLetterExchange: "", deadLetterRoutingKey: queue, ...options });
+const subscribeOnce = async (channel: Channel, queue: string) =>
+  channel.cancel((await channel.consume(queue, () => {})).consumerTag);
+
+test("delayed work stays although its delay queue was looked into, or holds a message without a TTL", async () => {
+  const { topic, channel, send, pendingIn } = await open("parked");
+  await channel.assertQueue("delay", into("work"));
+  channel.sendToQueue("delay", Buffer.from("due"), { expiration: 1 });
+  await pendingIn("work");
+  await channel.get("delay");
+  await send("delay", "stray");
+  await mq.advance(0, "consumers");
+  expect(await redrive({ topic, group: "work" })).toMatchObject({ total: 0 });
+});
+
+test("a retry that has waited and gone on to another consumer's queue stays there", async () => {
+  const { topic, channel, pendingIn, reject } = await open();
+  await channel.assertQueue("slow");
+  await subscribeOnce(channel, "slow");
+  await channel.assertQueue("wait", into("slow", { messageTtl: 1 }));
+  await channel.bindQueue("wait", "amq.fanout", "");
+  await reject("a");
+  await pendingIn("slow");
+  expect(await redrive({ topic, group: "slow" })).toMatchObject({ total: 0 });
+});
+
+test.each([
+  ["the second, after a delay", "second"],
+  ["the first, before a wait", "first"],
+])("of two queues in which it expired, it died in the one with a consumer: %s", async (_, consumed) => {
+  const { channel, send, pendingIn } = await open("parked");
+  await channel.assertQueue("first", into("second", { messageTtl: 1 }));
+  await channel.assertQueue("second", into("parked", { messageTtl: 1 }));
+  await subscribeOnce(channel, consumed);
+  await send("first", "a");
+  expect(await pendingIn("parked")).toMatchObject([{ diedIn: consumed }]);
+});
+
+test("expired messages can be redriven after a look into their dead-letter queue", async () => {
+  const { topic, channel, send, next, pendingIn } = await open("parked");
+  await channel.assertQueue("unattended", into("parked", { messageTtl: 1 }));
+  await send("unattended", "a", "b");
+  await pendingIn("parked", 2);
+  channel.nack(await next("parked"));
+  await pendingIn("parked", 2);
+  await mq.advance(0, "consumers");
+  expect(await mq.post("/operations", { action: "redrive", filter: { topic, group: "parked" } })).toMatchObject({
+    total: 2,
+  });
+});
+
+test("a copy that died again in two dead-letter queues goes back once, and is not reported as dead", async () => {
+  const { topic, channel, next, pendingIn, reject } = await open("parked", "audit");
+  await reject("a");
+  const [{ id }] = await pendingIn("parked");
+  for (const queue of ["parked", "audit"]) channel.reject(await next(queue), false);
+  await expect.poll(async () => (await mq.get(`/deliveries?topic=${topic}&state=dead`)).deliveries).toHaveLength(2);
+  const operation = await mq.post("/operations", { action: "redrive", filter: { topic }, start: true });
+  channel.ack(await next("work"));
+  await expect
+    .poll(async () => (await mq.get(`/operations/${operation.id}`)).outcomes, { timeout: 10_000 })
+    .toMatchObject({ succeeded: 1, cancelled: 1, dead: 0 });
+  expect((await mq.request("POST", `/messages/${id}/redrive`, {})).status).toBe(409);
+  expect(await channel.checkQueue("work")).toMatchObject({ messageCount: 0 });
+});
+
+test("a copy does not go back again after the queue that it went back from is deleted", async () => {
+  const { topic, channel, pendingIn, reject } = await open("parked", "audit");
+  await reject("a");
+  const [{ id }] = await pendingIn("audit");
+  await redrive({ topic, group: "parked" });
+  await channel.deleteQueue("parked");
+  await mq.advance(60_000, "retention");
+  expect((await mq.get(`/messages/${id}`)).deliveries).toEqual([
+    expect.not.objectContaining({ returnsTo: expect.anything() }),
+  ]);
+  await redrive({ topic, group: "audit" });
+  expect(await channel.checkQueue("work")).toMatchObject({ messageCount: 1 });
 });

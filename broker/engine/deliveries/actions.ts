@@ -1,11 +1,12 @@
-import { type Action, isWaiting } from "../../../contract/states.ts";
-import { readSentBack } from "../../../db/queue/history.ts";
+import type { Action } from "../../../contract/states.ts";
 import { readMessageHeads } from "../../../db/queue/messages.ts";
 import { deleteOutputs } from "../../../db/queue/outputs.ts";
+import { lockMessages, saveMessageFields } from "../../../db/queue/topic-messages.ts";
 import { type Delivery, moveDue } from "../../../domain/delivery.ts";
+import type { HistoryEntry } from "../../../domain/history.ts";
 import type { MessageHead } from "../../../domain/message.ts";
 import { fitToQueue, takeTerms } from "./first-delivery.ts";
-import { findReturns } from "./returns.ts";
+import { findReturns, hasReturnedFromElsewhere } from "./returns.ts";
 import { implicitEvents } from "./timeline.ts";
 import type { Transition } from "./transition.ts";
 
@@ -36,6 +37,18 @@ function redrive(t: Transition, after: Delivery, message: MessageHead): void {
   if (group.queue) fitToQueue(t, group, after);
 }
 
+/** Ends a delivery in its dead-letter queue. Its copy goes on in its place, also for an operation that watches it. */
+function sendBack(t: Transition, after: Delivery, message: MessageHead, event: HistoryEntry): void {
+  if (after.state !== "succeeded") after.state = "cancelled";
+  after.deadReason = null;
+  const death = message.fields?.death;
+  if (!death || hasReturnedFromElsewhere(message, after)) return;
+  t.returns.push({ delivery: { ...after, responseBytes: message.responseBytes }, event });
+  after.watched = false;
+  death.returnedFrom = after.groupId;
+  saveMessageFields(t.tx, message);
+}
+
 /** Applies an action to locked deliveries, in the order given. The caller has checked `actionApplies` for each. */
 export async function applyAction(
   t: Transition,
@@ -57,15 +70,10 @@ export async function applyAction(
     t.tx,
     redriven.filter((delivery) => !returns.has(delivery)),
   );
-  const sentBack =
-    returns.size > 0
-      ? await readSentBack(
-          t.tx,
-          [...returns.keys()].map(({ messageId }) => messageId),
-        )
-      : [];
-  /** By message, the queue from which it has gone back. */
-  const returnedFrom = new Map(sentBack.map(({ messageId, groupId }) => [messageId, groupId]));
+  const returningIds = [...new Set([...returns.keys()].map(({ messageId }) => messageId))].sort((a, b) => a - b);
+  // Locked, since another transaction may be sending one back from another queue.
+  if (returningIds.length > 0)
+    for (const message of await lockMessages(t.tx, returningIds)) messages.set(message.id, message);
   const { now } = t;
   for (const before of deliveries) {
     if (action === "delete") {
@@ -80,15 +88,8 @@ export async function applyAction(
     for (const event of implicitEvents(before)) t.record(after, event);
     const event = t.record(after, { event: EVENT_OF[action], at: now, actor: by });
     if (returns.has(before)) {
-      if (isWaiting(before.state)) after.state = "cancelled";
       after.watched ||= watched;
-      // A copy that is in several dead-letter queues goes back once.
-      if ((returnedFrom.get(before.messageId) ?? before.groupId) === before.groupId) {
-        const { responseBytes } = messages.get(before.messageId) as MessageHead;
-        t.returns.push({ delivery: { ...after, responseBytes }, event });
-        returnedFrom.set(before.messageId, before.groupId);
-        after.watched = false;
-      }
+      sendBack(t, after, messages.get(before.messageId) as MessageHead, event);
       t.move(before, { ...after, archivedAt: now, archivedBy: by });
       continue;
     }

@@ -1,27 +1,50 @@
-import { readWatchedGroups } from "../../../db/insight/watched-groups.ts";
+import { readOnceSubscribed } from "../../../db/amqp/consumers.ts";
+import { readLastPulls } from "../../../db/insight/consumers.ts";
+import { readWatchedGroups, readWatchedGroupsById } from "../../../db/insight/watched-groups.ts";
+import { readCounts } from "../../../db/queue/ledger.ts";
 import type { Queryable } from "../../../db/session.ts";
 import type { DeathRecord } from "../../../domain/message.ts";
 
-/** The queue in which a copy waits. */
-interface Place {
-  /** Whether a consumer has asked it for work lately. */
-  pulled: boolean;
-  forwards: boolean;
+/** Those that have had a subscriber, or a poller that has lately been there and has finished something. A look is neither. */
+export async function findConsumed(db: Queryable, groupIds: readonly number[]): Promise<Set<number>> {
+  if (groupIds.length === 0) return new Set();
+  const [subscribed, pulls, counts] = await Promise.all([
+    readOnceSubscribed(db, groupIds),
+    readLastPulls(db, groupIds),
+    readCounts(db, groupIds),
+  ]);
+  return new Set([...subscribed, ...[...pulls.keys()].filter((id) => counts.get(id)?.succeeded)]);
+}
+
+/** A copy that a dead-letter exchange has made, and the group in which it waits. */
+export interface WaitingCopy {
+  groupId: number;
+  death: DeathRecord;
 }
 
 /**
- * Returns a test of whether one of these deaths was only a delay: an expiry that leads from a queue that nobody consumes
- * to one that is made for work.
+ * Returns a test of whether one of these copies was only delayed: it expired from a queue that nobody consumes into one
+ * that is made for work.
  */
 export async function delayTest(
   db: Queryable,
-  deaths: readonly DeathRecord[],
-): Promise<(death: DeathRecord, place: Place) => boolean> {
-  const expiries = deaths.filter(({ reason }) => reason === "expired");
-  const distinct = (part: "topic" | "group"): string[] => [...new Set(expiries.map((death) => death[part]))];
-  const sources =
-    expiries.length > 0 ? await readWatchedGroups(db, { topics: distinct("topic"), groups: distinct("group") }) : [];
-  const noDelays = new Set(sources.flatMap(({ topicName, name, delays }) => (delays ? [] : `${topicName} ${name}`)));
-  return ({ reason, topic, group }, { pulled, forwards }) =>
-    reason === "expired" && !noDelays.has(`${topic} ${group}`) && (pulled || forwards);
+  copies: readonly WaitingCopy[],
+): Promise<(copy: WaitingCopy) => boolean> {
+  const expiries = copies.filter(({ death }) => death.reason === "expired");
+  if (expiries.length === 0) return () => false;
+  const distinct = (part: "topic" | "group"): string[] => [...new Set(expiries.map(({ death }) => death[part]))];
+  const [sources, places] = await Promise.all([
+    readWatchedGroups(db, { topics: distinct("topic"), groups: distinct("group") }),
+    readWatchedGroupsById(db, [...new Set(expiries.map(({ groupId }) => groupId))]),
+  ]);
+  const consumed = await findConsumed(
+    db,
+    [...sources, ...places].map(({ id }) => id),
+  );
+  const noDelays = new Set(
+    sources.flatMap(({ id, topicName, name }) => (consumed.has(id) ? `${topicName} ${name}` : [])),
+  );
+  const forWork = new Set(places.flatMap(({ id, forwards }) => (forwards || consumed.has(id) ? id : [])));
+  return ({ groupId, death: { reason, topic, group } }) =>
+    reason === "expired" && !noDelays.has(`${topic} ${group}`) && forWork.has(groupId);
 }

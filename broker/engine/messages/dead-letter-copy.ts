@@ -24,12 +24,16 @@ function draftOfCopy({ body, size, key, fields }: StoredMessage, own: MessageFie
   return { body: binary ? body : body.toString(), size, key, fields: all };
 }
 
-/** Routes a queue's dead letter through its dead-letter exchange, with its `x-death`. It leaves out queues in a cycle. */
+/**
+ * Routes a queue's dead letter through its dead-letter exchange, with its `x-death`. It leaves out queues in a cycle.
+ * `first` is the earlier death that counts as its first, if any does.
+ */
 export function routeDeadLetter(
   topic: CachedTopic,
   message: StoredMessage,
   group: StoredGroup,
   reason: DeadReason,
+  first: DeathRecord["first"] | undefined,
   now: number,
 ): Routed {
   const { exchange = "", routingKey: newKey = null } = group.queue?.rules.deadLetter ?? {};
@@ -52,10 +56,7 @@ export function routeDeadLetter(
       topic: topic.name,
       group: group.name,
       reason,
-      first:
-        earlier && (expired || !earlier.first.expired)
-          ? earlier.first
-          : { group: group.name, exchange: from, routingKey, expired },
+      first: first ?? { group: group.name, exchange: from, routingKey, expired },
     },
   });
   const copy = route(topic, draft, now);
