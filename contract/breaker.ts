@@ -1,9 +1,16 @@
+/** An attempt's place in the order in which they were handed out. */
+type Turn = [leasedAt: number, messageId: number];
+
 /** What a group's circuit breaker remembers. The broker and the in-memory queue share these rules. */
 export interface BreakerState {
   /** How many deliveries have begun to fail since attempts last succeeded. */
   failing: number;
   /** Those among them that failed at their very first attempt, by message id. */
   firstFailures: number[];
+  /** The last first attempts that failed and were handed out after every success, even one that ended later. */
+  trailing: Turn[];
+  /** While there are such, the message id of the success before them. */
+  trailsId: number;
   /** While it is open, the group hands out only probes, and failures cost no retries. */
   openedAt: number | null;
   /** When the next probe may go. */
@@ -29,6 +36,8 @@ export const DEFAULT_PROBE_MS = 5000;
 export const CLOSED_BREAKER: BreakerState = {
   failing: 0,
   firstFailures: [],
+  trailing: [],
+  trailsId: 0,
   openedAt: null,
   probeAt: 0,
   inFlightLimit: null,
@@ -36,6 +45,8 @@ export const CLOSED_BREAKER: BreakerState = {
 
 /** With half of all attempts failing, this many fail in a row once in a million. */
 const OPEN_AFTER_FAILING = 20;
+/** Fewer failures than this at the end of a batch are taken for bad messages. */
+const OPEN_AFTER_TRAILING = 11;
 /** Of attempts that end together, a smaller share of successes than this says nothing about the service. */
 const TELLING_SUCCESS_SHARE = 0.1;
 const FIRST_IN_FLIGHT = 2;
@@ -44,6 +55,39 @@ const FULL_SPEED_IN_FLIGHT = 256;
 function afterSuccesses(state: BreakerState, count: number): BreakerState {
   const limit = state.openedAt !== null ? FIRST_IN_FLIGHT : (state.inFlightLimit ?? FULL_SPEED_IN_FLIGHT) + count;
   return { ...CLOSED_BREAKER, inFlightLimit: limit < FULL_SPEED_IN_FLIGHT ? limit : null };
+}
+
+const turnOf = ({ leasedAt, messageId }: Attempt): Turn => [leasedAt, messageId];
+const byTurn = (a: Turn, b: Turn): number => a[0] - b[0] || a[1] - b[1];
+
+function afterFailures(state: BreakerState, failed: readonly Attempt[]): BreakerState {
+  const failing = state.failing + failed.filter(({ failures }) => failures === 0).length;
+  const firsts = failed.filter(({ attempt }) => attempt === 1).map(({ messageId }) => messageId);
+  return { ...state, failing, firstFailures: [...state.firstFailures, ...firsts].slice(0, OPEN_AFTER_FAILING) };
+}
+
+/** An outage that begins amid a batch is reported together with the successes before it, or even ahead of them. */
+function trailingAfter(
+  { trailing, trailsId }: BreakerState,
+  failed: readonly Attempt[],
+  successes: readonly Attempt[],
+): Pick<BreakerState, "trailing" | "trailsId"> {
+  const last = successes.map(turnOf).sort(byTurn).at(-1);
+  const turns = [...trailing, ...failed.filter(({ attempt }) => attempt === 1).map(turnOf)]
+    .filter((turn) => !last || byTurn(turn, last) > 0)
+    .sort(byTurn)
+    .slice(-OPEN_AFTER_TRAILING);
+  return { trailing: turns, trailsId: turns.length > 0 ? (last?.[1] ?? trailsId) : 0 };
+}
+
+/** With little traffic, a delivery runs out of retries long before many have failed. */
+function wouldDieOfOutage(
+  { firstFailures, trailing, trailsId }: BreakerState,
+  { isLast, messageId }: Attempt,
+): boolean {
+  if (!isLast) return false;
+  if (firstFailures.length > 1 && firstFailures.includes(messageId)) return true;
+  return trailing.length >= OPEN_AFTER_TRAILING && messageId > trailsId;
 }
 
 /**
@@ -57,19 +101,16 @@ export function afterAttempts(
   probeMs: number,
 ): BreakerState {
   const { openedAt } = state;
-  const successes = attempts.filter(({ succeeded, leasedAt }) => succeeded && leasedAt >= (openedAt ?? 0)).length;
-  if (successes > 0 && (openedAt !== null || successes >= attempts.length * TELLING_SUCCESS_SHARE))
-    return afterSuccesses(state, successes);
-  if (openedAt !== null) return state;
+  const successes = attempts.filter(({ succeeded, leasedAt }) => succeeded && leasedAt >= (openedAt ?? 0));
+  if (openedAt !== null) return successes.length > 0 ? afterSuccesses(state, successes.length) : state;
 
   const failed = attempts.filter(({ succeeded }) => !succeeded);
-  const failing = state.failing + failed.filter(({ failures }) => failures === 0).length;
-  const firsts = failed.filter(({ attempt }) => attempt === 1).map(({ messageId }) => messageId);
-  const firstFailures = [...state.firstFailures, ...firsts].slice(0, OPEN_AFTER_FAILING);
-  // With little traffic, a delivery runs out of retries long before many have failed.
-  const wouldDie = failed.some(({ isLast, messageId }) => isLast && firstFailures.includes(messageId));
-  if (failing < OPEN_AFTER_FAILING && !(wouldDie && firstFailures.length > 1))
-    return { ...state, failing, firstFailures };
+  const works = successes.length > 0 && successes.length >= attempts.length * TELLING_SUCCESS_SHARE;
+  const next = {
+    ...(works ? afterSuccesses(state, successes.length) : afterFailures(state, failed)),
+    ...trailingAfter(state, failed, successes),
+  };
+  if (next.failing < OPEN_AFTER_FAILING && !failed.some((attempt) => wouldDieOfOutage(next, attempt))) return next;
   return { ...CLOSED_BREAKER, openedAt: now, probeAt: now + probeMs };
 }
 

@@ -9,7 +9,7 @@ export async function lockFlowState(tx: Transaction, groupId: number, skip: bool
     sql`SELECT tokens, refilled_at AS refilledAt, plain_turn AS plainTurn, breaker FROM group_gates
       WHERE group_id = ${groupId} ${skip ? sql`FOR UPDATE SKIP LOCKED` : tx.forUpdate}`,
   );
-  return row && { ...row, breaker: row.breaker === null ? CLOSED_BREAKER : JSON.parse(row.breaker) };
+  return row && { ...row, breaker: { ...CLOSED_BREAKER, ...JSON.parse(row.breaker ?? "{}") } };
 }
 
 export function saveFlowState(tx: Transaction, groupId: number, state: FlowState): void {

@@ -74,11 +74,44 @@ describe("the breaker", () => {
     const topic = await mq.topicWith({ breaker: {} });
     await mq.publish(topic, ...texts(90));
     const held = await mq.pull(topic, "g");
-    const acks = held.map(({ receipt }, index) => ({ receipt, outcome: index < 60 ? "success" : "retry" }));
+    const acks = held.map(({ receipt }, index) => ({ receipt, outcome: index % 3 > 0 ? "success" : "retry" }));
     await mq.post(`${groupPath(topic, "g")}/ack`, { acks });
     await mq.publish(topic, { data: "lone" });
     expect(await work(topic, 5, 60_000, () => true)).toEqual([1, 31, 31, 31, 0]);
     expect(await groupOf(topic)).toMatchObject({ breakerOpenedAt: null, counts: only({ succeeded: 60, dead: 31 }) });
+  });
+
+  test.each([
+    ["with the successes before it", {}, true],
+    ["ahead of those successes", {}, false],
+    ["with no retries", { maxRetries: 0 }, true],
+  ])("leaves no dead letter when an outage begins amid the last batch, reported %s", async (_, settings, together) => {
+    const topic = await mq.topicWith({ breaker: {}, ...settings });
+    await mq.publish(topic, ...texts(30));
+    const held = await mq.pull(topic, "g");
+    const acks = held.map(({ receipt }, index) => ({ receipt, outcome: index < 15 ? "success" : "retry" }));
+    for (const some of together ? [acks] : [acks.slice(15), acks.slice(0, 15)])
+      await mq.post(`${groupPath(topic, "g")}/ack`, { acks: some });
+    await work(topic, 6, 60_000, () => true);
+    expect(await groupOf(topic)).toMatchObject({ breakerOpenedAt: expect.any(String), counts: { dead: 0 } });
+    await work(topic, 8, 60_000, () => false);
+    expect(await mq.counts(topic, "g")).toEqual(only({ succeeded: 30 }));
+  });
+
+  test.each([
+    ["ten at once", 10, 10],
+    ["more once another message has succeeded", 15, 0],
+  ])("lets bad messages at the end of a batch die: %s", async (_, bad, deadAtOnce) => {
+    const topic = await mq.topicWith({ breaker: {} });
+    await mq.publish(topic, ...texts(20), ...texts(bad, { data: "poison" }));
+    const held = await mq.pull(topic, "g");
+    const acks = held.map(({ receipt, data }) => ({ receipt, outcome: data === "poison" ? "retry" : "success" }));
+    await mq.post(`${groupPath(topic, "g")}/ack`, { acks });
+    await work(topic, 6, 60_000, () => true);
+    expect(await mq.counts(topic, "g")).toMatchObject({ dead: deadAtOnce });
+    await mq.publish(topic, { data: "good" });
+    await work(topic, 30, 60_000, (data) => data === "poison");
+    expect(await groupOf(topic)).toMatchObject({ breakerOpenedAt: null, counts: only({ succeeded: 21, dead: bad }) });
   });
 
   test("opens on lost leases too, holds on every node, and an operator's resume closes it", async () => {
