@@ -1,3 +1,4 @@
+import { stat } from "node:fs/promises";
 import { NODE_SILENCE_MS } from "../../broker/ground/presence.ts";
 import { inspectTarget, loadBackup, type Target } from "../../db/backup/load.ts";
 import { parseDatabaseUrl } from "../../db/hosts/address.ts";
@@ -19,6 +20,9 @@ export interface RestoreReport {
 
 /** The file is checked whole before the database is touched. With `replace`, the database may hold a queue already. */
 export async function restore(settings: Settings, file: string, replace: boolean): Promise<RestoreReport> {
+  // A missing file gets its message from the check.
+  if ((await stat(file).catch(() => undefined))?.isFile() === false)
+    throw new Error(`${file} is not a regular file. A restore reads its backup twice, so save it to a file first.`);
   const { takenAt, migrations, tables, rows } = await checkBackupFile(file);
   const unknown = findUnknownMigration(migrations);
   if (unknown) throw new Error(`A newer GlassMQ wrote ${file} (${unknown}). Restore it with that version.`);
@@ -43,6 +47,11 @@ export async function restore(settings: Settings, file: string, replace: boolean
 }
 
 function refuseIfInUse(database: string, { tables, unfinished, liveNodes }: Target, replace: boolean): void {
+  if (tables.length > 0 && !unfinished && !tables.includes("glassmq_migrations")) {
+    throw new Error(
+      `The database ${database} is not GlassMQ's, and a restore would replace its tables ${tables.join(", ")}. Restore into another.`,
+    );
+  }
   if (liveNodes > 0) {
     throw new Error(
       `The database ${database} is in use by a node. Stop every node; one that was killed counts for ${NODE_SILENCE_MS / 1000} s more.`,

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -122,7 +123,16 @@ test("a file that is not a whole backup is refused before the database is touche
     await expect(restore(at(target.url), path.join(folder, "bad"), true)).rejects.toThrow(complaint);
   }
   await expect(restore(at(target.url), path.join(folder, "absent"), true)).rejects.toThrow("cannot be read (ENOENT)");
+  execFileSync("mkfifo", [path.join(folder, "pipe")]);
+  await expect(restore(at(target.url), path.join(folder, "pipe"), true)).rejects.toThrow("not a regular file");
   expect(await rowsOf(`SHOW DATABASES LIKE '${target.name}'`)).toEqual([]);
+});
+
+test("another application's table of the same name is never replaced", async () => {
+  const { name, url } = await newTarget();
+  await root.query(`CREATE DATABASE ${name}; CREATE TABLE ${name}.users AS SELECT 7 AS id`);
+  await expect(restore(at(url), file, true)).rejects.toThrow(/not GlassMQ's.* tables users\./);
+  expect(await rowsOf(`SELECT id FROM ${name}.users`)).toEqual([{ id: 7 }]);
 });
 
 test("a backup that fails says why, and leaves the earlier file as it was", async () => {
