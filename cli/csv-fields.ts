@@ -33,9 +33,7 @@ export function fieldReader(columns: string[]): (cells: string[]) => Fields {
     if (NUMBER_FIELDS.includes(field)) return readNumber(field, cell);
     if (field === "headers") return readJson(field, cell);
     if (field === "onlyGroups") return /^\s*\[/.test(cell) ? readJson(field, cell) : cell.trim().split(/\s*[,;]\s*/);
-    if (/[kK]ey$/.test(field) && /^\d(?:[.,]\d+)?E\+\d+$/.test(cell)) {
-      throw new Error(`${field} is ${cell}: a spreadsheet has rounded a long number. Format the column as text.`);
-    }
+    if (/[kK]ey$/.test(field)) return readKey(field, cell.trim());
     if (field !== "deliverAt") return cell;
     const time = readTime(cell);
     if ("fault" in time) throw new Error(`deliverAt "${cell}" ${time.fault}.`);
@@ -57,6 +55,12 @@ export function fieldReader(columns: string[]): (cells: string[]) => Fields {
     if (typeof message.data === "string") message.contentType ??= contentTypeOf(message.data);
     return message;
   };
+}
+
+function readKey(field: string, cell: string): string | undefined {
+  if (/^\d(?:[.,]\d+)?E\+\d+$/.test(cell))
+    throw new Error(`${field} is ${cell}: a spreadsheet has rounded a long number. Format the column as text.`);
+  return cell || undefined;
 }
 
 /** "1,000" and "1.000" are refused, because each is 1 in one country and 1000 in another. */

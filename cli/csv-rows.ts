@@ -34,7 +34,11 @@ export function readRows(bytes: Buffer, givenDelimiter: string | undefined): Row
   const delimiter = found ?? ",";
   const rows: Row[] = [];
   let line = 1;
-  const keep = (cells: string[]): null => {
+  const unclosed = (): Error =>
+    new Error(`line ${line}: A quoted cell is not closed where it ends. Inside quotes, write a quote as "".`);
+  const keep = (cells: string[], { raw = "" }: { raw?: string }): null => {
+    // Stray quotes are let through, as in 5" disk. But one that opens a cell must not take in the rows after it.
+    if (cells.some((cell) => /[\r\n]/.test(cell) && !raw.includes(`"${cell.replaceAll('"', '""')}"`))) throw unclosed();
     if (cells.some((cell) => cell.trim() !== "")) rows.push({ line, cells });
     line += 1 + (cells.join().match(LINE_BREAK)?.length ?? 0);
     return null;
@@ -47,11 +51,11 @@ export function readRows(bytes: Buffer, givenDelimiter: string | undefined): Row
       relax_quotes: true,
       // Spaces are part of a cell, unless the header shows that they only pad the columns.
       trim: /^.*\S.*$/m.exec(text)?.[0].includes(`${delimiter} `),
-      on_record: keep,
+      raw: true,
+      on_record: (row, context) => keep((row as unknown as { record: string[] }).record, context),
     });
   } catch (error) {
-    if (!(error instanceof CsvError)) throw error;
-    throw new Error(`line ${line}: A quoted cell is not closed where it ends. Inside quotes, write a quote as "".`);
+    throw error instanceof CsvError ? unclosed() : error;
   }
   if (found === undefined) checkSingleColumn(rows);
   return rows;

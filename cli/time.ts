@@ -21,6 +21,8 @@ export function readDuration(given: string): number | undefined {
 export function readTime(given: string): { iso: string; assumed?: string } | { fault: string } {
   const text = given.normalize("NFKC").trim();
   if (/^now$/i.test(text)) return { iso: new Date().toISOString() };
+  if (/^(?:19|20)\d{10}(?:\d\d)?$/.test(text))
+    return { fault: `could be a date or epoch milliseconds; write it as ${EXAMPLES}` };
   const { data: epochMs, error } = TimeInput.safeParse(text);
   if (epochMs !== undefined) return { iso: new Date(epochMs).toISOString() };
   if (/^\d+$/.test(text)) return { fault: `${error?.issues[0]?.message}` };
@@ -46,6 +48,7 @@ function parse(text: string, zone: string): DateTime | undefined {
       /^(\d{4})[/.-](\d\d?)[/.-](\d\d?)/,
       (_, year, month, day) => `${year}-${twoDigits(month)}-${twoDigits(day)}`,
     )
+    .replace(/^([\d-]+) +(?=[a-z]+\/|UTC$)/i, "$1 00:00 ")
     .replace(/^(\S+) +(\d\d?):/, (_, date, hour) => `${date} ${twoDigits(hour)}:`);
   const readings = [DateTime.fromISO, DateTime.fromSQL, DateTime.fromRFC2822].map((read) => read(yearFirst, { zone }));
   return readings.find((time) => time.isValid);

@@ -53,6 +53,12 @@ test("with a data column, the header names message fields, and an empty cell lea
   ]);
 });
 
+test("a key loses the spaces around it, and a stray quote stays", () => {
+  expect(read('key,data,routingKey,orderKey\nSO-1 ,5" disk,order.paid\u00a0, ')).toEqual([
+    { key: "SO-1", data: '5" disk', routingKey: "order.paid" },
+  ]);
+});
+
 test("a column called data is part of the body on request", () => {
   expect(read("Data,Valor\n31/01,5", { rowAsBody: true })[0].data).toBe('{"Data":"31/01","Valor":"5"}');
 });
@@ -68,6 +74,7 @@ test.each([
   ["data,key\n,a", /line 2: Its data cell is empty/],
   ["a,b\n1,2\na,b", /line 3: It repeats the header/],
   ['a,b\n1,2\n3,"open\n4,5', /line 3: A quoted cell is not closed/],
+  ['key,data\nA,"open\nB,b\nC,"c"\nD,d', /line 2: A quoted cell is not closed/],
   ['data,delayMs\na,"1,000"', /line 2: delayMs is "1,000"/],
   ["data,key\na,1.23457E+17", /line 2: key .*rounded/],
   ["data,deliverAt\na,01/02/2030", /line 2: deliverAt .*day or its month/],

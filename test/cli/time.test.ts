@@ -29,6 +29,7 @@ test.each([
   "2026/12/26 8:00 Asia/Shanghai",
   "2026-12-26 00:00:00 UTC",
   "Sat, 26 Dec 2026 00:00:00 GMT",
+  "2026-12-26 Atlantic/Reykjavik",
   "1798243200000",
 ])("%s names its zone, so nothing is assumed", (text) => {
   expect(readTime(text)).toEqual({ iso: "2026-12-26T00:00:00.000Z" });
@@ -45,6 +46,8 @@ test.each([
   ["01/02/2026", "day or its month"],
   ["2026-02-30", "is not a time"],
   ["2026-12-26 08:00 CST", "several zones"],
+  ["202612260800", "a date or epoch"],
+  ["20261226080000", "a date or epoch"],
   ["1798243200", "looks like seconds"],
 ])("%s is refused", (text, fault) => {
   expect(readTime(text)).toEqual({ fault: expect.stringContaining(fault) });
