@@ -6,14 +6,21 @@ const LEAST_BYTES = 4;
 const LEAST_DIGITS = 5;
 
 const WORD_CHARACTER = "[A-Za-z0-9]";
-/** An escape such as `\n` or `%3D` ends in a letter or a digit, and still ends a word. */
-const WORD_START = String.raw`(?:(?<!${WORD_CHARACTER})|(?<=\\[nrt]|%[\dA-Fa-f]{2}))`;
+/** An escape such as `\n`, `%3D` or a colour code ends in a letter or a digit, and still ends a word. */
+const WORD_START = String.raw`(?:(?<!${WORD_CHARACTER})|(?<=\\[nrt]|%[\dA-Fa-f]{2}|\[[\d;]{0,20}m))`;
+
+/** How a URL's query, an SQL error or an HTML page may write a character. */
+const SPELLINGS: Record<string, string> = {
+  " ": "[ +]",
+  "'": String.raw`(?:''|\\?'|&#0?39;|&#x27;|&apos;)`,
+  "&": "&(?:amp;)?",
+};
 
 function asWholeWord(value: string): string {
   const start = new RegExp(`^${WORD_CHARACTER}`).test(value) ? WORD_START : "";
   const end = new RegExp(`${WORD_CHARACTER}$`).test(value) ? `(?!${WORD_CHARACTER})` : "";
-  // A URL's query may write a space as a plus.
-  return start + value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replaceAll(" ", "[ +]") + end;
+  const literal = value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  return start + literal.replace(/[ '&]/g, (character) => SPELLINGS[character] ?? character) + end;
 }
 
 /** Finds a value inside texts, as a whole word: "cust-1" is in "order:cust-1", and not in "cust-12". */
@@ -25,7 +32,7 @@ export class Mentions {
   private readonly pattern: RegExp;
 
   constructor(value: string) {
-    this.clues = [value, "\\", "%", ...(value.includes(" ") ? ["+"] : [])];
+    this.clues = [value, "\\", "%", ...(value.includes(" ") ? ["+"] : []), ...(/['&]/.test(value) ? ["'", "&"] : [])];
     this.searchesTexts = Buffer.byteLength(value) >= (/^\d+$/.test(value) ? LEAST_DIGITS : LEAST_BYTES);
     this.pattern = new RegExp(this.searchesTexts ? asWholeWord(value) : `^${asWholeWord(value)}$`, "g");
   }

@@ -132,7 +132,8 @@ test.each([
   ["cust/17", ["cust\\/17", "cust%2f17", "cust\\\\\\/17", "cust%5C%2F17"]],
   ["A&B é😀", ["A\\u0026B é😀", "A%26B+%c3%A9%F0%9f%98%80", "A&B \\u00E9\\ud83d\\uDE00"]],
   ['5%41\\n"', ['5%41\\n"', '5%41\\\\n\\"', "5%2541%5Cn%22"]],
-])("%s is masked in errors and notes, however JSON and URLs have escaped it", async (key, spellings) => {
+  ["o'Neil&co", ["o\\'Neil&co", "o''Neil&co", "o&#39;Neil&amp;co"]],
+])("%s is masked in errors and notes, however JSON, URLs, SQL and HTML have escaped it", async (key, spellings) => {
   const topic = unique();
   await mq.putGroup(topic, "g");
   const around = (text: string) => `100% \\u00e9 %ff ?q%3d${text}\\u0026r=${text} C:\\`;
@@ -155,6 +156,15 @@ test.each([
     errors.at(-1),
   ]);
   expect(JSON.stringify(await causes(topic))).toContain("See ?name=[erased]");
+});
+
+test("a value is masked between colour codes", async () => {
+  const topic = unique();
+  await mq.putGroup(topic, "g");
+  const [id] = await mq.publish(topic, { data: "x" });
+  await mq.ack(await mq.pull(topic, "g"), "dead", { error: "Batch failed for \x1b[1;31mcust-77\x1b[39m" });
+  await erase(mq, { key: "cust-77", topic });
+  expect(JSON.stringify(await mq.get(`/messages/${id}`))).toContain("31m[erased]");
 });
 
 test("what a message left when it was deleted earlier goes too", async () => {
