@@ -6,13 +6,15 @@ import { Key } from "./values.ts";
 export const PLAIN_FIELDS = ["routingKey", "orderKey", "fairKey", "dedupKey", "contentType"] as const;
 
 const FIELD_PATH = new RegExp(`^(?:data(?:\\.[^.]+)*|headers\\..+|${PLAIN_FIELDS.join("|")})$`, "s");
+/** As other tools name the items of a list. Taken for a member's name, it would find nothing. */
+const LIST_SYNTAX = /^data.*(?:\[(?:\d*|\*)\]|\.\*(?:\.|$))/s;
 
 /** A place in a message. */
 export const FieldPath: z.ZodString = Key.refine(
-  (path) => FIELD_PATH.test(path),
+  (path) => FIELD_PATH.test(path) && !LIST_SYNTAX.test(path),
   breaks(
     "field_path",
-    `must be a path such as data.customer.id or headers.tenant, or one of ${PLAIN_FIELDS.join(", ")}`,
+    `must be a path such as data.customer.id, data.items.sku (in any item), data.items.0.sku or headers.tenant, or one of ${PLAIN_FIELDS.join(", ")}`,
   ),
 );
 

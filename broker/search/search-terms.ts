@@ -1,3 +1,5 @@
+import { stripVTControlCharacters } from "node:util";
+
 /** Something to look up. A number is taken for a message's id only where nothing says that it is another number. */
 export interface Term {
   text: string;
@@ -22,9 +24,12 @@ const LEADING_LABEL = /^(?:(?:(?:msg|message|order)[ _.-]?)?(?:id|key)|topic|gro
 
 const BEFORE_VALUE = String.raw`[\s"'\\=:：#/\[(“「【]{1,6}$`;
 const MESSAGE_ID = new RegExp(
-  `(?:(?:msg|message|glassmq-origin|glassmq-parent)s?(?:[ _.-]?id)?|消息 ?(?:id|编号)?)(?:${BEFORE_VALUE}|$)`,
+  String.raw`(?:(?:msg|message)s?[ _.-]?id|glassmq-(?:origin|parent)(?:-id)?|消息 ?(?:id|编号))(?:${BEFORE_VALUE}|$)|(?:msg|message) ?[ #(\[]$|/messages/$`,
   "i",
 );
+/** Loggers put any text after these, so a number there is an id only if no word or measure follows. */
+const MESSAGE_TEXT = new RegExp(`(?:msg|message|消息)(?:${BEFORE_VALUE}|$)`, "i");
+const GOES_ON = /^ [a-z]+(?![\w=:])|^ ?[次条个]/i;
 /** What has an id of its own, unless the word is a name, as in `topic=orders`. */
 const OTHER_THING = String.raw`(?<!(?:topic|queue|group)[\\"']{0,2}[=:] ?[\\"']{0,2})(?:order|user|customer|account|invoice|payment|sku|request|trace|job)s?`;
 const PLAIN_ID = new RegExp(
@@ -39,13 +44,16 @@ const IDENTIFIER = new RegExp(
 const TIMESTAMP =
   /(?<![\w-])(?:\d{4}[-/]\d\d[-/]\d\d(?:T[\d:.,]+(?:Z|[-+][\d:]+)?)?|\d\d:\d\d:\d\d(?:[.,]\d+)?)(?![\w-])/g;
 const BREAKS = String.raw`\s"'${"`"}“”‘’「」【】()（）[\]{}<>,;，；。、！|=：&?\\\u200b`;
-/** A quoted text; a word; what follows a word's first colon; and a word's parts between colons, slashes or Chinese. */
+const EAST_ASIAN = String.raw`\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}`;
+/** A quoted text; a word; what follows a word's first colon; and a word's parts between colons, slashes or EAST_ASIAN. */
 const PARTS = [
   /(?<=["'“「])[^"'“”「」\\\n]+(?=\\?["'”」])/g,
   new RegExp(`[^${BREAKS}]+`, "g"),
   new RegExp(`(?<=:)[^${BREAKS}]+`, "g"),
-  new RegExp(`[^${BREAKS}:/\\p{sc=Han}]+`, "gu"),
+  new RegExp(`[^${BREAKS}:/${EAST_ASIAN}]+`, "gu"),
 ];
+/** Such as a file's name without its ending. They are guesses, so only distinctive ones are tried, and last. */
+const SMALL_PARTS = new RegExp(`[^${BREAKS}:/#*._${EAST_ASIAN}]+`, "gu");
 
 function unwrap(text: string): string {
   const characters = [...text];
@@ -53,10 +61,15 @@ function unwrap(text: string): string {
   return characters.slice(characters.findIndex(inside), characters.findLastIndex(inside) + 1).join("");
 }
 
-function termOf(text: string, before: string): Term {
+function termOf(text: string, before: string, after = ""): Term {
   if (!/^[1-9]\d{0,14}$/.test(text)) return { text, asId: "no" };
   if (MESSAGE_ID.test(before)) return { text, asId: "labelled" };
-  return { text, asId: before === "" || PLAIN_ID.test(before) ? "bare" : "no" };
+  const mayBeId = before === "" || PLAIN_ID.test(before) || (MESSAGE_TEXT.test(before) && !GOES_ON.test(after));
+  return { text, asId: mayBeId ? "bare" : "no" };
+}
+
+function isDistinctive(part: string): boolean {
+  return /\p{L}/u.test(part) && /[\d@]/.test(part);
 }
 
 function distinct(terms: readonly Term[]): Term[] {
@@ -80,16 +93,21 @@ function variantsOf(text: string): string[] {
 }
 
 export function readingsOf(typed: string): Readings {
-  const line = typed.replace(TIMESTAMP, (time) => " ".repeat(time.length));
+  const line = stripVTControlCharacters(typed).replace(TIMESTAMP, (time) => " ".repeat(time.length));
   const [likely, loose]: [Term[], Term[]] = [[], []];
   for (const { 0: part, index } of PARTS.flatMap((pattern) => [...line.matchAll(pattern)])) {
     if (part.length > TERM_LENGTH || !/[\p{L}\p{N}]/u.test(part)) continue;
     const before = `${index > 0 ? "" : "^"}${line.slice(Math.max(0, index - 40), index)}`;
-    const terms = variantsOf(part.replace(/^[#:-]+|[.:!]+$/g, "")).map((text) => termOf(text, before));
-    const distinctive = /\p{L}/u.test(part) && /[\d@]/.test(part);
-    if (distinctive || IDENTIFIER.test(before) || terms.some(({ asId }) => asId !== "no")) likely.push(...terms);
+    const after = line.slice(index + part.length, index + part.length + 40);
+    const bare = part.replace(/^[#:-]+|[.:!]+$/g, "");
+    const texts = [...variantsOf(bare), ...(part.startsWith("#") ? [`#${bare}`] : [])];
+    const terms = texts.map((text) => termOf(text, before, after));
+    if (isDistinctive(part) || IDENTIFIER.test(before) || terms.some(({ asId }) => asId !== "no"))
+      likely.push(...terms);
     else if (/\p{N}/u.test(part) || /[=:："']\s*$/.test(before)) loose.push(...terms);
   }
+  for (const text of line.match(SMALL_PARTS) ?? [])
+    if (text.length <= TERM_LENGTH && isDistinctive(text)) likely.push({ text, asId: "no" });
   // Those that are labelled must survive the limit.
   likely.sort((a, b) => Number(b.asId !== "no") - Number(a.asId !== "no"));
   return { whole: wholeReadings(typed), likely: distinct(likely), loose: distinct(loose) };

@@ -100,7 +100,9 @@ async function bestReading(
   if (named.length > 0) return { found: named, certainty: "exact" };
   const all = likely.length > 0 ? likely : await lookUp(lookup, readings.loose);
   const rare = all.filter(({ messages }) => messages.length <= MOST_FOUND);
-  const found = (rare.length > 0 ? rare : all).sort((a, b) => a.messages.length - b.messages.length);
+  const found = (rare.length > 0 ? rare : all).sort(
+    (a, b) => Number(a.by === "id") - Number(b.by === "id") || a.messages.length - b.messages.length,
+  );
   return { found, certainty: likely.length > 0 ? "likely" : "loose" };
 }
 

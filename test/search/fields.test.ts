@@ -174,6 +174,8 @@ describe("a filter on a field", () => {
 
   test.each([
     ["GET", "/deliveries?field=data.a", '"equals"'],
+    ["GET", "/deliveries?field=data.items[0].sku&equals=1", "data.items.0.sku"],
+    ["GET", "/deliveries?field=data.items.*.sku&equals=1", "data.items.sku"],
     ["GET", "/deliveries?field=customer.id&equals=1", "data.customer.id"],
     ["GET", "/deliveries?only=1,x", '"only"'],
     ["GET", "/messages", '"key"'],
@@ -212,6 +214,12 @@ describe("the search box", () => {
       "订单SO-1001支付失败。",
       "GET /orders/SO-1001?full=1",
       "ref=SO%2D1001&x=1",
+      "Order#SO-1001 failed",
+      "GET /orders/SO-1001.json",
+      "lock order_SO-1001 is held",
+      "**SO-1001** is stuck",
+      "注文SO-1001が失敗しました",
+      "\x1b[31mERROR\x1b[39m \x1b[1mSO-1001\x1b[22m failed",
       '{"level":50,"msg":"failed for {\\"order\\":\\"SO-1001\\"}","pid":1}',
       "2031-01-05 09:00:01.120 ERROR 1 --- [nio-8080-exec-2] c.s.Stock : order SO-1001: failed after 3 tries, status 500.",
     ]) {
@@ -226,6 +234,25 @@ describe("the search box", () => {
     });
     expect(await find("<a id=nobody>b")).toMatchObject({ term: "a id=nobody>b", messages: [] });
     expect(await find("orderNo=SO-1002")).toMatchObject({ term: "SO-1002", messages: [] });
+  });
+
+  test("keeps the # of a key that has one", async () => {
+    const [id] = await mq.publish(await mq.topicWith(), { data: "x", key: "#771055" });
+    expect(await find("Order #771055 failed")).toMatchObject({ messages: [{ id }] });
+  });
+
+  test("does not let a number in a log line's text hide the key beside it", async () => {
+    const [other, id] = await mq.publish(await mq.topicWith(), { data: "x" }, { data: "x", key: "SO-2002" });
+    for (const typed of [
+      `{"level":50,"msg":"${other} from stock service","orderNo":"SO-2002"}`,
+      `Received messages: ${other}, first order SO-2002`,
+      `处理消息 ${other} 次失败 订单号：SO-2002`,
+    ])
+      expect(await find(typed), typed).toMatchObject({ messages: [{ id }] });
+    expect(await find(`order=SO-2002 failed to send message: ${other}`)).toMatchObject({
+      certainty: "likely",
+      messages: [{ id }, { id: other }],
+    });
   });
 
   test("takes a number for a message id only where nothing says otherwise", async () => {
