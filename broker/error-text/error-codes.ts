@@ -54,7 +54,10 @@ const RULES = [
   String.raw`(?<=\b[a-z_]{3,40})\d['"]? is (?:required|undefined|not defined|not a function)`,
 ];
 
-const CODE = new RegExp(`(?<!(?:\\b|_)(?:${ENTITY})[ :=#_-]{0,2})(?:${RULES.join("|")})`, "imy");
+/** "Could not send message: 401". What is sent has no number yet, so the word before it does not matter. */
+const FINAL_STATUS = String.raw`(?=${STATUS}\.?$)(?<=(?:\b(?:send|post|push|call|notify)(?:ing)?\b.{0,60}|异常)[:：] ?)`;
+
+const CODE = new RegExp(`${FINAL_STATUS}|(?<!(?:\\b|_)(?:${ENTITY})[ :=#_-]{0,2})(?:${RULES.join("|")})`, "imy");
 const LONG_ID = /\b[\da-f]{8}(?:(?:-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{4,})\b/gi;
 
 /** In letters, so that nothing takes it for a number afterwards. */

@@ -3,15 +3,18 @@ import { ENTITY } from "./error-codes.ts";
 const VARIABLE = "#";
 
 const QUOTED = `b?(?:'[^']*'|"[^"]*")`;
+/** A reason in words, or the type of an event or a task. Neither is an id. */
+const PHRASE = `['"][a-z]+(?: [a-z]+)+['"]|(?<=(?:event|job|task):? )['"][a-z]+(?:[._][a-z]+)+['"]`;
 
 /** Where runtimes and databases quote the data that they refused. It may be an id without a digit. */
 const DATA = new RegExp(
   [
-    String.raw`(?<=Duplicate entry |input string: |with base \d: |to float: |parsing |invalid character |for type \w{1,20}: |time data |\bText )${QUOTED}`,
-    `(?<=(?:\\b(?:${ENTITY})|[a-z]Id|_id)(?:: | ))${QUOTED}(?! is required| must)`,
+    String.raw`(?<=Duplicate entry |input string: |with base \d: |to float: |parsing |invalid character |for type \w{1,20}: |time data |failed for value |\bText )${QUOTED}`,
+    `(?<=(?:\\b(?:${ENTITY})|[a-z]Id|_id)(?:: | ))(?!${PHRASE})${QUOTED}(?! is required| must)`,
+    String.raw`(?<=[Rr]equest[ _-]?I[Dd][:=] ?|HostID: )[\w+/=-]{8,}|\b[a-z]{2,5}_(?=[a-z]*[A-Z\d])[A-Za-z\d]{14,}\b`,
     String.raw`(?<=(?:\b|_)(?:id|key|email|token)=|[a-z](?:Id|No)=)[^\s,;)\]}]+`,
     String.raw`(?<=\b(?:${ENTITY}) )[A-Z]{4,}(?= not found| does not exist| already)`,
-    String.raw`(?<=\)=)\([^)]*\)|(?<=Failing row contains |\[parameters: |dup key: |input_value=).*|(?<=/tmp/)[^\s'":]+`,
+    String.raw`(?<=\)=)\([^)]*\)|(?<=Failing row contains |\[parameters: |dup key: |input_value=).*|(?<=/tmp/|/T/tmp)[^\s'":]+`,
     "(?<=Unexpected token ).*(?= is not valid JSON)",
   ].join("|"),
   "g",
@@ -58,7 +61,9 @@ export function maskValues(line: string): string {
   return line
     .normalize("NFKC")
     .replace(DATA, VARIABLE)
-    .replace(NAMED_HOST, (host) => host.replace(/(?<=(?:^|\.)[a-z]+)0(?=\.|$)/g, ""))
+    .replace(NAMED_HOST, (host) =>
+      host.replace(/(?<=(?:^|\.)[a-z]+)0(?=\.|$)|(?<=^[a-z]+)0(?=[a-z]*-[a-z]+(?:\.|$))/g, ""),
+    )
     .replace(URL, (_, host: string, path: string) => host + (RESOURCE.exec(path)?.[0] ?? ""))
     .replace(QUERY, "")
     .replace(EMAIL, VARIABLE)

@@ -37,7 +37,7 @@ const PYTHON_GROUP_RULE = /^\+[-+]{6}/;
 
 /** A bare type, and these words of a runtime, read the same wherever they are thrown. */
 const VAGUE =
-  /^[\w.$]+(?::|: null)?$|runtime error: |in nil map|No value present|OutOfBoundsException|(?:\/|division|divide) by zero|index out of range|'NoneType' object is not|Object reference not set/;
+  /^[\w.$]+(?::|: null)?$|runtime error: |in nil map|No value present|OutOfBoundsException|(?:\/|division|divide) by zero|index out of range|'NoneType' object is not|Object reference not set|"<local\d+>" is null|Cannot read properties of/;
 
 function bothEnds(text: string, length = LINE_LENGTH): string {
   return text.length > length ? `${text.slice(0, length / 2)} ${text.slice(-length / 2)}` : text;

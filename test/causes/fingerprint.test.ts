@@ -18,6 +18,25 @@ const NIL = "runtime error: invalid memory address or nil pointer dereference";
 /** Each row is one cause. */
 const CAUSES: Record<string, string[]> = {
   "order numbers": ["order 17 not found", "order 404 not found", "order 503 not found", "order ORD-2031-A7 not found"],
+  "a quoted reason": ['Failed to process order: "card declined"'],
+  "another quoted reason": ['Failed to process order: "gateway timeout"'],
+  "an event's type": ['unknown event "order.refunded"'],
+  "another event's type": ['unknown event "user.deleted"'],
+  "a final status": ["Failed to send message: 401"],
+  "another final status": ["Failed to send message: 503"],
+  "a final status in Chinese": ["调用支付接口异常：401"],
+  "another final status in Chinese": ["调用支付接口异常：503"],
+  "a host with a digit": ["getaddrinfo ENOTFOUND b2b-gateway.prod.svc"],
+  "another host with a digit": ["getaddrinfo ENOTFOUND s3-proxy.prod.svc"],
+  "a nameless null": [3, 9].map((line) =>
+    java('java.lang.NullPointerException: "<local0>" is null', "Stock.pay", line),
+  ),
+  "a nameless null elsewhere": [java('java.lang.NullPointerException: "<local0>" is null', "Stock.mail", 3)],
+  "request ids": ["QWERTYUIOPASDFGH, HostID: aB/cd+Efg/h9k=", "7Q2RT9UI0PAS4FGH, HostID: Zx+yw/vuTs1r=="].map(
+    (ids) => `S3: PutObject, RequestID: ${ids}, api error AccessDenied`,
+  ),
+  "a refused value": ["abcxyz", "new"].map((id) => `Cast to ObjectId failed for value "${id}" at path "_id"`),
+  "ids with a prefix": ["No such plan: 'pl_abcdefghijKlmn'", "No such plan: 'pl_9Zr4ghTijKlmn2'"],
   "another missing thing": ["user 17 not found"],
   UUIDs: ["no cart 3f2504e0-4f89-41d3-9a0c-0305e82c3301", "no cart abcdefab-cdef-4abc-8def-abcdefabcdef", "no cart 9"],
   "random ids": ["no customer cus_NffrFeUfNV2Hib", "no customer cus_QxTrPeZkLmNoWa"],
