@@ -16,6 +16,8 @@ function cronFault(cron: string): string | undefined {
   if (!cron.startsWith("@") && ![5, 6].includes(cron.split(" ").length)) {
     return "must have 5 fields (minute, hour, day, month, weekday), or 6 with seconds first, as in 0 9 * * 1-5";
   }
+  // EventBridge also has six fields, and `?` for the weekday. Read with seconds first, its days would become hours.
+  if (/^(?:\S+ ){4}\? \S+$/.test(cron)) return "has ? for the month; if its last field is a year, leave that out";
   try {
     return new Ticks({ cron, timeZone: "UTC" }).after(Date.now()) === null ? "names a day that never comes" : undefined;
   } catch (error) {

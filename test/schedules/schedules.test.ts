@@ -180,6 +180,7 @@ test("the message's body is shown only to those who may read bodies", async () =
 test.each([
   [{ cron: "* * * *" }, "must have 5 fields"],
   [{ cron: "0 0 0 * * * 2030" }, "must have 5 fields"],
+  [{ cron: "0 12 * * ? *" }, "if its last field is a year"],
   [{ cron: "61 * * * *" }, "Invalid value for minute: 61"],
   [{ cron: "0 0 30 2 *" }, "never comes"],
   [{ cron: undefined }, 'needs \\"cron\\" and \\"message\\"'],
