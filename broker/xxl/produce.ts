@@ -4,6 +4,9 @@ import type { QueueContext } from "../engine/engine.ts";
 import { idempotencyOf } from "../engine/messages/used-keys.ts";
 import { checkTopicName, type Refusals } from "./refusals.ts";
 
+/** The client's three tries of a call take up to 9 s. An equal call after them is another one. */
+const REPEATS_WITHIN_MS = 12_000;
+
 export interface Produced {
   /** Its place in the call, for a refusal to name. */
   label: string;
@@ -55,7 +58,7 @@ export async function produce(queue: QueueContext, actor: Actor, call: ProduceCa
   const { refusals, source, hold } = call;
   const accepted = await acceptedByTopic(queue, actor, call);
   const digest = refusals.any && idempotencyOf("", source).digest;
-  const idempotency = digest ? { key: `xxl-mq:${digest}`, digest } : undefined;
+  const idempotency = digest ? { key: `xxl-mq:${digest}`, digest, windowMs: REPEATS_WITHIN_MS } : undefined;
   const outcomes = await Promise.allSettled(
     [...accepted].map(([topic, messages]) =>
       hold(() => queue.engine.publisher.publish(actor, topic, messages, idempotency)),

@@ -156,6 +156,15 @@ test("the good messages of a mixed call are stored once, however often and where
   }
 });
 
+test("an equal mixed call is stored again once the client's repeats are over", async () => {
+  const topic = unique();
+  const request = { messageList: [{ topic, data: "tick" }, { topic: "has space" }] };
+  await call("produce", request);
+  await broker.advance(12_000);
+  await call("produce", request);
+  expect(await broker.pull(topic, "check")).toHaveLength(2);
+});
+
 test("a produce is held until the database is back, and only the topic that failed is written again", async () => {
   const [topic, second] = [unique(), unique()];
   const publish = vi.spyOn(broker.broker.engine.publisher, "publish").mockRejectedValueOnce(unavailable("read-only"));

@@ -17,6 +17,8 @@ import type { StoredTopic } from "../../../domain/catalog.ts";
 export interface Idempotency {
   key: string;
   digest: string;
+  /** How long a repeat is known, if not for the usual time. */
+  windowMs?: number;
 }
 
 export function idempotencyOf(key: string, request: string): Idempotency {
@@ -76,9 +78,9 @@ export class UsedKeys<Answer> {
   }
 
   /** What a request gets if its key is used: the first answer, or a conflict if that was for another request. */
-  repeatAnswer(topic: StoredTopic, { key, digest }: Idempotency, now: number): Answer | Problem | undefined {
+  repeatAnswer(topic: StoredTopic, { key, digest, windowMs }: Idempotency, now: number): Answer | Problem | undefined {
     const name = nameOf({ topicId: topic.id, kind: IDEMPOTENCY_KEY, key });
-    const row = this.usedAfter(name, now - LIMITS.idempotencyWindowMs);
+    const row = this.usedAfter(name, now - (windowMs ?? LIMITS.idempotencyWindowMs));
     // Another route stores its answer in another format, so the digest is compared first.
     if (row) return row.digest === digest ? this.format.decode(row.answer) : idempotencyConflict();
     const added = this.added.get(name);
