@@ -33,6 +33,7 @@ const GROUP_GAUGES: [
   ],
   ["consumers", "Live consumers.", (group) => group.consumers],
   ["paused", "1 while the group is paused.", ({ group }) => Number(group.paused)],
+  ["held", "1 while its breaker or a consumer's pause holds the group.", ({ held }) => Number(held)],
 ];
 
 const GROUP_COUNTERS: [name: string, help: string, field: "added" | "retries" | "died" | "redriven"][] = [

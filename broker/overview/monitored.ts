@@ -3,7 +3,7 @@ import { byGroup, chunked, sumBy } from "../../contract/lists.ts";
 import { readDeadliestIn, readTopErrors } from "../../db/insight/errors.ts";
 import { readBuckets } from "../../db/insight/series.ts";
 import { addHistogram } from "../../db/insight/totals.ts";
-import { readWatchedGroups, type WatchedGroup } from "../../db/insight/watched-groups.ts";
+import { isHeld, readWatchedGroups, type WatchedGroup } from "../../db/insight/watched-groups.ts";
 import { causesOf, SHORT_SAMPLE } from "../causes/causes.ts";
 import type { Ground } from "../ground/ground.ts";
 import { catchUp } from "../insight/fold.ts";
@@ -18,6 +18,7 @@ const TIMED_GROUPS_AT_ONCE = 25;
 export interface MonitoredGroup extends PlainFigures {
   group: WatchedGroup;
   died: number;
+  held: boolean;
 }
 
 /** For alerts and metrics: every live group of these topics, or of all. It checks no right. */
@@ -31,6 +32,7 @@ export async function readMonitoredGroups(ground: Ground, topics: readonly strin
       monitored.push({
         ...figuresOf([vitals], now),
         group: vitals.group,
+        held: isHeld(vitals.group, now),
         died: sumBy(recentMinutes(vitals, now), ({ died }) => died),
       });
     await letOthersRun();

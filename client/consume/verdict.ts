@@ -1,4 +1,4 @@
-import { LIMITS } from "../../contract/limits.ts";
+import { LIMITS, SECOND_MS } from "../../contract/limits.ts";
 import { wholeNumber } from "../ground/error.ts";
 import type { NewMessage } from "../ground/interfaces.ts";
 import { firstLine } from "../ground/log.ts";
@@ -93,9 +93,9 @@ export function release(delayMs = 0): Verdict {
   return new Verdict({ kind: "release", delayMs: wholeMs("delayMs", delayMs) }, "Released.");
 }
 
-/** "Not now": hands the delivery back with no attempt used, and pauses its whole group for `ms`, at most a day. */
+/** "Not now": hands the delivery back with no attempt used, and pauses its whole group for `ms`, from a second to a day. */
 export function pauseGroup(ms: number): Verdict {
-  return new Verdict({ kind: "release", pauseMs: pauseOf(ms) }, "Paused the group.");
+  return new Verdict({ kind: "release", pauseMs: pauseOf(Math.max(ms, SECOND_MS)) }, "Paused the group.");
 }
 
 /** Publishes a copy to another topic, with `changes` applied, and then succeeds. */

@@ -101,7 +101,7 @@ test("/metrics has each group's backlog, rates, failures and latency, and upkeep
   await t.putGroup(topic, "g");
   await t.publish(topic, ...Array(10).fill({ data: "x" }));
   await t.ack(await t.pull(topic, "g", { max: 3 }));
-  await t.ack(await t.pull(topic, "g", { max: 1 }), "dead", { error: "boom" });
+  await t.ack(await t.pull(topic, "g", { max: 1 }), "dead", { error: "boom", pauseMs: 600_000 });
   const labels = `topic="${topic}",group="g"`;
   const lines = await eventually(async () => {
     const response = await fetch(`${t.url}/metrics`, { headers: { authorization: `Bearer ${TOKEN}` } });
@@ -110,6 +110,7 @@ test("/metrics has each group's backlog, rates, failures and latency, and upkeep
     expect(all).toContain(`glassmq_failure_ratio{${labels}} 0.25`);
     return all;
   });
+  expect(lines).toEqual(expect.arrayContaining([`glassmq_held{${labels}} 1`, `glassmq_paused{${labels}} 0`]));
   expect(lines).toContain(`glassmq_backlog{${labels}} 6`);
   expect(lines).toContain(`glassmq_deliveries{${labels},state="succeeded"} 3`);
   expect(lines).toContain(`glassmq_recent_dead_letters{${labels}} 1`);

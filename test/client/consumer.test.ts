@@ -72,6 +72,11 @@ test("what it took ahead does not start after a handler has paused the group", a
   expect(seen.filter((data) => data >= 150)).toEqual([150]);
 });
 
+test("a pause of nothing, as from a missing Retry-After, is a second", () => {
+  expect(pauseGroup(0)).toEqual(pauseGroup(1000));
+  expect(pauseGroup(0)).not.toEqual(pauseGroup(2000));
+});
+
 test("a broadcast's group expires, also if its options say undefined", async () => {
   const topic = unique();
   await testClient(broker.url).broadcast({ topic, create: { expiresAfterMs: undefined } }, () => {});
