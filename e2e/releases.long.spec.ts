@@ -80,7 +80,7 @@ test("five releases in real time each get their verdict, in words", async ({ pag
     Object.assign(buggy, { version: "1.2", fail: undefined });
     await expectOnPage("gone", /1 group is clearly worse.*No consumer since .*; [\d,]+ waiting, was \d\./);
     await expectOnPage("slower", /1 group is clearly worse.*Half of the attempts take/);
-    await expectOnPage("silent", /1 group is clearly worse.*Only [\d.]+ messages a second arrive/);
+    await expectOnPage("silent", /1 group is clearly worse.*down to [\d.]+ messages a second/);
     await expectOnPage("restarted", /no group is clearly worse/);
     await page.goto("/topics/buggy/groups/g");
     await expect(page.getByRole("region", { name: "Episodes" })).toContainText(

@@ -65,9 +65,9 @@ export function baselineStart(history: History, span: Span, createdAt: number, o
 
 /** Whether a release's name holds a version as a whole: "stock v1.8" holds 1.8, and "1.8.1" does not. */
 export function namesVersion(name: string, version: string | null): boolean {
-  return (
-    version !== null && name.split(/[\s/@:=,_]+/).some((word) => word.replace(/^v/, "") === version.replace(/^v/, ""))
-  );
+  if (!version) return false;
+  const literal = version.replace(/^v(?=\d)/i, "").replace(/[^\w]/g, "\\$&");
+  return new RegExp(`(?<![a-z\\d.])v?${literal}(?![.+-]?[a-z\\d])`, "i").test(name);
 }
 
 /** A baseline ends at the marker, or where the version that it names began to run shortly before. */

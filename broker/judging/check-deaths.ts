@@ -51,13 +51,13 @@ function checkDeathsBy(seen: Observation, reason: DeadReason): Symptom[] {
   if (waited) for (const point of points) if (point.at < seen.excusedUntil + DEPLOY_MS) point.hits = 0;
   const rise = checkRise(seen, measure, usual, points, true);
   if (!rise) return [];
-  const { since } = rise;
+  const { since, until } = rise;
   const finding = waited && isOverloaded(seen, since) ? "doubtful" : rise.finding;
-  const during = between(buckets, since, now);
+  const during = between(buckets, since, until ?? now);
   const count = sumBy(during, measure.hits);
   const rate = rateOf({ hits: count, trials: sumBy(during, ({ succeeded, died }) => succeeded + died) });
   const rateBefore = rateOf({ hits: baseline.deaths[reason].calm.hits, trials: baseline.finished });
-  return [{ kind: reason, finding, since, count, rate, rateBefore }];
+  return [{ kind: reason, finding, since, until, count, rate, rateBefore }];
 }
 
 /** Dead letters, for each reason on its own. */

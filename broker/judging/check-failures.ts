@@ -17,7 +17,8 @@ function failureSymptom(seen: Observation, rise: JudgedRise, usual: Usual, finge
     kind: rise.beganBefore ? "failed_before" : fingerprint ? "cause" : "failures",
     finding: rise.finding,
     since: rise.since,
-    rate: rateOf(shownShare(between(seen.buckets, rise.since, seen.now), fingerprint)),
+    until: rise.until,
+    rate: rateOf(shownShare(between(seen.buckets, rise.since, rise.until ?? seen.now), fingerprint)),
     rateBefore: usual.shownRate,
     fingerprint,
   };

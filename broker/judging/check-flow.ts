@@ -111,6 +111,19 @@ function changedAt({ buckets, now }: Observation, start: number, perSecond: numb
   return best.at;
 }
 
+/** Publishing goes on, but hardly any of it becomes due. A new delay may be meant, so this is never more than a doubt. */
+export function checkPutOff(seen: Observation): Symptom[] {
+  const { baseline, history, releasedAt, now } = seen;
+  if (baseline.attempts < ENOUGH_ATTEMPTS || baseline.restMs >= DOUBT_AFTER_MS) return [];
+  const since = ago(seen, Math.max(DOUBT_AFTER_MS, (ENOUGH_ATTEMPTS / baseline.attemptsPerSecond) * SECOND_MS));
+  if (since < releasedAt || sumBetween(history, since, now, publishedOf) < ENOUGH_ATTEMPTS) return [];
+  const inPerSecond = perSecond(seen, since, publishedOf);
+  const outPerSecond = perSecond(seen, since, attemptsOf);
+  const limit = DROP * Math.min(inPerSecond, baseline.attemptsPerSecond);
+  if (Math.max(perSecond(seen, since, arrivalsOf), outPerSecond) >= limit) return [];
+  return [{ kind: "put_off", finding: "doubtful", since, inPerSecond, outPerSecond }];
+}
+
 /** Whether publishers stopped, or flood the group. */
 export function checkTraffic(seen: Observation): Symptom[] {
   const { baseline, releasedAt, now } = seen;

@@ -29,6 +29,8 @@ export interface JudgedRise extends Rise {
   finding: "regressed" | "doubtful";
   /** The rate was about as high just before the release. */
   beganBefore: boolean;
+  /** When it fell back, if it has. */
+  until?: number;
 }
 
 /** How long a burst may last and still be one that a deploy or a normal day brings. */
@@ -94,7 +96,9 @@ export function checkRise(
   const usual = seen.now - seen.releasedAt > LATE_MS ? generous(measured) : measured;
   const width = all.at(-1)?.ms ?? 0;
   const recent = between(all, seen.now - Math.max(RECENT_MS, 2 * width), seen.now);
-  const goesOn = (rise: Rise): boolean => !findRecovery(measure, rise.points, rateOf(rise.before), RECOVERY_EVIDENCE);
+  const endOf = ({ points, before }: Rise): number | undefined =>
+    findRecovery(measure, points, rateOf(before), RECOVERY_EVIDENCE)?.[0]?.at;
+  const goesOn = (rise: Rise): boolean => endOf(rise) === undefined;
   const judged = (rise: Rise, finding: JudgedRise["finding"]): JudgedRise => {
     const before = beganBefore(usual, rise, all);
     return { ...rise, beganBefore: before, finding: before ? "doubtful" : finding };
@@ -109,7 +113,7 @@ export function checkRise(
   if (clear) {
     // Buckets of a minute or more cannot show how long a burst lasted.
     const patience = width >= MINUTE_MS ? 0 : patienceMs(seen, usual, lately, fatal);
-    if (patience === 0) return judged(lately, "regressed");
+    if (patience === 0) return { ...judged(lately, "regressed"), until: endOf(lately) };
     if (
       goesOn(lately) &&
       (outlasts(measure, lately, patience) || (usual.burstMs === 0 && endedFailing(seen, lately, all)))

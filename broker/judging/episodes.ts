@@ -6,7 +6,7 @@ import { FINEST_STEP_MS, floorTo } from "../insight/steps.ts";
 import { between, stepsBack, widthOf } from "./history.ts";
 import { pointsOf, shownShare } from "./measures.ts";
 import { blamedVersion, findOnset, HIGH_RATE, measureOf, type Onset, PRESENT_MS, type Watched } from "./onset.ts";
-import { findRecovery } from "./rise.ts";
+import { findRecovery, sinceLastFall } from "./rise.ts";
 import { type CauseShares, causeSharesOf, type RisenCause, risenCauses } from "./risen-causes.ts";
 import { rateOf } from "./statistics.ts";
 import { ENOUGH_ATTEMPTS } from "./symptom.ts";
@@ -156,7 +156,7 @@ function openOne(episodes: Episode[], input: EpisodeInput, now: number): void {
   const isFirstWork = !last && sumBy(before, attemptsOf) < ENOUGH_ATTEMPTS;
   const next = begin(onset, before, onset.rise !== null || isFirstWork, input, now);
   const sameCause = last?.causes[0]?.fingerprint === next.causes[0]?.fingerprint;
-  if (last && sameCause && onset.at - from < RELAPSE_MS && !hasReleaseBetween(input, last.startedAt, onset.at)) {
+  if (last && sameCause && onset.at - from < RELAPSE_MS && !hasReleaseBetween(input, from, onset.at)) {
     Object.assign(last, { endedAt: null, recovered: false });
     measure(last, input, now);
   } else episodes.push(next);
@@ -171,10 +171,13 @@ function endOf({ at, ms }: { at: number; ms: number }): number {
 function endIfOver(episode: Episode, input: EpisodeInput, now: number): boolean {
   const watched = measureOf(episode.watched);
   const points = pointsOf(watched, between(input.buckets, episode.startedAt, now));
-  const [clean] = findRecovery(watched, points, episode.usualRate, RECOVERY_EVIDENCE) ?? [];
+  const latest = sinceLastFall(watched, points, episode.usualRate, RECOVERY_EVIDENCE);
+  const [clean] = findRecovery(watched, latest, episode.usualRate, RECOVERY_EVIDENCE) ?? [];
   const lastFailing = points.findLast(({ at, hits }) => hits > 0 && at < (clean?.at ?? now));
   let failedUntil = lastFailing ? endOf(lastFailing) : episode.startedAt;
-  if (clean && (now - failedUntil >= RECOVERED_FOR_MS || hasReleaseBetween(input, episode.startedAt, clean.at))) {
+  // What follows another release is no longer this one's.
+  const isCutShort = clean && input.releaseTimes.includes(now) && hasReleaseBetween(input, episode.startedAt, clean.at);
+  if (clean && (now - failedUntil >= RECOVERED_FOR_MS || isCutShort)) {
     finish(episode, input, clean.at, true);
     return true;
   }

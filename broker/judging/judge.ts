@@ -4,7 +4,7 @@ import { attemptsOf } from "../insight/rates.ts";
 import { checkLostLeases, checkStall } from "./check-consumers.ts";
 import { checkDeaths } from "./check-deaths.ts";
 import { checkFailures } from "./check-failures.ts";
-import { checkFallingBehind, checkTraffic } from "./check-flow.ts";
+import { checkFallingBehind, checkPutOff, checkTraffic } from "./check-flow.ts";
 import { checkHandlerTime, checkWaitingTime } from "./check-times.ts";
 import type { Observation } from "./observation.ts";
 import { DEPLOY_MS, ENOUGH_ATTEMPTS, isRegressed, type Symptom } from "./symptom.ts";
@@ -35,6 +35,7 @@ function checkWork(seen: Observation): Symptom[] {
     ...checkLostLeases(seen),
     ...checkWaitingTime(seen),
     ...checkTraffic(seen),
+    ...checkPutOff(seen),
   ];
 }
 

@@ -21,9 +21,9 @@ function isCounted(kind: ReasonKind): kind is keyof typeof COUNTED {
 
 /** A check counts only the last minutes. This gives a symptom that goes on the count since its start. */
 export function recounted(symptom: Symptom, buckets: readonly Bucket[]): Symptom {
-  const { kind, since } = symptom;
+  const { kind, since, until = Number.POSITIVE_INFINITY } = symptom;
   if (!isCounted(kind)) return symptom;
-  const during = buckets.filter((bucket) => bucket.at + widthOf(bucket) > since);
+  const during = buckets.filter((bucket) => bucket.at + widthOf(bucket) > since && bucket.at < until);
   const count = sumBy(during, (bucket) => bucket[COUNTED[kind]]);
   if (symptom.rate === undefined) return { ...symptom, count };
   const finished = sumBy(during, ({ succeeded, died }) => succeeded + died);

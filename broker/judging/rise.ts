@@ -96,3 +96,10 @@ export function findRecovery(
   }
   return bestIndex > 0 ? points.slice(bestIndex) : undefined;
 }
+
+/** The points since the rate last fell clearly, but stayed above `usualRate`. A recovery must stand out from these. */
+export function sinceLastFall(measure: Measure, points: Point[], usualRate: number, leastEvidence: number): Point[] {
+  const fallen = findRecovery(measure, points, 1, leastEvidence);
+  if (!fallen || !isMaterial(measure, usualRate, rateOf(pooled(fallen)))) return points;
+  return sinceLastFall(measure, fallen, usualRate, leastEvidence);
+}

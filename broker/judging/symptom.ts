@@ -15,7 +15,7 @@ export interface Symptom extends ReasonFigures {
   kind: ReasonKind;
   finding: Exclude<Finding, "healthy">;
   since: number;
-  /** When it was first seen to be over. */
+  /** When it ended, or else was first seen to be over. */
   until?: number;
   fingerprint?: string;
 }

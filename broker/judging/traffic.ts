@@ -1,6 +1,6 @@
 import { SECOND_MS } from "../../contract/limits.ts";
 import type { Bucket } from "../../db/insight/series.ts";
-import { ceilTo, floorTo, LIVE_STEP_MS } from "../insight/steps.ts";
+import { ceilTo, floorTo } from "../insight/steps.ts";
 import { between, type History, sumBetween, widthOf } from "./history.ts";
 import { quantile } from "./statistics.ts";
 import { DEPLOY_MS } from "./symptom.ts";
@@ -35,7 +35,8 @@ export function trafficOf(history: History, from: number, to: number): Traffic |
   const gaps = active
     .slice(1)
     .map(({ at }, index) => at - (active[index] as Bucket).at - widthOf(active[index] as Bucket));
-  const silenceMs = Math.max(0, ...gaps) + LIVE_STEP_MS;
+  // A bucket hides a silence as long as itself.
+  const silenceMs = Math.max(0, ...gaps) + Math.min(...active.map(widthOf));
   // A step must be long enough to hold a batch of a publisher that sends one every few seconds.
   const leastMs = active.length >= 3 ? Math.min(silenceMs + width, end - start) : 0;
   const stepMs = Math.max(

@@ -3,6 +3,7 @@ import type { Bucket, Span } from "../../db/insight/series.ts";
 import { ceilTo, FINEST_STEP_MS } from "../insight/steps.ts";
 import { type Baseline, baselineOf } from "./baseline.ts";
 import { baselineEnd, baselineStart, type Marker, watchEnd } from "./bounds.ts";
+import { checkFailures } from "./check-failures.ts";
 import { between, type History } from "./history.ts";
 import { judge, withAttemptsChecked } from "./judge.ts";
 import type { GroupFacts, Observation } from "./observation.ts";
@@ -23,6 +24,7 @@ export interface Neighbour extends Marker {
 
 export interface Baselines {
   from: number;
+  to: number;
   usual: Baseline;
   /** From before the last release, if that one regressed. Going back to this is no regression. */
   lastGood: Baseline | null;
@@ -56,14 +58,15 @@ export function baselinesOf(
   yesterday?: TrafficRange,
 ): Baselines {
   const from = baselineStart(history, span, facts.createdAt, others);
-  const usual = baselineOf(history, from, baselineEnd(history, from, release));
+  const to = baselineEnd(history, from, release);
+  const usual = baselineOf(history, from, to);
   const earlierTraffic = trafficOf(history, baselineStart(history, span, facts.createdAt, []), from);
   usual.traffic = widened(widened(usual.traffic, yesterday), earlierTraffic?.low ? earlierTraffic : null);
   const earlier = others.filter(({ at }) => at >= span.from && at < release.at);
   const firstBad = earlier[earlier.findLastIndex(({ regressed }) => !regressed) + 1];
-  if (!firstBad) return { from, usual, lastGood: null };
+  if (!firstBad) return { from, to, usual, lastGood: null };
   const goodFrom = baselineStart(history, { ...span, to: firstBad.at }, facts.createdAt, others);
-  return { from, usual, lastGood: baselineOf(history, goodFrom, firstBad.at) };
+  return { from, to, usual, lastGood: baselineOf(history, goodFrom, firstBad.at) };
 }
 
 /** Rates and traffic may go back to what they were. Other kinds depend on what the release inherited. */
@@ -86,17 +89,25 @@ function observe(input: WatchInput, now: number, closed: boolean, excusedUntil: 
   };
 }
 
-function judgeAgainst(baselines: Baselines, seen: Observation): Symptom[] {
+/** A release that leaves the last one's failures in place has made nothing worse, but it is not healthy either. */
+function stillFailing(lastGood: Baseline, seen: Observation): Symptom[] {
+  return checkFailures({ ...seen, baseline: lastGood })
+    .filter(({ kind, until }) => kind === "failures" && until === undefined)
+    .map((symptom) => ({ ...symptom, kind: "failed_before", finding: "doubtful" }));
+}
+
+function judgeAgainst({ usual, lastGood }: Baselines, seen: Observation): Symptom[] {
   const symptoms = judge(seen);
-  if (!baselines.lastGood || !symptoms.some(mayBeRollback)) return symptoms;
-  const { levels, stalledSince } = baselines.usual;
-  const sinceGood = judge({ ...seen, baseline: { ...baselines.lastGood, levels, stalledSince } });
+  if (!lastGood) return symptoms;
+  if (!symptoms.some(mayBeRollback)) return [...symptoms, ...stillFailing(lastGood, seen)];
+  const { levels, stalledSince } = usual;
+  const sinceGood = judge({ ...seen, baseline: { ...lastGood, levels, stalledSince } });
   const left = symptoms.flatMap((symptom) => {
-    if (!mayBeRollback(symptom) || baselines.lastGood?.attempts === 0) return [symptom];
+    if (!mayBeRollback(symptom) || lastGood.attempts === 0) return [symptom];
     const same = sinceGood.find((other) => isSameSymptom(symptom, other));
     return same ? [isRegressed(same) ? symptom : { ...symptom, finding: same.finding }] : [];
   });
-  return withAttemptsChecked(left, seen);
+  return withAttemptsChecked(left.length > 0 ? left : stillFailing(lastGood, seen), seen);
 }
 
 /** Regressions stay. While one goes on its figures are renewed, and it keeps its start. */

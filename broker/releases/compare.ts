@@ -14,7 +14,7 @@ import { spanBefore, WATCH_MS } from "../judging/bounds.ts";
 import { between, type History, levelsAt } from "../judging/history.ts";
 import { type CauseShares, causeSharesOf, risenCauses } from "../judging/risen-causes.ts";
 import { findingOf, type Symptom } from "../judging/symptom.ts";
-import type { Watch, WatchInput } from "../judging/watch.ts";
+import type { Baselines, Watch, WatchInput } from "../judging/watch.ts";
 
 const MOST_NEW_ERRORS = 10;
 
@@ -42,12 +42,12 @@ export function sideOf(totals: Totals, backlog: number): ReleaseSide {
   };
 }
 
-export function beforeOf(history: History, from: number, releasedAt: number): Before {
-  const totals = sumOf(between(history.buckets, from, releasedAt));
-  return { side: sideOf(totals, levelsAt(history, releasedAt).backlog), shares: causeSharesOf([totals]) };
+export function beforeOf(history: History, { from, to }: Baselines): Before {
+  const totals = sumOf(between(history.buckets, from, to));
+  return { side: sideOf(totals, levelsAt(history, to).backlog), shares: causeSharesOf([totals]) };
 }
 
-/** Causes first seen after the release. They stop counting at the group's next one. */
+/** Causes first seen after the baseline. They stop counting at the group's next one. */
 async function readNewErrors(
   db: Queryable,
   groups: readonly JudgedGroup[],
@@ -55,13 +55,15 @@ async function readNewErrors(
   now: number,
 ): Promise<ErrorRow[]> {
   const { step } = spanBefore(at, now);
-  const byEnd = groupedBy(groups, ({ input }) =>
+  const rangeOf = ({ input }: JudgedGroup): [from: number, to: number] => [
+    input.baselines.to,
     Math.min(input.others.find((next) => next.at > at)?.at ?? Number.POSITIVE_INFINITY, at + WATCH_MS),
-  );
+  ];
   const found = await Promise.all(
-    [...byEnd].map(async ([to, some]) => {
+    [...groupedBy(groups, (group) => rangeOf(group).join()).values()].map(async (some) => {
+      const [from, to] = rangeOf(some[0] as JudgedGroup);
       const ids = some.map(({ groupId }) => groupId);
-      const rows = await readTopErrors(db, ids, { step, from: floorTo(at, step), to }, MOST_NEW_ERRORS, at);
+      const rows = await readTopErrors(db, ids, { step, from: floorTo(from, step), to }, MOST_NEW_ERRORS, from);
       return rows.filter(({ firstSeenAt }) => firstSeenAt < to);
     }),
   );

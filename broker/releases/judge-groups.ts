@@ -56,7 +56,8 @@ interface Known {
 function knownOf({ judgedAt, at }: ReleaseRow, group: WatchedGroup, state: WatchState | undefined): Known {
   const unseen = { symptoms: [], regressedAt: null, excusedUntil: 0, judgedTo: judgedAt ?? at, over: false };
   const watch = state?.watch ? (JSON.parse(state.watch) as Watch) : unseen;
-  if (judgedAt !== null) return { group, watch, baselines: state?.baselines ? JSON.parse(state.baselines) : undefined };
+  if (judgedAt !== null)
+    return { group, watch, baselines: state?.baselines ? { to: at, ...JSON.parse(state.baselines) } : undefined };
   // It is judged from its start. If it was judged before, the markers around it have changed.
   const kept = state?.regressedAt == null ? { ...unseen, excusedUntil: watch.excusedUntil } : watch;
   return { group, watch: state && { ...kept, judgedTo: at, over: false }, baselines: undefined };
@@ -146,7 +147,7 @@ export async function judgeGroups(
     };
     const about = { release, others: othersOf(group), history, facts };
     const baselines = kept ?? baselinesOf(about, spanBefore(release.at, now), yesterday.get(groupId));
-    const before = kept?.before ?? beforeOf(history, baselines.from, release.at);
+    const before = kept?.before ?? beforeOf(history, baselines);
     const input: WatchInput = { ...about, baselines, now };
     const isNew = !kept && now >= release.at + FOLDED_MS;
     return { group, groupId, input, known, before, baselines: isNew ? JSON.stringify({ ...baselines, before }) : null };

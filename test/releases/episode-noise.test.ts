@@ -6,7 +6,13 @@ import { sized } from "../support/size.ts";
 import { Draws } from "./simulation/random.ts";
 
 /** Tracks a group whose causes fail at the given shares in each second. Also returns when each episode was first seen. */
-function track(rate: number, seconds: number, sharesAt: (t: number) => Record<string, number>) {
+function track(
+  rate: number,
+  seconds: number,
+  sharesAt: (t: number) => Record<string, number>,
+  releases: number[] = [],
+) {
+  const releaseTimes = releases.map((t) => 1e12 + t * 1000);
   const draws = new Draws(1, `${rate} ${seconds}`);
   const [buckets, episodes, seenAt]: [Bucket[], Episode[], number[]] = [[], [], []];
   for (let t = 0; t < seconds; t += 2) {
@@ -19,7 +25,7 @@ function track(rate: number, seconds: number, sharesAt: (t: number) => Record<st
       bucket.firstFailed = bucket.failed += count;
     }
     buckets.push(bucket);
-    trackEpisodes(episodes, { buckets: buckets.slice(-300), releaseTimes: [] }, bucket.at + 2000);
+    trackEpisodes(episodes, { buckets: buckets.slice(-300), releaseTimes }, bucket.at + 2000);
     if (episodes.length > seenAt.length) seenAt.push(t + 2);
   }
   return { episodes, seenAt, buckets };
@@ -42,4 +48,14 @@ test("an episode whose end is recognised minutes later counts no attempt after t
   const [{ startedAt, endedAt, sums }] = episodes as [Episode];
   const during = buckets.filter(({ at }) => at >= startedAt && at < endedAt!);
   expect(sums.shares.attempts).toBe(during.reduce((sum, { succeeded, failed }) => sum + succeeded + failed, 0));
+});
+
+test.each([
+  [0.6, 0.2],
+  [0.5, 0.1],
+])("a release that lowers the failures from %d to %d is no recovery", (before, after) => {
+  for (let seconds = 300; seconds < 310; seconds++) {
+    const sharesAt = (t: number) => ({ fresh: t < 60 ? 0 : t < 160 ? before : after });
+    expect(track(10, seconds, sharesAt, [60, 160]).episodes).toMatchObject([{ endedAt: null }]);
+  }
 });

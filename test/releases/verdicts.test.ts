@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { namesVersion } from "../../broker/judging/bounds.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../contract/limits.ts";
 import { readRelease } from "../../db/insight/releases.ts";
 import { groupPath } from "../support/broker.ts";
@@ -251,4 +252,68 @@ test("a read leaves a release of many groups to upkeep, unless upkeep is late", 
   expect(second.judgedAt).toBe(clock.now());
   clock.advance(second.dueAt - clock.now() + 5000);
   expect((await look()).judgedAt).toBe(clock.now());
+});
+
+const FAILING = { ...SLOWLY, outcome: "dead", fail: (index: number) => index < 40 && "Unknown currency" } as const;
+
+test("a hotfix that fixes nothing is not healthy, and one that does is", async () => {
+  const topic = await mq.topicWith();
+  await play(topic, 60, SLOWLY);
+  const bad = await mark(topic, "1.1");
+  await play(topic, 60, { ...FAILING, each: () => release(bad) });
+  const useless = await mark(topic, "1.2");
+  await play(topic, 60, FAILING);
+  expect(await release(useless)).toMatchObject({
+    verdict: "unknown",
+    groups: [{ reasons: [{ kind: "failed_before", rate: 0.4, rateBefore: 0 }] }],
+  });
+  await play(topic, 60, SLOWLY);
+  expect(await release(useless)).toMatchObject({ verdict: "healthy" });
+});
+
+test("a reason of dead letters ends when they stop, and keeps the figures of that time", async () => {
+  const topic = await mq.topicWith();
+  await play(topic, 60, SLOWLY);
+  const id = await mark(topic);
+  await play(topic, 30, { ...FAILING, each: () => release(id) });
+  const until = new Date(clock.now()).toISOString();
+  for (const seconds of [20, 200]) {
+    await play(topic, seconds, { ...SLOWLY, each: () => release(id) });
+    const reasons = (await release(id)).groups[0]?.reasons;
+    expect(reasons?.find(({ kind }) => kind === "rejected")).toMatchObject({ until, count: 120, rate: 0.4 });
+  }
+});
+
+test("a release after which new messages are delayed is not healthy", async () => {
+  const topic = await mq.topicWith();
+  await play(topic, 60, SLOWLY);
+  const id = await mark(topic);
+  await play(topic, 10, SLOWLY);
+  for (let step = 0; step < 12; step++) {
+    await mq.publish(topic, ...Array(100).fill({ data: "x", delayMs: HOUR_MS }));
+    await mq.pull(topic, "g");
+    await pass(10_000);
+  }
+  expect(await release(id)).toMatchObject({
+    verdict: "unknown",
+    groups: [{ reasons: [{ kind: "put_off", outPerSecond: 0 }] }],
+  });
+});
+
+test.each(["stock-1.8.0", "Stock (V1.8.0)", "库存服务1.8.0"])(
+  "a late marker named %s compares with the time before its version",
+  async (name) => {
+    const topic = await mq.topicWith();
+    await play(topic, 60, { ...SLOWLY, version: "1.7.0" });
+    await play(topic, 40, { ...FAILING, version: "1.8.0" });
+    const id = await mark(topic, name);
+    await play(topic, 40, { ...FAILING, version: "1.8.0" });
+    expect((await release(id)).groups).toMatchObject([
+      { verdict: "regressed", before: { failureRate: 0 }, newErrors: [{ title: "Unknown currency" }] },
+    ]);
+  },
+);
+
+test.each(["1.8.1", "11.8", "0.1.8", "1.8-rc1", "1x8"])("the name %s does not hold the version 1.8", (name) => {
+  expect(namesVersion(name, "1.8")).toBe(false);
 });
