@@ -211,6 +211,46 @@ test("a topic with messages and no group can be deleted, and what has just arriv
   expect((await api.get("/topics")).topics).toMatchObject([{ name: "orders", groups: [] }]);
 });
 
+test("a deletion asks again if far more would be lost than it said", async ({ page, api }) => {
+  const dialog = page.getByRole("dialog");
+  await deadLetters(api, "orders", "stock", 1, () => "Error: no");
+  await page.goto(`${groupPath("orders", "stock")}?tab=settings`);
+  await button(page, "Delete group").waitFor();
+  await button(page, "Live").click();
+  await api.publish("orders", ...orders(2));
+  await button(page, "Delete group").click();
+  await expect(dialog).toContainText("Delete stock and its 3 deliveries?");
+  await api.publish("orders", ...orders(500));
+  await button(dialog, "Delete group").click();
+  await expect(dialog.getByRole("alert")).toContainText(/502 unfinished.*Confirm again/);
+  await button(dialog, "Delete group").click();
+  await expect(page).toHaveURL("/topics/orders");
+});
+
+test("Enter in the filter of topics marks no release", async ({ page, api }) => {
+  for (let index = 0; index < 12; index++) await api.put(`/topics/t${index}`, {});
+  await page.goto("/releases");
+  await button(page, "Mark a release").click();
+  await page.getByLabel("Name").fill("3.1");
+  await page.getByLabel("All topics").uncheck();
+  await page.getByLabel("t0").check();
+  await page.getByRole("dialog").getByRole("searchbox").fill("t7");
+  await page.keyboard.press("Enter");
+  await page.getByLabel("t7").check();
+  await page.getByLabel("Name", { exact: true }).press("Enter");
+  await expect(page).toHaveURL(/releases\/\d+/);
+  expect((await api.get("/releases")).releases).toMatchObject([{ topics: ["t0", "t7"] }]);
+});
+
+test("a cause's dead letters in a range link to those of that range", async ({ page, api }) => {
+  await deadLetters(api, "orders", "stock", 3, () => "Error: no");
+  await page.goto(groupPath("orders", "stock"));
+  const link = page.getByRole("table", { name: /fail/i }).getByRole("link", { name: "3", exact: true });
+  await expect(link).toHaveAttribute("href", /state=dead&lastAttemptFrom=/);
+  await link.click();
+  await expect(page.getByRole("row").filter({ hasText: "Error: no" })).toHaveCount(3);
+});
+
 test("the routing tester says that a group has not started", async ({ page, api }) => {
   await api.putGroup("orders", "later", { from: Date.now() + 3_600_000 });
   await page.goto("/topics/orders?tab=routing");

@@ -89,7 +89,11 @@ test("a redrive can try 10 first, and leaves alone dead letters that arrive afte
   await expect(page.getByText("Paused after the first 10.")).toBeVisible();
   expect(await consume(api, "orders", "stock")).toBe(10);
   await expect(page.getByTestId("outcome")).toHaveText("10 redriven: 10 succeeded");
-  await page.getByRole("button", { name: "Continue with 15 more" }).click();
+  const goOn = page.getByRole("button", { name: "Continue with 15 more" });
+  await page.getByPlaceholder("Other").fill("5-");
+  await expect(goOn).toBeDisabled();
+  await page.getByPlaceholder("Other").fill("50");
+  await goOn.click();
   await expect(page.getByTestId("outcome")).toHaveText("25 redriven: 10 succeeded, 15 still open");
   await expect.poll(async () => (await api.counts("orders", "stock")).dead).toBe(5);
 });

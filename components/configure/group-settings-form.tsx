@@ -61,7 +61,7 @@ function GroupFields({ draft, from }: { draft: Draft; from: string }): ReactNode
   );
 }
 
-function Settings({ group, reload }: { group: Group; reload(): Promise<unknown> }): ReactNode {
+function Settings({ group, reload }: { group: Group; reload(): Promise<{ data?: Group }> }): ReactNode {
   const format = useFormat();
   const can = useCan();
   const params = { topic: group.topic, group: group.name };
@@ -98,6 +98,7 @@ function Settings({ group, reload }: { group: Group; reload(): Promise<unknown> 
           kind="group"
           name={group.name}
           counts={group.counts}
+          recount={async () => (await reload()).data?.counts}
           remove={(force) => remove.mutateAsync({ params, query: { force } }).then(draft.reset)}
           next={links.topic(group.topic)}
         />

@@ -22,6 +22,8 @@ export function patternRisks(patterns: readonly string[] | null | undefined): Ri
     const words = pattern === "" ? [] : pattern.split(".");
     const values = { pattern: `“${pattern}”` };
     if (/[\s,;|，；、]/.test(pattern)) return [{ text: "several", values }];
+    if (/^["'“‘]|[。．]/.test(pattern) || words.some((word) => word === ">" || word === "+"))
+      return [{ text: "foreignSyntax", values }];
     if (words.some((word) => word !== "*" && word !== "#" && /[*#＊＃]/.test(word)))
       return [{ text: "wildcardInWord", values }];
     return words.includes("") ? [{ text: "emptyWord", values }] : [];
@@ -98,6 +100,7 @@ export function topicRisks(topic: Topic, change: TopicChangeInput, format: Forma
   const ageMs = brokerNow() - Date.parse(topic.createdAt);
   if (keptMs < Math.min(topic.deleteAfterMs, ageMs))
     found.push({ text: "deletesArchive", values: { time: format.duration(keptMs) } });
+  if (/^(?:data\.|\$)|\[/.test(change.keyPath ?? "")) found.push({ text: "keyPathSyntax" });
   if (stream && !topic.stream) found.push({ text: "becomesStream", mild: true });
   const cuts = (limit: "maxAgeMs" | "maxBytes", now: number): boolean =>
     (stream?.[limit] ?? now) < Math.min(topic.stream?.[limit] ?? now, now);

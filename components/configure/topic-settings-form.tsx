@@ -73,7 +73,7 @@ function IndexProgress(params: { topic: string }): ReactNode {
     ));
 }
 
-function Settings({ topic, reload }: { topic: Topic; reload(): Promise<unknown> }): ReactNode {
+function Settings({ topic, reload }: { topic: Topic; reload(): Promise<{ data?: Topic }> }): ReactNode {
   const t = useTranslations();
   const can = useCan();
   const params = { topic: topic.name };
@@ -130,6 +130,7 @@ function Settings({ topic, reload }: { topic: Topic; reload(): Promise<unknown> 
           kind="topic"
           name={topic.name}
           counts={topic.counts}
+          recount={async () => (await reload()).data?.counts}
           unread={
             topic.groups.length === 0 && unread
               ? { count: unread.deliveries.length, more: unread.nextCursor !== null }

@@ -1,10 +1,12 @@
 import { CircleCheck } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useTranslations } from "use-intl";
-import { LIMITS } from "@/contract/limits.ts";
+import { LIMITS, MINUTE_MS } from "@/contract/limits.ts";
+import { isoTime } from "@/contract/values.ts";
 import { RANGES_MS } from "../charts/ranges.ts";
 import { Sparkline } from "../charts/sparkline.tsx";
 import type { TimeRange } from "../charts/use-time-range.ts";
+import { brokerNow } from "../data/broker-clock.ts";
 import { useRead } from "../data/use-read.ts";
 import { links } from "../links.ts";
 import { useCauseTitle } from "../text/cause-title.ts";
@@ -29,8 +31,12 @@ export function Failures({ topic, group, time }: { topic: string; group?: string
     query: { topic, group, ...(span ?? time.shown), sort: "failures", withDeaths: true, limit },
   });
   // A message that failed in the span may have been tried again after it, so the last attempt has no upper bound.
-  const inSpan = span && { lastAttemptFrom: new Date(span.from).toISOString(), to: new Date(span.to).toISOString() };
+  const inSpan = span && { lastAttemptFrom: isoTime(span.from), to: isoTime(span.to) };
   const fixed = span ?? ("from" in time.shown ? time.shown : null);
+  // A delivery that died of an attempt did so at its last one.
+  const diedThen = fixed
+    ? { lastAttemptFrom: isoTime(fixed.from), lastAttemptTo: isoTime(fixed.to) }
+    : { lastAttemptFrom: isoTime(Math.floor((brokerNow() - RANGES_MS[time.range]) / MINUTE_MS) * MINUTE_MS) };
   const description = fixed
     ? t.rich("group.failuresInSpan", { from: () => <Time at={fixed.from} />, to: () => <Time at={fixed.to} /> })
     : t("group.failuresInRange", { range: format.duration(RANGES_MS[time.range]) });
@@ -75,7 +81,10 @@ export function Failures({ topic, group, time }: { topic: string; group?: string
                         <Count
                           value={cause.inRange.died}
                           tone="bad"
-                          href={links.cause({ topic, group, state: "dead" }, cause)}
+                          href={links.cause(
+                            { topic, group, state: "dead", ...(cause.failures > 0 && diedThen) },
+                            cause,
+                          )}
                         />
                       )}
                     </Td>

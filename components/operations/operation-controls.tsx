@@ -9,8 +9,10 @@ import { ConfirmButton } from "../ui/confirm-button.tsx";
 
 export function OperationControls({
   operation: { id, state, topics, total, applied, skipped },
+  hasInvalidRate,
 }: {
   operation: Operation;
+  hasInvalidRate: boolean;
 }): ReactNode {
   const t = useTranslations("operations");
   const can = useCan();
@@ -39,7 +41,13 @@ export function OperationControls({
         </Button>
       )}
       {(state === "paused" || state === "draft") && (
-        <Button variant="primary" icon={Play} busy={start.isPending} onClick={() => start.mutate({ params, body: {} })}>
+        <Button
+          variant="primary"
+          icon={Play}
+          disabled={hasInvalidRate}
+          busy={start.isPending}
+          onClick={() => start.mutate({ params, body: {} })}
+        >
           {state === "draft" ? t("start") : t("resume", { count })}
         </Button>
       )}

@@ -16,10 +16,10 @@ import { Panel } from "../ui/panel.tsx";
 import { Time } from "../ui/time.tsx";
 import { OperationControls } from "./operation-controls.tsx";
 import { OperationBadge, OutcomeMeter, OutcomeSentence } from "./outcome.tsx";
-import { RateControl } from "./rate-control.tsx";
+import { RateControl, useRateEdit } from "./rate-control.tsx";
 import { SampleTable } from "./sample-table.tsx";
 
-function Progress({ operation }: { operation: OperationReceipt }): ReactNode {
+function Progress({ operation, children }: { operation: OperationReceipt; children: ReactNode }): ReactNode {
   const t = useTranslations("operations");
   const format = useFormat();
   const { state, total, applied, skipped, tryFirst, ratePerSecond } = operation;
@@ -41,7 +41,7 @@ function Progress({ operation }: { operation: OperationReceipt }): ReactNode {
       )}
       {skipped > 0 && <Notice>{t("skipped", { count: skipped })}</Notice>}
       {state === "cancelled" && left > 0 && <Notice>{t("untouched", { count: left })}</Notice>}
-      <RateControl receipt={operation} />
+      {children}
     </Panel>
   );
 }
@@ -81,6 +81,7 @@ export function ReceiptPage(): ReactNode {
   const t = useTranslations();
   const params = usePathParams<"id">();
   const query = useRead("getOperation", { params }, { refreshMs: (operation) => (isMoving(operation) ? 1000 : 3000) });
+  const rate = useRateEdit(query.data?.ratePerSecond);
   return (
     <Page
       title={
@@ -90,12 +91,14 @@ export function ReceiptPage(): ReactNode {
       }
       trail={[{ label: t("shell.operations"), href: links.operations() }]}
       badges={query.data && <OperationBadge state={query.data.state} />}
-      actions={query.data && <OperationControls operation={query.data} />}
+      actions={query.data && <OperationControls operation={query.data} hasInvalidRate={rate.isInvalid} />}
     >
       <Loaded query={query}>
         {(receipt) => (
           <>
-            <Progress operation={receipt} />
+            <Progress operation={receipt}>
+              <RateControl receipt={receipt} edit={rate} />
+            </Progress>
             <div className="grid items-start gap-4 lg:grid-cols-[2fr_3fr]">
               <Details operation={receipt} />
               {receipt.sample.length > 0 && (

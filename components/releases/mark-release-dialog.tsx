@@ -45,6 +45,7 @@ function NameChoice({ label, allLabel, names, chosen, onChange }: NameChoiceProp
               className="shrink-0"
               value={filter}
               onChange={({ target }) => setFilter(target.value)}
+              onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
             />
           )}
           {shown.slice(0, MOST_SHOWN).map((name) => (

@@ -17,6 +17,7 @@ test.each([
   ["订单，退款", ["several"]],
   ["a.* b.*", ["several"]],
   ["a|b", ["several"]],
+  ...["order.>", "order.+", '"order.paid"', "order。paid"].map((one) => [one, ["foreignSyntax"]] as [string, string[]]),
   ["order.", ["emptyWord"]],
   ...["order.*.eu", "#", "订单.已付", ""].map((pattern) => [pattern, []] as [string, string[]]),
 ])("the pattern %j is warned of as %j", (pattern, expected) => {
@@ -50,12 +51,15 @@ test.each([
 });
 
 test.each([
+  [{ keyPath: "$.order.id" }, ["keyPathSyntax"]],
+  [{ keyPath: "data.order.id" }, ["keyPathSyntax"]],
+  [{ keyPath: "items.0.sku" }, []],
   [{ deleteAfterMs: HOUR_MS }, ["deletesArchive"]],
   [{ deleteAfterMs: 20 * DAY_MS }, []],
   [{ stream: { maxBytes: 10 } }, ["trimsStream"]],
   [{ stream: { maxAgeMs: HOUR_MS } }, ["trimsStream"]],
   [{ stream: { maxBytes: 5000, maxAgeMs: 20 * DAY_MS } }, []],
-])("a change to a topic is warned of if it deletes something at once: %j", (change, expected) => {
+])("a change to a topic is warned of if it deletes something at once or finds no key: %j", (change, expected) => {
   const topic = {
     ...TOPIC_DEFAULTS,
     stream: { partitions: 1 },

@@ -166,7 +166,7 @@ export const configure = area(
       },
       topic: {
         title: "Delete this topic",
-        hint: "All its groups and messages go too. A publisher that still runs may create it again.",
+        hint: "All its groups, schedules and messages go too. A publisher that still runs may create it again.",
         button: "Delete topic",
       },
       question: "Delete {name}{total, plural, =0 {} one { and its # delivery} other { and its # deliveries}}?",
@@ -385,7 +385,7 @@ export const configure = area(
       },
       topic: {
         title: "删除此主题",
-        hint: "其所有消费组和消息会一并删除。仍在运行的生产者可能会重新创建它。",
+        hint: "其所有消费组、定时任务和消息会一并删除。仍在运行的生产者可能会重新创建它。",
         button: "删除主题",
       },
       question: "删除 {name}{total, plural, =0 {} other { 及其 # 条投递}}？",

@@ -22,6 +22,10 @@ export const risks = area(
       "{pattern} matches only a key that is spelt exactly so: * and # work only as whole words between dots, as in order.* or order.#.",
     several:
       "{pattern} is one pattern, and matches only a key that is spelt exactly so. Put each on a line of its own.",
+    foreignSyntax:
+      "{pattern} matches only a key that is spelt exactly so. Write it without quotes, with plain dots, and with * for one word and # for any number.",
+    keyPathSyntax:
+      "The key path starts inside the body and has only dots, as in order.id or items.0.sku. With data., $ or brackets it will most likely find no key.",
     emptyWord: "{pattern} has an empty word beside a dot, so it matches only keys that have one there too.",
     overflowKills:
       "{pending, number} deliveries are pending, so at the next publish the oldest beyond {max, number} will become dead letters.",
@@ -48,6 +52,10 @@ export const risks = area(
     firstRetry: "首次重试间隔（{first}）大于最长重试间隔，因此每次重试都将等待 {longest}。",
     wildcardInWord: "{pattern} 只匹配与它一字不差的路由键：* 和 # 必须单独作为点之间的一个词，如 order.* 或 order.#。",
     several: "{pattern} 会被当作一个模式，只匹配与它一字不差的路由键。请每行写一个。",
+    foreignSyntax:
+      "{pattern} 只匹配与它一字不差的路由键。请不要加引号，使用英文句点，用 * 表示一个词，用 # 表示任意多个词。",
+    keyPathSyntax:
+      "键路径从消息体内部写起，只用句点，如 order.id 或 items.0.sku。带有 data.、$ 或方括号时，很可能取不到键。",
     emptyWord: "{pattern} 的点旁边是空词，因此只匹配同样位置为空的路由键。",
     overflowKills: "现有 {pending, number} 条待消费，下次发布时，超出 {max, number} 条的最早部分将成为死信。",
     overflowRefuses:
