@@ -10,6 +10,11 @@ export type Publish = Method<"basic.publish"> & Content & { size: number };
 
 export type Command = Method<Exclude<MethodName, "basic.publish">> | Publish;
 
+/**
+ * Up to this size, a body over the limit is read to its end and dropped before it is refused. A client can hang if its
+ * channel is closed while it still writes.
+ */
+const LARGEST_AWAITED_BYTES = 128 * 1024 * 1024;
 const EMPTY = Buffer.alloc(0);
 
 function unexpected(detail: string): Refusal {
@@ -72,8 +77,8 @@ export class Assembler {
     publish.size = this.missingBytes = payload.longLong();
     // A copy, since a view would keep its whole chunk for as long as the body is missing.
     publish.properties = Buffer.from(payload.rest());
-    if (publish.size === 0 || publish.size > this.maxBodyBytes) return this.finish();
-    this.heldBytes = publish.size + publish.properties.length;
+    if (publish.size === 0 || publish.size > LARGEST_AWAITED_BYTES) return this.finish();
+    this.heldBytes = (this.isTooLarge(publish) ? 0 : publish.size) + publish.properties.length;
     this.memory.hold(this.heldBytes);
     return undefined;
   }
@@ -83,12 +88,20 @@ export class Assembler {
     if (part.length > this.missingBytes) throw new Refusal("FRAME_ERROR", "a body is longer than its header says");
     this.missingBytes -= part.length;
     if (!publish) return undefined;
+    if (!this.isTooLarge(publish)) this.keep(publish, part);
+    return this.missingBytes === 0 ? this.finish() : undefined;
+  }
+
+  private keep(publish: Publish, part: Buffer): void {
     if (part.length === publish.size) publish.body = part;
     else {
       if (publish.body === EMPTY) publish.body = Buffer.allocUnsafe(publish.size);
       part.copy(publish.body, publish.size - this.missingBytes - part.length);
     }
-    return this.missingBytes === 0 ? this.finish() : undefined;
+  }
+
+  private isTooLarge({ size }: Publish): boolean {
+    return size > this.maxBodyBytes;
   }
 
   private finish(): Publish | undefined {

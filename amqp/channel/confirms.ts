@@ -7,7 +7,10 @@ const NO_ROUTE = { replyCode: 312, replyText: "NO_ROUTE" };
 
 const isAccepted = (outcome: PublishOutcome): boolean => outcome === "stored" || outcome === "unroutable";
 
-/** Returns what was mandatory and reached no queue, and then confirms each run of equal outcomes with one frame. */
+/**
+ * Returns what was mandatory and reached no queue, and confirms each run of equal outcomes with one frame. What reached
+ * no queue gets a frame of its own, as in RabbitMQ, since clients wait for one after each return.
+ */
 export function answerPublishes(
   transport: Transport,
   channel: number,
@@ -23,8 +26,7 @@ export function answerPublishes(
     }
     if (sequence === 0) continue;
     runLength++;
-    const next = outcomes[index + 1];
-    if (next && isAccepted(next) === isAccepted(outcome)) continue;
+    if (outcome !== "unroutable" && outcomes[index + 1] === outcome) continue;
     transport.send(channel, isAccepted(outcome) ? "basic.ack" : "basic.nack", {
       deliveryTag: sequence,
       multiple: runLength > 1,

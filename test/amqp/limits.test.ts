@@ -73,6 +73,30 @@ test("a huge declared body closes its channel at once, and the connection goes o
   expect((await client.call(1, "channel.open")).name).toBe("channel.open-ok");
 });
 
+test("a body over the limit is refused once it has been written, and takes no memory meanwhile", async () => {
+  const client = await raw();
+  const part = Buffer.alloc(100_000);
+  declareSize(client, 1, 400n * BigInt(part.length));
+  for (let count = 1; count < 400; count++) client.frame(3, 1, part);
+  expect((await client.call(2, "channel.open")).name).toBe("channel.open-ok");
+  await client.call(2, "queue.declare", { queue: "q" });
+  expect(client.count(({ channel }) => channel === 1)).toBe(0);
+  client.frame(3, 1, part);
+  expect(await client.next(1)).toMatchObject({ replyCode: 406, replyText: expect.stringContaining("size 40000000") });
+});
+
+test("each message that reaches no queue gets a confirm of its own, after its return", async () => {
+  const client = await raw();
+  await client.call(1, "confirm.select");
+  for (const mandatory of [false, true, false]) client.publish(1, { routingKey: "nowhere", mandatory }, "x");
+  expect([await client.next(1), await client.next(1), await client.next(1), await client.next(1)]).toMatchObject([
+    { name: "basic.ack", deliveryTag: 1, multiple: false },
+    { name: "basic.return" },
+    { name: "basic.ack", deliveryTag: 2, multiple: false },
+    { name: "basic.ack", deliveryTag: 3, multiple: false },
+  ]);
+});
+
 test("bodies that are begun and never finished are bounded", async () => {
   const client = await raw();
   for (let channel = 2; channel < 40; channel++) {
