@@ -84,21 +84,24 @@ function trailingAfter(
 function wouldDieOfOutage(
   { firstFailures, trailing, trailsId }: BreakerState,
   { isLast, messageId }: Attempt,
+  runningSince: number,
 ): boolean {
   if (!isLast) return false;
   if (firstFailures.length > 1 && firstFailures.includes(messageId)) return true;
-  return trailing.length >= OPEN_AFTER_TRAILING && messageId > trailsId;
+  // Bad messages can fail sooner than the good ones between them succeed.
+  return trailing.length >= OPEN_AFTER_TRAILING && messageId > trailsId && trailing.every(([at]) => at < runningSince);
 }
 
 /**
  * The state after some attempts. Only a delivery's first failure is a sign of an outage, so that messages which fail by
- * themselves do not open the breaker by failing again.
+ * themselves do not open the breaker by failing again. `runningSince` is when the oldest attempt began that has not ended.
  */
 export function afterAttempts(
   state: BreakerState,
   attempts: readonly Attempt[],
   now: number,
   probeMs: number,
+  runningSince: number,
 ): BreakerState {
   const { openedAt } = state;
   const successes = attempts.filter(({ succeeded, leasedAt }) => succeeded && leasedAt >= (openedAt ?? 0));
@@ -110,7 +113,8 @@ export function afterAttempts(
     ...(works ? afterSuccesses(state, successes.length) : afterFailures(state, failed)),
     ...trailingAfter(state, failed, successes),
   };
-  if (next.failing < OPEN_AFTER_FAILING && !failed.some((attempt) => wouldDieOfOutage(next, attempt))) return next;
+  if (next.failing < OPEN_AFTER_FAILING && !failed.some((attempt) => wouldDieOfOutage(next, attempt, runningSince)))
+    return next;
   return { ...CLOSED_BREAKER, openedAt: now, probeAt: now + probeMs };
 }
 

@@ -11,14 +11,18 @@ import type { MemoryDelivery } from "./message.ts";
 
 /** How much an in-memory group may hand out, under its pauses, its limits on leases and its breaker. */
 export class Flow {
-  inFlight = 0;
   readonly #settings: GroupSettings;
+  readonly #running = new Set<MemoryDelivery>();
   readonly #inFlightByKey = new Map<string, number>();
   #pausedUntil = 0;
   #breaker = CLOSED_BREAKER;
 
   constructor(settings: GroupSettings) {
     this.#settings = settings;
+  }
+
+  get inFlight(): number {
+    return this.#running.size;
   }
 
   /** From when the group may hand out another delivery, unless an ack comes first. */
@@ -36,11 +40,13 @@ export class Flow {
   }
 
   lease(delivery: MemoryDelivery, now: number): void {
+    this.#running.add(delivery);
     this.#count(delivery, 1);
     if (this.#breaker.openedAt !== null) this.#breaker = { ...this.#breaker, probeAt: now + this.#probeMs() };
   }
 
   endLease(delivery: MemoryDelivery, pauseMs: number, now: number): void {
+    this.#running.delete(delivery);
     this.#count(delivery, -1);
     if (pauseMs > 0) this.#pausedUntil = Math.max(this.#pausedUntil, now + pauseMs);
   }
@@ -48,7 +54,9 @@ export class Flow {
   /** Tells the breaker of attempts that ended together. Returns, for each, its wait if its failure is spared. */
   judge(attempts: Attempt[], now: number): (number | null)[] {
     if (!this.#settings.breaker || attempts.length === 0) return [];
-    this.#breaker = afterAttempts(this.#breaker, attempts, now, this.#probeMs());
+    const ended = new Set(attempts.map(({ messageId }) => String(messageId)));
+    const oldest = [...this.#running].find(({ message }) => !ended.has(message.fields.id));
+    this.#breaker = afterAttempts(this.#breaker, attempts, now, this.#probeMs(), oldest?.leasedAt ?? Infinity);
     return attempts.map((attempt) => sparedForMs(this.#breaker, attempt, this.#probeMs()));
   }
 
@@ -67,7 +75,6 @@ export class Flow {
 
   #count({ message: { fields } }: MemoryDelivery, change: number): void {
     const { fairKey = "" } = fields;
-    this.inFlight += change;
     this.#inFlightByKey.set(fairKey, (this.#inFlightByKey.get(fairKey) ?? 0) + change);
   }
 }

@@ -114,6 +114,24 @@ describe("the breaker", () => {
     expect(await groupOf(topic)).toMatchObject({ breakerOpenedAt: null, counts: only({ succeeded: 21, dead: bad }) });
   });
 
+  test("stays closed when bad messages run out of retries before the good ones between them succeed", async () => {
+    const topic = await mq.topicWith({ breaker: {}, maxRetries: 1, retryDelayMs: 0 });
+    await mq.publish(topic, ...Array.from({ length: 30 }, (_, index) => ({ data: index % 2 ? "poison" : "slow" })));
+    const held = await mq.pull(topic, "g");
+    const slow = held.filter(({ data }) => data === "slow");
+    await mq.ack(
+      held.filter(({ data }) => data === "poison"),
+      "retry",
+    );
+    await mq.ack(slow.slice(0, 1));
+    await mq.advance(1);
+    await mq.ack(await mq.pull(topic, "g"), "retry");
+    expect(await groupOf(topic)).toMatchObject({
+      breakerOpenedAt: null,
+      counts: only({ succeeded: 1, processing: 14, dead: 15 }),
+    });
+  });
+
   test("opens on lost leases too, holds on every node, and an operator's resume closes it", async () => {
     const topic = await mq.topicWith({ breaker: { probeMs: 3_600_000 } });
     const other = await mq.addNode();

@@ -1,5 +1,6 @@
 import { type Attempt, afterAttempts, DEFAULT_PROBE_MS, sparedForMs } from "../../../contract/breaker.ts";
 import { updateGroups } from "../../../db/queue/catalog.ts";
+import { readRunningSince } from "../../../db/queue/flow.ts";
 import type { StoredGroup } from "../../../domain/catalog.ts";
 import type { Delivery } from "../../../domain/delivery.ts";
 import { succeeded } from "./attempts.ts";
@@ -35,12 +36,13 @@ async function tellBreaker(
   // A consumer that calls a message dead says that the message is at fault, not the service.
   const attempts = ended.map((one) => (one.failure?.outcome === "dead" ? null : toAttempt(t, one)));
   const before = flow.breaker;
-  const after = afterAttempts(
-    before,
-    attempts.flatMap((attempt) => attempt ?? []),
-    t.now,
-    probeMs,
-  );
+  const told = attempts.flatMap((attempt) => attempt ?? []);
+  let after = afterAttempts(before, told, t.now, probeMs, Number.POSITIVE_INFINITY);
+  // What is still running can only keep it closed, so that is read only if it would open.
+  if (before.openedAt === null && after.openedAt !== null) {
+    const endedNow = ended.map(({ held }) => held);
+    after = afterAttempts(before, told, t.now, probeMs, await readRunningSince(t.tx, group.id, endedNow));
+  }
   flow.breaker = after;
   if (after.openedAt !== before.openedAt) await updateGroups(t.tx, [group.id], { breakerOpenedAt: after.openedAt });
   return attempts.map((attempt) => attempt && sparedForMs(after, attempt, probeMs));
