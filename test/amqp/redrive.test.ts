@@ -1,5 +1,6 @@
 import type { Channel, GetMessage } from "amqplib";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { sql } from "../../db/sql.ts";
 import { eventually } from "../support/broker.ts";
 import { type AmqpBroker, amqpBroker, openTopic } from "./support.ts";
 
@@ -141,7 +142,7 @@ test("delayed work stays although its delay queue was looked into, or holds a me
   expect(await redrive({ topic, group: "work" })).toMatchObject({ total: 0 });
 });
 
-test("a retry that has waited and gone on to another consumer's queue stays there", async () => {
+test("a retry that has waited and gone on to another queue stays there, until that one's consumer is forgotten", async () => {
   const { topic, channel, pendingIn, reject } = await open();
   await channel.assertQueue("slow");
   await subscribeOnce(channel, "slow");
@@ -149,7 +150,12 @@ test("a retry that has waited and gone on to another consumer's queue stays ther
   await channel.bindQueue("wait", "amq.fanout", "");
   await reject("a");
   await pendingIn("slow");
+  await mq.advance(0, "consumers");
   expect(await redrive({ topic, group: "slow" })).toMatchObject({ total: 0 });
+  await mq.broker.db.run(
+    sql`DELETE c FROM consumers c JOIN topic_groups g ON g.id = c.group_id WHERE g.topic_name = ${topic}`,
+  );
+  expect(await redrive({ topic, group: "slow" })).toMatchObject({ total: 1 });
 });
 
 test.each([

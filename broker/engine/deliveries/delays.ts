@@ -33,9 +33,11 @@ export async function delayTest(
   const expiries = copies.filter(({ death }) => death.reason === "expired");
   if (expiries.length === 0) return () => false;
   const distinct = (part: "topic" | "group"): string[] => [...new Set(expiries.map(({ death }) => death[part]))];
-  const [sources, places] = await Promise.all([
+  const placeIds = [...new Set(expiries.map(({ groupId }) => groupId))];
+  const [sources, places, pulls] = await Promise.all([
     readWatchedGroups(db, { topics: distinct("topic"), groups: distinct("group") }),
-    readWatchedGroupsById(db, [...new Set(expiries.map(({ groupId }) => groupId))]),
+    readWatchedGroupsById(db, placeIds),
+    readLastPulls(db, placeIds),
   ]);
   const consumed = await findConsumed(
     db,
@@ -44,7 +46,10 @@ export async function delayTest(
   const noDelays = new Set(
     sources.flatMap(({ id, topicName, name }) => (consumed.has(id) ? `${topicName} ${name}` : [])),
   );
-  const forWork = new Set(places.flatMap(({ id, forwards }) => (forwards || consumed.has(id) ? id : [])));
-  return ({ groupId, death: { reason, topic, group } }) =>
-    reason === "expired" && !noDelays.has(`${topic} ${group}`) && forWork.has(groupId);
+  const forwarding = new Set(places.flatMap(({ id, forwards }) => (forwards ? id : [])));
+  // One that had really died before is parked, unless its consumer is still about.
+  const isForWork = ({ groupId, death }: WaitingCopy): boolean =>
+    forwarding.has(groupId) || (consumed.has(groupId) && (death.first.expired === true || pulls.has(groupId)));
+  return (copy) =>
+    copy.death.reason === "expired" && !noDelays.has(`${copy.death.topic} ${copy.death.group}`) && isForWork(copy);
 }
