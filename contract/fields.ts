@@ -6,8 +6,8 @@ import { Key } from "./values.ts";
 export const PLAIN_FIELDS = ["routingKey", "orderKey", "fairKey", "dedupKey", "contentType"] as const;
 
 const FIELD_PATH = new RegExp(`^(?:data(?:\\.[^.]+)*|headers\\..+|${PLAIN_FIELDS.join("|")})$`, "s");
-/** As other tools name the items of a list. Taken for a member's name, it would find nothing. */
-const LIST_SYNTAX = /^data.*(?:\[(?:\d*|\*)\]|\.\*(?:\.|$))/s;
+/** As other tools name the items of a list. A form turned into JSON can end a member's name in `[]`. */
+const LIST_SYNTAX = /^data.*(?:\[(?:\d+|\*)\]|\[\]\.|\.\*(?:\.|$))/s;
 
 /** A place in a message. */
 export const FieldPath: z.ZodString = Key.refine(

@@ -7,7 +7,7 @@ const LEAST_DIGITS = 5;
 
 const WORD_CHARACTER = "[A-Za-z0-9]";
 /** An escape such as `\n`, `%3D` or a colour code ends in a letter or a digit, and still ends a word. */
-const WORD_START = String.raw`(?:(?<!${WORD_CHARACTER})|(?<=\\[nrt]|%[\dA-Fa-f]{2}|\[[\d;]{0,20}m))`;
+const WORD_START = String.raw`(?:(?<!${WORD_CHARACTER})|(?<=\\[nrt]|%[\dA-Fa-f]{2}|\x1b\[m|\[\d[\d;]{0,20}m))`;
 
 /** How a URL's query, an SQL error or an HTML page may write a character. */
 const SPELLINGS: Record<string, string> = {

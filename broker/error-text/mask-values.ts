@@ -4,14 +4,14 @@ const VARIABLE = "#";
 
 const QUOTED = `b?(?:'[^']*'|"[^"]*")`;
 /** A reason in words, or the type of an event or a task. Neither is an id. */
-const PHRASE = `['"][a-z]+(?: [a-z]+)+['"]|(?<=(?:event|job|task):? )['"][a-z]+(?:[._][a-z]+)+['"]`;
+const PHRASE = `(?<=: )['"][a-z]+(?: [a-z]+)+['"]|(?<=(?:event|job|task):? )['"][a-z]+(?:[._][a-z]+)+['"]`;
 
 /** Where runtimes and databases quote the data that they refused. It may be an id without a digit. */
 const DATA = new RegExp(
   [
     String.raw`(?<=Duplicate entry |input string: |with base \d: |to float: |parsing |invalid character |for type \w{1,20}: |time data |failed for value |\bText )${QUOTED}`,
     `(?<=(?:\\b(?:${ENTITY})|[a-z]Id|_id)(?:: | ))(?!${PHRASE})${QUOTED}(?! is required| must)`,
-    String.raw`(?<=[Rr]equest[ _-]?I[Dd][:=] ?|HostID: )[\w+/=-]{8,}|\b[a-z]{2,5}_(?=[a-z]*[A-Z\d])[A-Za-z\d]{14,}\b`,
+    String.raw`(?<=[Rr]equest[ _-]?I[Dd][:=] ?|HostID: )[\w+/=-]{8,}`,
     String.raw`(?<=(?:\b|_)(?:id|key|email|token)=|[a-z](?:Id|No)=)[^\s,;)\]}]+`,
     String.raw`(?<=\b(?:${ENTITY}) )[A-Z]{4,}(?= not found| does not exist| already)`,
     String.raw`(?<=\)=)\([^)]*\)|(?<=Failing row contains |\[parameters: |dup key: |input_value=).*|(?<=/tmp/|/T/tmp)[^\s'":]+`,

@@ -27,7 +27,7 @@ const MESSAGE_ID = new RegExp(
   String.raw`(?:(?:msg|message)s?[ _.-]?id|glassmq-(?:origin|parent)(?:-id)?|消息 ?(?:id|编号))(?:${BEFORE_VALUE}|$)|(?:msg|message) ?[ #(\[]$|/messages/$`,
   "i",
 );
-/** Loggers put any text after these, so a number there is an id only if no word or measure follows. */
+/** Loggers put any text after these, so a number there is likely an id only if no word or measure follows. */
 const MESSAGE_TEXT = new RegExp(`(?:msg|message|消息)(?:${BEFORE_VALUE}|$)`, "i");
 const GOES_ON = /^ [a-z]+(?![\w=:])|^ ?[次条个]/i;
 /** What has an id of its own, unless the word is a name, as in `topic=orders`. */
@@ -102,6 +102,7 @@ export function readingsOf(typed: string): Readings {
     const bare = part.replace(/^[#:-]+|[.:!]+$/g, "");
     const texts = [...variantsOf(bare), ...(part.startsWith("#") ? [`#${bare}`] : [])];
     const terms = texts.map((text) => termOf(text, before, after));
+    if (MESSAGE_TEXT.test(before)) loose.push(termOf(bare, before));
     if (isDistinctive(part) || IDENTIFIER.test(before) || terms.some(({ asId }) => asId !== "no"))
       likely.push(...terms);
     else if (/\p{N}/u.test(part) || /[=:："']\s*$/.test(before)) loose.push(...terms);

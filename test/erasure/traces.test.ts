@@ -162,9 +162,9 @@ test("a value is masked between colour codes", async () => {
   const topic = unique();
   await mq.putGroup(topic, "g");
   const [id] = await mq.publish(topic, { data: "x" });
-  await mq.ack(await mq.pull(topic, "g"), "dead", { error: "Batch failed for \x1b[1;31mcust-77\x1b[39m" });
+  await mq.ack(await mq.pull(topic, "g"), "dead", { error: "Batch failed for \x1b[1;31mcust-77\x1b[39m [mcust-77]" });
   await erase(mq, { key: "cust-77", topic });
-  expect(JSON.stringify(await mq.get(`/messages/${id}`))).toContain("31m[erased]");
+  expect(JSON.stringify(await mq.get(`/messages/${id}`))).toContain("31m[erased]\\u001b[39m [mcust-77]");
 });
 
 test("what a message left when it was deleted earlier goes too", async () => {

@@ -249,6 +249,7 @@ describe("the search box", () => {
       `处理消息 ${other} 次失败 订单号：SO-2002`,
     ])
       expect(await find(typed), typed).toMatchObject({ messages: [{ id }] });
+    expect(await find(`Message: ${other} failed`)).toMatchObject({ certainty: "loose", messages: [{ id: other }] });
     expect(await find(`order=SO-2002 failed to send message: ${other}`)).toMatchObject({
       certainty: "likely",
       messages: [{ id }, { id: other }],

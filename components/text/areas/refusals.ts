@@ -21,7 +21,7 @@ export const refusals = area(
       channel_in_use: { title: "A rule sends to {name}", hint: "Take the channel out of the rule “{kind}” first." },
       channel_off: { title: "This notice's channel is off", hint: "Turn it on first." },
       group_not_empty: {
-        title: "The group {group} still has work",
+        title: "{group} still has work",
         hint: "It now has {unfinished, number} unfinished and {dead, number} dead deliveries, or is catching up. Confirm again to delete them too.",
       },
       last_admin: {
@@ -136,7 +136,7 @@ export const refusals = area(
       channel_in_use: { title: "有规则正在使用 {name}", hint: "请先从规则“{kind}”中移除该渠道。" },
       channel_off: { title: "此通知的渠道已停用", hint: "请先启用该渠道。" },
       group_not_empty: {
-        title: "消费组 {group} 还有未处理的内容",
+        title: "{group} 还有未处理的内容",
         hint: "它现在有 {unfinished, number} 条未完成的投递和 {dead, number} 条死信，或仍在追赶历史消息。再次确认将一并删除。",
       },
       last_admin: {
