@@ -1,4 +1,5 @@
 import { LIMITS } from "../../contract/limits.ts";
+import { entryIn } from "../../contract/lists.ts";
 import { Problem } from "../../contract/problem.ts";
 import type { DeadReason } from "../../contract/states.ts";
 import { moveOpenItems } from "../../db/operations/items.ts";
@@ -22,6 +23,12 @@ const COPY_BUDGET = 256;
 /** How many of its own copies one transaction forwards again. */
 const MOST_FORWARDED_AGAIN = 1000;
 
+/** The part of a budget that each of a message's groups gets that forwards it. */
+function shareOf(budget: number, { groups }: Routed): number {
+  const forwarding = groups.filter(({ queue, settings }) => queue?.rules.deadLetter || settings.deadLetter);
+  return Math.floor(budget / Math.max(forwarding.length, 1));
+}
+
 /** The forwarding of one transaction. */
 class Forwarding {
   private readonly t: Transition;
@@ -30,6 +37,7 @@ class Forwarding {
   private readonly sources = new Map<string, CachedTopic | undefined>();
   private readonly targets = new Map<string, CachedTopic | undefined>();
   private readonly consumed = new Map<number, boolean>();
+  private readonly firstBudgets = new Map<number, number>();
   private readonly copyIds = new Set<number>();
   private forwardedAgain = 0;
 
@@ -114,6 +122,13 @@ class Forwarding {
     }
   }
 
+  /** What may descend from one death of a message that is no copy. */
+  private firstBudget(topic: CachedTopic, message: StoredMessage): number {
+    return entryIn(this.firstBudgets, message.id, () =>
+      shareOf(LIMITS.deliveriesPerPublish, route(topic, message, this.t.now)),
+    );
+  }
+
   /** Its earlier death, unless that may have been a delay. */
   private async firstDeath(
     topic: CachedTopic,
@@ -139,11 +154,13 @@ class Forwarding {
     const copy = routeDeadLetter(topic, message, group, reason, await this.firstDeath(topic, message, reason), t.now);
     if (isUnroutable(copy)) return undefined;
     // Each round that a consumer's rejection drives has a budget of its own, so it may go on for ever.
-    const budget = (reason !== "rejected" ? message.fields?.forwardBudget : undefined) ?? LIMITS.deliveriesPerPublish;
+    const budget =
+      reason === "rejected"
+        ? LIMITS.deliveriesPerPublish
+        : (message.fields?.forwardBudget ?? this.firstBudget(topic, message));
     const again = this.copyIds.has(message.id) && ++this.forwardedAgain > MOST_FORWARDED_AGAIN;
     if (budget < copy.groups.length || again) return void t.committed.cutLoops.add(topicName);
-    const forwarding = copy.groups.filter(({ queue, settings }) => queue?.rules.deadLetter || settings.deadLetter);
-    const forwardBudget = Math.floor((budget - copy.groups.length) / Math.max(forwarding.length, 1));
+    const forwardBudget = shareOf(budget - copy.groups.length, copy);
     copy.draft.fields = { ...copy.draft.fields, forwardBudget };
     return copy;
   }
