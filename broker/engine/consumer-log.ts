@@ -1,5 +1,7 @@
 import { LRUCache } from "lru-cache";
+import { byGroup } from "../../contract/lists.ts";
 import type { Database } from "../../db/database.ts";
+import { isLockRefused } from "../../db/errors.ts";
 import { type SeenConsumer, saveActiveAt, saveConsumers } from "../../db/queue/consumers.ts";
 import type { StoredGroup } from "../../domain/catalog.ts";
 import type { Clock } from "../ground/clock.ts";
@@ -44,7 +46,18 @@ export class ConsumerLog {
     for (const { group, pulls } of this.waiters.waiting()) for (const { terms } of pulls) this.notePull(group, terms);
     const consumers = this.consumers.splice(0);
     if (this.activeAt.size > 0) await this.saveActivity(new Map(this.activeAt));
-    if (consumers.length > 0) await saveConsumers(this.db, consumers);
+    if (consumers.length > 0) await this.saveSeen(consumers);
+  }
+
+  /** A locked row must not make the consumers of other groups look gone. */
+  private async saveSeen(consumers: readonly SeenConsumer[]): Promise<void> {
+    try {
+      await saveConsumers(this.db, consumers);
+    } catch (error) {
+      if (!isLockRefused(error)) throw error;
+      const groups = [...byGroup(consumers).values()];
+      if (groups.length > 1) for (const ofGroup of groups) await this.saveSeen(ofGroup);
+    }
   }
 
   private async saveActivity(activeAt: ReadonlyMap<number, number>): Promise<void> {

@@ -6,14 +6,36 @@ import { COUNT_COLUMNS } from "./ledger.ts";
 const SUMS = trusted(STATES.map((state) => `SUM(l.${state}) AS ${state}`).join(","));
 const ADD_SUMS = trusted(STATES.map((state) => `${state}=group_counts.${state}+VALUES(${state})`).join(","));
 
+/** Locks the counts of these groups, and returns the groups whose counts another transaction holds. */
+async function findBlocked(tx: Transaction, groupIds: readonly number[]): Promise<number[]> {
+  const rows = sql`SELECT c.group_id AS id FROM ${wanted(
+    ["id"],
+    groupIds.map((id) => [id]),
+  )} STRAIGHT_JOIN group_counts c FORCE INDEX (PRIMARY) ON c.group_id = wanted.id`;
+  const [existing, locked] = await Promise.all([
+    tx.query<{ id: number }>(rows),
+    tx.query<{ id: number }>(sql`${rows} FOR UPDATE SKIP LOCKED`),
+  ]);
+  const lockedIds = new Set(locked.map(({ id }) => id));
+  return existing.flatMap(({ id }) => (lockedIds.has(id) ? [] : id));
+}
+
+/** The oldest entries, passing over those of blocked groups, which would hold up the charts and alerts of all. */
+async function lockOldest(tx: Transaction, limit: number, except: readonly number[] = [0]): Promise<{ id: number }[]> {
+  const rows = await tx.query<{ id: number; groupId: number }>(
+    sql`SELECT id, group_id AS groupId FROM ledger FORCE INDEX (PRIMARY) WHERE group_id NOT IN (${except})
+      ORDER BY id LIMIT ${limit} FOR UPDATE SKIP LOCKED`,
+  );
+  const blocked = rows.length > 0 ? await findBlocked(tx, [...new Set(rows.map(({ groupId }) => groupId))]) : [];
+  return blocked.length > 0 ? lockOldest(tx, limit, [...except, ...blocked]) : rows;
+}
+
 /**
  * Adds the oldest entries to `group_counts`, and passes their activity on to the charts. Returns how many there were.
  * They go by their ids, never by a range, because one with a lower id may commit at any moment.
  */
 export async function foldLedger(tx: Transaction, limit: number): Promise<number> {
-  const rows = await tx.query<{ id: number }>(
-    sql`SELECT id FROM ledger ORDER BY id LIMIT ${limit} FOR UPDATE SKIP LOCKED`,
-  );
+  const rows = await lockOldest(tx, limit);
   if (rows.length === 0) return 0;
   const taken = sql`${wanted(
     ["id"],

@@ -1,4 +1,5 @@
 import { type Recount, recountGroup } from "../../broker/engine/recount.ts";
+import { Problem } from "../../contract/problem.ts";
 import { STATES } from "../../contract/states.ts";
 import { deferAuditRow } from "../../db/access/audit-log.ts";
 import { openConnections } from "../../db/connections.ts";
@@ -43,11 +44,18 @@ async function checkGroups(db: Database, repair: boolean): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const group of groups) {
     const now = Math.floor((await readPulse(db, "")).now);
-    const recount = await recountGroup(db, group.id, repair, now);
+    const named = `the group "${group.name}" of "${group.topicName}"`;
+    const recount = await recountGroup(db, group.id, repair, now).catch((error: unknown) =>
+      error instanceof Problem && error.code === "overloaded" ? undefined : Promise.reject(error),
+    );
+    if (!recount) {
+      findings.push({ level: "failure", text: `Another transaction has locked ${named}. End it, and run this again.` });
+      continue;
+    }
     // The rows of a group that was deleted meanwhile go without being counted.
     if (recount.agrees || !(await readGroupsById(db, [group.id]))[0]?.live) continue;
     if (repair) await auditRepair(db, group, recount, now);
-    const about = `the group "${group.name}" of "${group.topicName}" (${describe(recount)})`;
+    const about = `${named} (${describe(recount)})`;
     findings.push(
       repair
         ? { level: "ok", text: `Repaired the counts of ${about}.` }

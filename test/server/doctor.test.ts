@@ -45,6 +45,24 @@ test("the doctor finds wrong counts and repairs them, while messages flow and wi
   expect((await t.get("/audit?action=group.recount")).entries).toMatchObject([{ topic: "orders", target: "billing" }]);
 });
 
+test("the doctor names a group that is locked, and repairs the others", async () => {
+  const t = await testBroker({ manualUpkeep: true });
+  const root = await mysql.createConnection(t.databaseUrl);
+  onTestFinished(() => root.end().then(t.stop));
+  for (const group of ["billing", "shipping"]) await t.putGroup("orders", group);
+  await t.publish("orders", { data: 1 });
+  await t.broker.upkeep.run("ledger");
+  await root.query("UPDATE group_counts SET dead = dead + 7");
+  await root.query("BEGIN");
+  const [[billing]] = await root.query<any[]>("SELECT id FROM topic_groups WHERE name = 'billing'");
+  await root.query("SELECT 1 FROM topic_groups WHERE id = ? FOR UPDATE", [billing.id]);
+  expect(await checkCounts(t.databaseUrl, true)).toMatchObject([
+    { level: "failure", text: expect.stringContaining('locked the group "billing"') },
+    { level: "ok", text: expect.stringContaining('Repaired the counts of the group "shipping"') },
+    { level: "ok" },
+  ]);
+});
+
 test("the doctor does not migrate a database", async () => {
   const database = await testDatabase();
   const root = await mysql.createConnection(database.url);
