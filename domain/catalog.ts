@@ -52,3 +52,5 @@ export interface StoredGroup {
 export function isTemporary({ expiresAfterMs, queue }: StoredGroup): boolean {
   return expiresAfterMs !== null || (queue !== null && queue.temporaryFor !== null);
 }
+
+export type TopicRef = Pick<StoredTopic, "id" | "name">;

@@ -4,7 +4,8 @@ import type { Clock } from "../ground/clock.ts";
 import { type AckRequest, applyAcks } from "./ack.ts";
 import { Batcher, type Job } from "./batcher.ts";
 import type { TopicCache } from "./catalog/cache.ts";
-import { LockedTopics, StaleTopics, verifyTopics } from "./catalog/verify.ts";
+import type { TopicLocks } from "./catalog/topic-locks.ts";
+import { LockedMidway, LockedTopics, StaleTopics, verifyTopics } from "./catalog/verify.ts";
 import { grant, lockCandidates } from "./claim.ts";
 import type { Claim, ClaimResult } from "./claims/terms.ts";
 import { NO_TOPOLOGY } from "./exchanges/topology.ts";
@@ -46,6 +47,7 @@ interface Outcome {
 interface Parts {
   clock: Clock;
   cache: TopicCache;
+  topicLocks: TopicLocks;
   transactor: Transactor;
   store: MessageStore;
   recent: RecentMessages;
@@ -184,6 +186,11 @@ export class GroupCommit {
         (gone) => refuse((request) => gone.has(request)),
         (cause: unknown) => refuse(() => true, cause),
       );
+    }
+    const [first] = requests;
+    if (error instanceof LockedMidway && first && requests.length === 1) {
+      this.parts.topicLocks.untilFree(error.topic).then(() => this.batcher.add(first), first.reject);
+      return [];
     }
     // A lock that was refused, or anything unforeseen, may be one request's fault. Only that one should wait or fail.
     return requests.length > 1 && !(error instanceof Problem) ? halves(requests) : refuse(() => true);

@@ -4,6 +4,7 @@ import type { UpkeepTask } from "../ground/upkeep.ts";
 import { TopicCache } from "./catalog/cache.ts";
 import { Catalog } from "./catalog/catalog.ts";
 import { TopicLocks } from "./catalog/topic-locks.ts";
+import { LockedMidway } from "./catalog/verify.ts";
 import { GroupCommit } from "./commit.ts";
 import { ConsumerLog } from "./consumer-log.ts";
 import { ledgerTask } from "./counts.ts";
@@ -40,6 +41,7 @@ export class Engine {
   readonly consumerLog: ConsumerLog;
   readonly tasks: UpkeepTask[];
   private readonly transactor: Transactor;
+  private readonly topicLocks: TopicLocks;
   private readonly recent: RecentMessages;
 
   constructor({ db, clock, upkeep, presence, options }: Ground, { describeFailure, indexMessages }: EngineHooks) {
@@ -52,18 +54,20 @@ export class Engine {
     const transactor = new Transactor({ db, clock, deadLetters, describeFailure, demand });
     const recent = new RecentMessages(db.connections);
     const connections = Math.max(2, Math.floor(options.poolSize * 0.75));
-    const commit = new GroupCommit({ clock, cache, transactor, store, recent, waiters, connections });
+    const topicLocks = new TopicLocks(db);
+    const commit = new GroupCommit({ clock, cache, topicLocks, transactor, store, recent, waiters, connections });
     const consumerLog = new ConsumerLog(db, clock, waiters);
     const timers = new Timers({ db, clock, upkeep, transactor, consumerLog });
 
     this.catalog = catalog;
-    this.publisher = new Publisher({ db, clock, options, catalog, topicLocks: new TopicLocks(db), commit, store });
+    this.publisher = new Publisher({ db, clock, options, catalog, topicLocks, commit, store });
     this.puller = new Puller({ catalog, waiters, commit, consumerLog });
     this.waiters = waiters;
     this.streamWaiters = new StreamWaiters(db);
     this.finishWaiters = new FinishWaiters(db);
     this.consumerLog = consumerLog;
     this.transactor = transactor;
+    this.topicLocks = topicLocks;
     this.recent = recent;
 
     cache.onReload((name, topic) => waiters.follow(name, topic));
@@ -89,8 +93,15 @@ export class Engine {
    * Runs `work` in a transaction that changes deliveries. As any transaction, it may run more than once. Without
    * `waitsForLocks`, it throws when a row is locked; see `isLockRefused`.
    */
-  transact<Result>(work: Work<Result>, waitsForLocks = true): Promise<Result> {
-    return this.transactor.run(work, waitsForLocks);
+  async transact<Result>(work: Work<Result>, waitsForLocks = true): Promise<Result> {
+    for (;;) {
+      try {
+        return await this.transactor.run(work, waitsForLocks);
+      } catch (error) {
+        if (!(error instanceof LockedMidway)) throw error;
+        await this.topicLocks.untilFree(error.topic);
+      }
+    }
   }
 
   /** The listener hears what each transaction of this node did. It must be quick, and must not throw. */

@@ -3,11 +3,11 @@ import { readGroups, readTopicsById } from "../../db/queue/catalog.ts";
 import { lockDeliveries, readDeliveries, WAITING_TABLES } from "../../db/queue/find-deliveries.ts";
 import { readMessageIdsByKey } from "../../db/queue/messages.ts";
 import { IDEMPOTENCY_KEY } from "../../db/queue/publish-keys.ts";
-import { readTopicStamps } from "../../db/queue/revisions.ts";
 import { lockMessages } from "../../db/queue/topic-messages.ts";
-import type { StoredTopic } from "../../domain/catalog.ts";
+import type { StoredTopic, TopicRef } from "../../domain/catalog.ts";
 import { type Delivery, type DeliveryRef, refKey } from "../../domain/delivery.ts";
 import type { MessageHead } from "../../domain/message.ts";
+import { holdTopic } from "../engine/catalog/verify.ts";
 import type { Transition } from "../engine/deliveries/transition.ts";
 import type { QueueContext } from "../engine/engine.ts";
 import { type Idempotency, UsedKeys } from "../engine/messages/used-keys.ts";
@@ -46,12 +46,13 @@ async function countTooLate(t: Transition, refs: readonly DeliveryRef[]): Promis
 
 async function takeStep(
   t: Transition,
-  topicId: number,
+  ref: TopicRef,
   key: string,
   afterId: number,
   action: KeyAction,
 ): Promise<KeyCounts & { lastId?: number }> {
-  await readTopicStamps(t.tx, [topicId], t.tx.forShare);
+  const topicId = ref.id;
+  await holdTopic(t.tx, ref);
   const [topic] = await readTopicsById(t.tx, [topicId]);
   if (!topic) return { changed: 0, tooLate: 0 };
   let groups = await readGroups(t.tx, [topicId]);
@@ -105,7 +106,7 @@ export async function actOnKey(
       const earlier = idempotency && keys.repeatAnswer(topic, idempotency, t.now);
       if (earlier instanceof Problem) throw earlier;
       if (earlier) return earlier;
-      const step = await takeStep(t, topic.id, key, afterId, action);
+      const step = await takeStep(t, topic, key, afterId, action);
       const sum = { changed: changed + step.changed, tooLate: tooLate + step.tooLate };
       if (idempotency && step.lastId === undefined)
         keys.add(topic, IDEMPOTENCY_KEY, idempotency.key, sum, idempotency.digest);

@@ -82,6 +82,62 @@ describe("a lock on one topic's rows holds up no other topic", () => {
   });
 });
 
+test("cancels on a locked topic, and dead letters on their way to it, hold up no other topic", async () => {
+  const [locked, other] = [await mq.topicWith(), await mq.topicWith()];
+  const held: [string, unknown][] = [];
+  for (const _ of texts(20)) {
+    const topic = await mq.topicWith({ deadLetter: { topic: locked } });
+    await publish(topic);
+    held.push([topic, (await mq.pull(topic, "g"))[0]]);
+  }
+  const dba = await otherSession(mq.databaseUrl);
+  await dba.query("UPDATE topics SET had_group = had_group WHERE id = ?", (await idsOf(locked)).topicId);
+  const cancels = Promise.all(texts(30).map(() => mq.request("POST", `${topicPath(locked)}/cancel`, { key: "k" })));
+  const acks = Promise.allSettled(held.map(([topic, delivery]) => ack(topic, delivery, "dead")));
+  await withoutWaitingForLocks(Promise.all([cancels, acks]).then(() => publish(other)));
+  expect(new Set((await cancels).map(({ body }) => body.reason))).toEqual(new Set(["topic_locked"]));
+  expect(await acks).toMatchObject(held.map(() => ({ reason: { extensions: { reason: "topic_locked" } } })));
+  await dba.rollback();
+  for (const [topic, delivery] of held) await eventually(() => ack(topic, delivery, "dead"));
+  expect(await mq.counts(locked, "g")).toEqual(only({ pending: 20 }));
+});
+
+test("a dead letter waits out a short lock on its target", async () => {
+  const target = await mq.topicWith();
+  const topic = await mq.topicWith({ deadLetter: { topic: target } });
+  await publish(topic);
+  const [held] = await mq.pull(topic, "g");
+  const dba = await otherSession(mq.databaseUrl);
+  await dba.query("UPDATE topics SET had_group = had_group WHERE id = ?", (await idsOf(target)).topicId);
+  const acked = ack(topic, held, "dead");
+  await sleep(100);
+  await dba.rollback();
+  expect(await acked).toEqual([{ status: "ok" }]);
+  expect(await mq.counts(target, "g")).toEqual(only({ pending: 1 }));
+});
+
+test.each(["group_counts", "consumers"])("a locked row of %s hides no other group's figures", async (table) => {
+  const topics = [await mq.topicWith(), await mq.topicWith()] as const;
+  const work = async (consumer: string) => {
+    for (const topic of topics) await publish(topic).then(() => mq.pull(topic, "g", { consumer, autoAck: true }));
+  };
+  await work("first");
+  await mq.advance(5000, "ledger", "consumers");
+  const dba = await otherSession(mq.databaseUrl);
+  expect(
+    await dba.query(`SELECT 1 FROM ${table} WHERE group_id = ? FOR UPDATE`, (await idsOf(topics[0])).groupId),
+  ).not.toEqual([]);
+  await work("first");
+  await work("second");
+  const { groupId } = await idsOf(topics[1]);
+  const read = async () => [
+    ...(await mq.broker.db.query(sql`SELECT succeeded FROM group_counts WHERE group_id = ${groupId}`)),
+    ...(await mq.broker.db.query(sql`SELECT COUNT(*) AS seen FROM consumers WHERE group_id = ${groupId}`)),
+  ];
+  await expect.poll(read, { timeout: 20_000 }).toEqual([{ succeeded: 3 }, { seen: 2 }]);
+  await dba.rollback();
+});
+
 test("a locked topic refuses publishes with the reason, still serves its consumers, and recovers", async () => {
   const topic = await mq.topicWith();
   await mq.publish(topic, { data: "before" });

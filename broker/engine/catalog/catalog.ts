@@ -2,14 +2,13 @@ import { LIMITS, SECOND_MS } from "../../../contract/limits.ts";
 import { Problem } from "../../../contract/problem.ts";
 import type { Database } from "../../../db/database.ts";
 import { hasTopics, insertTopic, readTopic, readTopicsById } from "../../../db/queue/catalog.ts";
-import { lockTopicForChange, readTopicStamps } from "../../../db/queue/revisions.ts";
+import { lockTopicForChange } from "../../../db/queue/revisions.ts";
 import type { Transaction } from "../../../db/session.ts";
-import type { StoredTopic } from "../../../domain/catalog.ts";
+import type { StoredTopic, TopicRef } from "../../../domain/catalog.ts";
 import type { Clock } from "../../ground/clock.ts";
 import { type CachedGroup, type CachedTopic, loadTopic, type TopicCache } from "./cache.ts";
 import { groupNotFound, topicNotFound } from "./lookup.ts";
-
-export type TopicRef = Pick<StoredTopic, "id" | "name">;
+import { holdTopic } from "./verify.ts";
 
 /** A change that has waited this long behind others of its topic is refused. */
 const CHANGE_PATIENCE_MS = 10 * SECOND_MS;
@@ -78,14 +77,14 @@ export class Catalog {
   async hold(tx: Transaction, name: string): Promise<CachedTopic | undefined> {
     let topic = await this.topicWithin(tx, name);
     if (!topic) return undefined;
-    const [stamp] = await readTopicStamps(tx, [topic.id], tx.forShare);
+    const stamp = await holdTopic(tx, topic);
     if (stamp?.version === topic.version && stamp.revision === topic.revision) return topic;
     // The cache catches up on a connection of its own, which this transaction must not wait for.
     this.cache.reload(name).catch(() => {});
     for (let heldId = topic.id; ; heldId = topic.id) {
       topic = await loadTopic(tx, name, this.clock.now(), topic);
       if (!topic || topic.id === heldId) return topic;
-      await readTopicStamps(tx, [topic.id], tx.forShare);
+      await holdTopic(tx, topic);
     }
   }
 

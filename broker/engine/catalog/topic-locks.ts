@@ -3,7 +3,7 @@ import { Problem } from "../../../contract/problem.ts";
 import type { Database } from "../../../db/database.ts";
 import { readTopicStamps } from "../../../db/queue/revisions.ts";
 import { forShare } from "../../../db/sql.ts";
-import type { StoredTopic } from "../../../domain/catalog.ts";
+import type { TopicRef } from "../../../domain/catalog.ts";
 
 /** A change to a topic holds its row for milliseconds. A lock that lasts longer than this is someone else's. */
 const PATIENCE_MS = 1000;
@@ -29,12 +29,12 @@ export class TopicLocks {
     this.db = db;
   }
 
-  isLocked({ id }: StoredTopic): boolean {
+  isLocked({ id }: TopicRef): boolean {
     return this.locks.has(id);
   }
 
   /** Resolves when the row is free. Once it has been locked for a second, it refuses at once. */
-  async untilFree({ id, name }: StoredTopic): Promise<void> {
+  async untilFree({ id, name }: TopicRef): Promise<void> {
     const lock = this.locks.get(id) ?? this.watch(id);
     lock.metAt = performance.now();
     if (await lock.freed) return;

@@ -1,6 +1,7 @@
-import { readTopicStamps } from "../../../db/queue/revisions.ts";
+import { readTopicStamps, type TopicStamp } from "../../../db/queue/revisions.ts";
 import type { Transaction } from "../../../db/session.ts";
 import { forShare } from "../../../db/sql.ts";
+import type { TopicRef } from "../../../domain/catalog.ts";
 import type { CachedTopic } from "./cache.ts";
 
 /** A transaction used cached topics that have since changed. Nothing was written. */
@@ -23,6 +24,24 @@ export class LockedTopics extends Error {
     super("A topic is locked");
     this.ids = ids;
   }
+}
+
+/** A transaction learnt midway that it needs a topic whose row another holds. It is to wait without its connection. */
+export class LockedMidway extends Error {
+  override readonly name = "LockedMidway";
+  readonly topic: TopicRef;
+
+  constructor(topic: TopicRef) {
+    super("A topic is locked");
+    this.topic = topic;
+  }
+}
+
+/** Keeps a topic as it is until the commit. It never waits for the lock. Undefined if the topic is gone. */
+export async function holdTopic(tx: Transaction, topic: TopicRef): Promise<TopicStamp | undefined> {
+  const [stamp] = await readTopicStamps(tx, [topic.id], forShare(tx.waitsForLocks ? "SKIP LOCKED" : "NOWAIT"));
+  if (!stamp && (await readTopicStamps(tx, [topic.id])).length > 0) throw new LockedMidway(topic);
+  return stamp;
 }
 
 export interface TopicsInUse {

@@ -1,7 +1,8 @@
 import { Problem } from "../../../contract/problem.ts";
 import { lockTopology } from "../../../db/amqp/topology.ts";
 import type { Transaction } from "../../../db/session.ts";
-import type { Catalog, TopicRef } from "../../engine/catalog/catalog.ts";
+import type { TopicRef } from "../../../domain/catalog.ts";
+import type { Catalog } from "../../engine/catalog/catalog.ts";
 
 const MOST_PER_TRANSACTION = 50;
 
