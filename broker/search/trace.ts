@@ -1,3 +1,4 @@
+import { SCHEDULE_HEADERS } from "../../contract/links.ts";
 import { byGroup } from "../../contract/lists.ts";
 import type { Relative, TracedDelivery, TracedMessage } from "../../contract/look/deliveries.ts";
 import { isoTimeOrNull } from "../../contract/values.ts";
@@ -107,7 +108,9 @@ export async function getMessage(
     const { head, topic } = message;
     const groups = await readGroups(view, [topic.id]);
     const tooLarge = head.size > (maxBodyBytes ?? head.size) ? "too_large" : null;
-    const bodyOmitted = actor.seesBodies ? tooLarge : "forbidden";
+    // Whoever runs a schedule may follow its message, but did not write the body.
+    const isOthers = !holds(actor, "read") && head.fields?.headers?.[SCHEDULE_HEADERS.name] !== undefined;
+    const bodyOmitted = actor.seesBodies && !isOthers ? tooLarge : "forbidden";
     const [body, deliveries, relatives] = await Promise.all([
       bodyOmitted ? undefined : readBody(view, head.id),
       traceDeliveries(view, new Scope([topic], groups), head, queue.clock.now(), outputs && actor.seesBodies),

@@ -36,10 +36,18 @@ test("a token's rights and limits apply", async () => {
     channel.sendToQueue("a", Buffer.from("x"));
     return channel.waitForConfirms();
   };
+  const OWN = { groups: ["own"] };
   const ownTemporary = (channel: any) =>
     channel.assertQueue("t", { autoDelete: true }).then(() => channel.deleteQueue("t"));
   expect({
     publish: await refusal(["publish"], publish),
+    deadLetterElsewhere: await refusal(
+      ["consume"],
+      (channel) => channel.assertQueue("own", { deadLetterExchange: "" }),
+      OWN,
+    ),
+    bindExchanges: await refusal(["consume"], (channel) => channel.bindExchange("amq.fanout", "amq.topic", "#"), OWN),
+    lookElsewhere: await refusal(["consume"], (channel) => channel.checkQueue("a"), OWN),
     publishAsConsumer: await refusal(["consume"], publish),
     getAsPublisher: await refusal(["publish"], (channel) => channel.get("a")),
     declareAsReader: await refusal(["read"], (channel) => channel.assertQueue("c")),
@@ -60,6 +68,9 @@ test("a token's rights and limits apply", async () => {
     declareAsReader: 403,
     purge: 403,
     deleteLasting: 403,
+    deadLetterElsewhere: 403,
+    bindExchanges: 403,
+    lookElsewhere: 403,
     deleteOwnTemporary: "allowed",
     declareTemporary: "allowed",
     deleteOthersTemporary: 403,

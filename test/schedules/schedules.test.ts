@@ -200,11 +200,12 @@ test.each([
   expect([Math.floor(status / 100), text]).toEqual([4, expect.stringContaining(cause)]);
 });
 
-test("a token can read the message of its own run, whose headers can be published again at their limit", async () => {
+test("a token can follow its own run without its body, whose headers can be published again at their limit", async () => {
   const headers = Object.fromEntries(Array.from({ length: 64 }, (_, index) => [`h${index}`, "v"]));
   const { topic, path } = await schedule({ cron: "@daily", message: { data: "go", headers } });
   const publisher = await tokenWith(broker, ["publish"]);
   const run = await publisher.get(`/messages/${(await publisher.post(`${path}/run`)).id}`);
   expect(Object.keys(run.headers)).toHaveLength(66);
-  expect(await broker.publish(topic, { data: run.data, headers: run.headers })).toHaveLength(1);
+  expect([run.data, run.bodyOmitted]).toEqual([undefined, "forbidden"]);
+  expect(await broker.publish(topic, { data: "again", headers: run.headers })).toHaveLength(1);
 });

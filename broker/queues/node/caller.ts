@@ -71,3 +71,8 @@ export async function changeActor(authenticator: Authenticator, caller: Caller, 
   caller.actor = actor;
   return true;
 }
+
+/** A consumer that is limited to some queues must not lead messages into others. */
+export function authorizeRouting({ actor, topic }: Caller): void {
+  if (actor.groups) authorize(actor, ["publish", "operate"], topic);
+}

@@ -10,7 +10,7 @@ import type { CachedTopic } from "../../engine/catalog/cache.ts";
 import { X_MATCH_VALUES } from "../../engine/exchanges/headers-matcher.ts";
 import { matchTypeOf } from "../../engine/exchanges/router.ts";
 import { removeBindings } from "../../engine/exchanges/unbind.ts";
-import { authorizeDeclare, type Caller, DECLARING_RIGHTS } from "../node/caller.ts";
+import { authorizeDeclare, authorizeRouting, type Caller, DECLARING_RIGHTS } from "../node/caller.ts";
 import type { Queues } from "../node/queues.ts";
 import { checkRoomInTopology, readExchange } from "./exchanges.ts";
 import { accessible, currentTopic, definitionOf, notFound, queueIn, readQueue } from "./find.ts";
@@ -49,6 +49,7 @@ export async function bind(queues: Queues, caller: Caller, fields: BindingFields
   const queue = binding.destinationType === "queue" ? binding.destination : undefined;
   checkEnds(binding);
   authorizeDeclare(caller, queue);
+  if (queue === undefined) authorizeRouting(caller);
   const topic = await currentTopic(queues, caller.topic);
   const known = queue === undefined ? undefined : queueIn(topic, queue);
   if (topic.topology.router.allBindings().has(binding.id) && !(known && definitionOf(known)?.owner)) return binding;

@@ -8,7 +8,7 @@ import { fieldToText, textOf } from "../../../domain/amqp/field-values.ts";
 import { partitionOf } from "../../../domain/amqp/queue.ts";
 import { Refusal, resourceName } from "../../../domain/amqp/refusal.ts";
 import type { CachedTopic } from "../../engine/catalog/cache.ts";
-import { authorizeDeclare, type Caller } from "../node/caller.ts";
+import { authorizeDeclare, authorizeRouting, type Caller } from "../node/caller.ts";
 import type { Queues } from "../node/queues.ts";
 import { appliesTo, invalidArgument, QUEUE_ARGUMENTS } from "./arguments.ts";
 import { createQueue, type NewQueue } from "./create.ts";
@@ -95,6 +95,7 @@ export async function checkQueue(queues: Queues, caller: Caller, name: string): 
   const found = queueIn(topic, name);
   // This is how a server asks whether its caller is still there.
   if (found && isReplyQueue(name)) return { queue: name, messageCount: 0, consumerCount: 1 };
+  if (caller.actor.groups) authorizeDeclare(caller, name);
   return statusOf(queues, topic.id, name, accessible(found, name, caller));
 }
 
@@ -124,6 +125,7 @@ export async function declareQueue(
     queueIn(topic, name) ??
     (await queues.changes.run(topic, async (tx) => {
       const found = await readQueue(tx, topic.id, name);
+      if (!found && table.has("x-dead-letter-exchange")) authorizeRouting(caller);
       if (!found) await createQueue(queues, tx, caller, topic, wanted);
       return found;
     }));
