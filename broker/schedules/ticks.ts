@@ -57,6 +57,7 @@ export async function advanceSchedule(
     await updateSchedule(t.tx, row.id, { ...waitingFor(nextAt, now), error: null, runs });
   } catch (error) {
     if (!(error instanceof Problem) || error.status >= 500) throw error;
+    queue.troubles.refuse(error, row.topicName);
     const checkAt = due.length > 1 ? now : now + RETRY_MS;
     await updateSchedule(t.tx, row.id, { nextAt: due[0], checkAt, error: error.message });
   }

@@ -289,3 +289,30 @@ test("one large burst does not set the size of a channel's parts for good", asyn
   await burst(600);
   expect(largestPart()).toBeLessThanOrEqual(300);
 });
+
+test("queues that all expire into each other share one budget of copies, and that is reported", async () => {
+  const topic = unique();
+  const { channel } = await connect(mq, topic);
+  for (let index = 0; index < 150; index++) {
+    await channel.assertQueue(`q${index}`, { messageTtl: 1, deadLetterExchange: "amq.fanout" });
+    await channel.bindQueue(`q${index}`, "amq.fanout", "");
+  }
+  channel.publish("amq.fanout", "", Buffer.from("x"));
+  await channel.waitForConfirms();
+  await expect
+    .poll(async () => (await mq.get(`/topics/${topic}`)).counts, { timeout: 10_000 })
+    .toMatchObject({ pending: 0, dead: 150 });
+  expect(await mq.broker.troubles.recent(60_000)).toContainEqual(
+    expect.objectContaining({ reason: "dead_letter_loop", topic }),
+  );
+});
+
+test("a full queue's refusal is reported", async () => {
+  const topic = unique();
+  const { channel, send } = await connect(mq, topic);
+  await channel.assertQueue("q", { maxLength: 1, overflow: "reject-publish" } as amqp.Options.AssertQueue);
+  await expect(send("q", "fits", "refused")).rejects.toThrow("nacked");
+  expect(await mq.broker.troubles.recent(60_000)).toContainEqual(
+    expect.objectContaining({ reason: "group_full", topic }),
+  );
+});

@@ -19,15 +19,21 @@ function outcomeOf({ placed }: PublishResult): PublishOutcome {
   return placed.id === 0 ? "unroutable" : "stored";
 }
 
+function outcomesOf({ troubles }: Queues, topic: string, results: readonly PublishResult[]): PublishOutcome[] {
+  const outcomes = results.map(outcomeOf);
+  if (outcomes.includes("full"))
+    troubles.report({ reason: "group_full", topic, detail: "A full queue refused messages that came by AMQP." });
+  return outcomes;
+}
+
 /**
  * Stores the first of the messages, as many as one transaction takes, and gives the outcome of each. It throws if the
  * very first is refused, as for a missing exchange. While the database is away it waits.
  */
 export async function publishInOrder(queues: Queues, { topic }: Caller, drafts: Draft[]): Promise<PublishOutcome[]> {
   try {
-    return (await queues.persist(topic, () => queues.engine.publisher.publishEach(topic, drafts), false)).map(
-      outcomeOf,
-    );
+    const results = await queues.persist(topic, () => queues.engine.publisher.publishEach(topic, drafts), false);
+    return outcomesOf(queues, topic, results);
   } catch (error) {
     if (error instanceof Problem && error.extensions.mayHaveCommitted) return drafts.map(() => "unknown");
     throw error;
@@ -71,5 +77,5 @@ export async function commitTogether(
   };
   const results = await queues.persist(name, () => engine.transact(commit), false);
   forgetLeases(queues, settlements);
-  return results.map(outcomeOf);
+  return outcomesOf(queues, name, results);
 }
