@@ -1,5 +1,6 @@
 import type { Database } from "../../db/database.ts";
-import { foldLedger } from "../../db/queue/fold-ledger.ts";
+import { isLockRefused } from "../../db/errors.ts";
+import { foldLedger, readBlockedGroups, stillBlocked } from "../../db/queue/fold-ledger.ts";
 import { ledgerHasEntries } from "../../db/queue/ledger.ts";
 import type { UpkeepTask } from "../ground/upkeep.ts";
 
@@ -9,9 +10,23 @@ const ENTRIES_PER_STEP = 2000;
 
 /** Keeps the ledger short. Counts are exact whether or not it runs. */
 export function ledgerTask(db: Database): UpkeepTask {
+  /** Groups whose counts stayed locked. They are passed over, or they would hold up the charts and alerts of all. */
+  let blocked: number[] = [];
   async function step(): Promise<boolean> {
     if (!(await ledgerHasEntries(db))) return false;
-    return (await db.transaction((tx) => foldLedger(tx, ENTRIES_PER_STEP))) === ENTRIES_PER_STEP;
+    try {
+      const folded = await db.transaction(async (tx) => {
+        blocked = await stillBlocked(tx, blocked);
+        return foldLedger(tx, ENTRIES_PER_STEP, blocked);
+      }, false);
+      return folded === ENTRIES_PER_STEP;
+    } catch (error) {
+      if (!isLockRefused(error)) throw error;
+      const known = blocked.length;
+      blocked = await db.transaction(readBlockedGroups);
+      if (blocked.length <= known) throw error;
+      return true;
+    }
   }
   return { name: LEDGER_TASK, everyMs: 500, step };
 }

@@ -6,8 +6,9 @@ import { COUNT_COLUMNS } from "./ledger.ts";
 const SUMS = trusted(STATES.map((state) => `SUM(l.${state}) AS ${state}`).join(","));
 const ADD_SUMS = trusted(STATES.map((state) => `${state}=group_counts.${state}+VALUES(${state})`).join(","));
 
-/** Locks the counts of these groups, and returns the groups whose counts another transaction holds. */
-async function findBlocked(tx: Transaction, groupIds: readonly number[]): Promise<number[]> {
+/** Those of the groups whose counts another transaction holds. It locks the others'. */
+export async function stillBlocked(tx: Transaction, groupIds: readonly number[]): Promise<number[]> {
+  if (groupIds.length === 0) return [];
   const rows = sql`SELECT c.group_id AS id FROM ${wanted(
     ["id"],
     groupIds.map((id) => [id]),
@@ -20,22 +21,28 @@ async function findBlocked(tx: Transaction, groupIds: readonly number[]): Promis
   return existing.flatMap(({ id }) => (lockedIds.has(id) ? [] : id));
 }
 
-/** The oldest entries, passing over those of blocked groups, which would hold up the charts and alerts of all. */
-async function lockOldest(tx: Transaction, limit: number, except: readonly number[] = [0]): Promise<{ id: number }[]> {
-  const rows = await tx.query<{ id: number; groupId: number }>(
-    sql`SELECT id, group_id AS groupId FROM ledger FORCE INDEX (PRIMARY) WHERE group_id NOT IN (${except})
-      ORDER BY id LIMIT ${limit} FOR UPDATE SKIP LOCKED`,
+/** The groups with entries in the ledger whose counts another transaction holds. */
+export async function readBlockedGroups(tx: Transaction): Promise<number[]> {
+  const rows = await tx.query<{ id: number }>(sql`SELECT DISTINCT group_id AS id FROM ledger`);
+  return stillBlocked(
+    tx,
+    rows.map(({ id }) => id),
   );
-  const blocked = rows.length > 0 ? await findBlocked(tx, [...new Set(rows.map(({ groupId }) => groupId))]) : [];
-  return blocked.length > 0 ? lockOldest(tx, limit, [...except, ...blocked]) : rows;
 }
 
 /**
  * Adds the oldest entries to `group_counts`, and passes their activity on to the charts. Returns how many there were.
  * They go by their ids, never by a range, because one with a lower id may commit at any moment.
  */
-export async function foldLedger(tx: Transaction, limit: number): Promise<number> {
-  const rows = await lockOldest(tx, limit);
+export async function foldLedger(
+  tx: Transaction,
+  limit: number,
+  exceptGroups: readonly number[] = [],
+): Promise<number> {
+  const rows = await tx.query<{ id: number }>(
+    sql`SELECT id FROM ledger FORCE INDEX (PRIMARY) WHERE group_id NOT IN (${[0, ...exceptGroups]})
+      ORDER BY id LIMIT ${limit} FOR UPDATE SKIP LOCKED`,
+  );
   if (rows.length === 0) return 0;
   const taken = sql`${wanted(
     ["id"],
