@@ -72,6 +72,7 @@ function trailingAfter(
   failed: readonly Attempt[],
   successes: readonly Attempt[],
 ): Pick<BreakerState, "trailing" | "trailsId"> {
+  if (trailing.length + failed.length === 0) return { trailing, trailsId: 0 };
   const last = successes.map(turnOf).sort(byTurn).at(-1);
   const turns = [...trailing, ...failed.filter(({ attempt }) => attempt === 1).map(turnOf)]
     .filter((turn) => !last || byTurn(turn, last) > 0)

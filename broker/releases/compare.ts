@@ -47,7 +47,7 @@ export function beforeOf(history: History, { from, to }: Baselines): Before {
   return { side: sideOf(totals, levelsAt(history, to).backlog), shares: causeSharesOf([totals]) };
 }
 
-/** Causes first seen after the baseline. They stop counting at the group's next one. */
+/** Causes first seen after the baseline. They stop counting at the group's next release. */
 async function readNewErrors(
   db: Queryable,
   groups: readonly JudgedGroup[],

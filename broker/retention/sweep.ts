@@ -1,7 +1,7 @@
 import { isLockRefused } from "../../db/errors.ts";
-import { readTopicStamps } from "../../db/queue/revisions.ts";
 import { isTemporary, type StoredTopic } from "../../domain/catalog.ts";
 import type { Delivery } from "../../domain/delivery.ts";
+import { holdTopic } from "../engine/catalog/verify.ts";
 import type { Transition } from "../engine/deliveries/transition.ts";
 import type { Engine } from "../engine/engine.ts";
 
@@ -26,7 +26,7 @@ export function topicStep(
   work: (t: Transition) => Promise<boolean>,
 ): Promise<boolean> {
   return sweepStep(engine, async (t) => {
-    const [stamp] = await readTopicStamps(t.tx, [topic.id], t.tx.forShare);
+    const stamp = await holdTopic(t.tx, topic);
     return stamp?.version === topic.version && work(t);
   });
 }

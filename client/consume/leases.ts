@@ -1,4 +1,5 @@
 import { LIMITS } from "../../contract/limits.ts";
+import { chunked, groupedBy } from "../../contract/lists.ts";
 import type { Log } from "../ground/interfaces.ts";
 import { firstLine } from "../ground/log.ts";
 import type { Attempt } from "./attempt.ts";
@@ -112,12 +113,7 @@ export class Leases {
 
 /** Each fits one request, and has leases of one length. */
 function inBatches(attempts: readonly Attempt[]): Attempt[][] {
-  const batches: Attempt[][] = [];
-  for (const length of new Set(attempts.map(({ leaseMs }) => leaseMs))) {
-    const alike = attempts.filter(({ leaseMs }) => leaseMs === length);
-    while (alike.length > 0) batches.push(alike.splice(0, LIMITS.batch));
-  }
-  return batches;
+  return [...groupedBy(attempts, ({ leaseMs }) => leaseMs).values()].flatMap((alike) => chunked(alike, LIMITS.batch));
 }
 
 function extensionOf(batch: readonly Attempt[]): Extension {

@@ -34,11 +34,7 @@ export async function readBlockedGroups(tx: Transaction): Promise<number[]> {
  * Adds the oldest entries to `group_counts`, and passes their activity on to the charts. Returns how many there were.
  * They go by their ids, never by a range, because one with a lower id may commit at any moment.
  */
-export async function foldLedger(
-  tx: Transaction,
-  limit: number,
-  exceptGroups: readonly number[] = [],
-): Promise<number> {
+export async function foldLedger(tx: Transaction, limit: number, exceptGroups: readonly number[]): Promise<number> {
   const rows = await tx.query<{ id: number }>(
     sql`SELECT id FROM ledger FORCE INDEX (PRIMARY) WHERE group_id NOT IN (${[0, ...exceptGroups]})
       ORDER BY id LIMIT ${limit} FOR UPDATE SKIP LOCKED`,

@@ -125,9 +125,10 @@ export async function declareQueue(
     queueIn(topic, name) ??
     (await queues.changes.run(topic, async (tx) => {
       const found = await readQueue(tx, topic.id, name);
-      if (!found && table.has("x-dead-letter-exchange")) authorizeRouting(caller);
-      if (!found) await createQueue(queues, tx, caller, topic, wanted);
-      return found;
+      if (found) return found;
+      if (table.has("x-dead-letter-exchange")) authorizeRouting(caller);
+      await createQueue(queues, tx, caller, topic, wanted);
+      return undefined;
     }));
   if (!existing) return { queue: name, messageCount: 0, consumerCount: 0 };
   checkSameQueue(existing, wanted, caller);
