@@ -26,7 +26,7 @@ function lastAnswerOf({ buckets, baseline }: Observation): number {
 
 function checkHandedBack(seen: Observation): Symptom[] {
   const since = Math.max(lastAnswerOf(seen), seen.releasedAt, seen.excusedUntil);
-  const count = sumBy(between(seen.buckets, since, seen.now), ({ released }) => released);
+  const count = sumBy(between(seen.buckets, since, seen.now), (one) => (one.lastAnswerAt < since ? one.released : 0));
   const goesOn = between(seen.buckets, seen.now - 2 * MARGIN_MS, seen.now).some(({ released }) => released > 0);
   const expected = (seen.baseline.attemptsPerSecond * (seen.now - since)) / SECOND_MS;
   if (!goesOn || Math.min(count, expected) < LEAST_STUCK) return [];

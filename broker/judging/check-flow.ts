@@ -111,7 +111,10 @@ function changedAt({ buckets, now }: Observation, start: number, perSecond: numb
   return best.at;
 }
 
-/** Publishing goes on, but hardly any of it becomes due. A new delay may be meant, so this is never more than a doubt. */
+/**
+ * Publishing goes on, but hardly any of it becomes due, or consumers hand a good part back for later. A new delay may be
+ * meant, so this is never more than a doubt.
+ */
 export function checkPutOff(seen: Observation): Symptom[] {
   const { baseline, history, releasedAt, now } = seen;
   if (baseline.attempts < ENOUGH_ATTEMPTS || baseline.restMs >= DOUBT_AFTER_MS) return [];
@@ -119,8 +122,10 @@ export function checkPutOff(seen: Observation): Symptom[] {
   if (since < releasedAt || sumBetween(history, since, now, publishedOf) < ENOUGH_ATTEMPTS) return [];
   const inPerSecond = perSecond(seen, since, publishedOf);
   const outPerSecond = perSecond(seen, since, attemptsOf);
-  const limit = DROP * Math.min(inPerSecond, baseline.attemptsPerSecond);
-  if (Math.max(perSecond(seen, since, arrivalsOf), outPerSecond) >= limit) return [];
+  const usual = Math.min(inPerSecond, baseline.attemptsPerSecond);
+  const kept = Math.max(perSecond(seen, since, arrivalsOf), outPerSecond);
+  const handedBack = perSecond(seen, since, ({ released }) => released);
+  if (kept >= DROP * usual && Math.min(usual - kept, handedBack) < DROP * usual) return [];
   return [{ kind: "put_off", finding: "doubtful", since, inPerSecond, outPerSecond }];
 }
 

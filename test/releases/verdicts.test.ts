@@ -300,6 +300,22 @@ test("a release after which new messages are delayed is not healthy", async () =
   });
 });
 
+test.each([
+  [HOUR_MS, "unknown", [{ kind: "put_off" }]],
+  [0, "healthy", []],
+])("a release that hands half of the messages back for %i ms is %s", async (delayMs, verdict, reasons) => {
+  const topic = await mq.topicWith();
+  await play(topic, 60, SLOWLY);
+  const id = await mark(topic);
+  for (let step = 0; step < 12; step++) {
+    await publishMany(mq, topic, 100);
+    await mq.ack(await mq.pull(topic, "g", { max: 50 }), "release", { delayMs });
+    await mq.ack(await mq.pull(topic, "g"));
+    await pass(10_000);
+  }
+  expect(await release(id)).toMatchObject({ verdict, groups: [{ reasons }] });
+});
+
 test.each(["stock-1.8.0", "Stock (V1.8.0)", "库存服务1.8.0"])(
   "a late marker named %s compares with the time before its version",
   async (name) => {
