@@ -18,6 +18,8 @@ const READ_AT_ONCE = 500;
 const PER_TRANSACTION = 20;
 /** How soon a node looks again at what another node, or a change to the topic, has locked. */
 const LOCKED_RETRY_MS = 200;
+/** A lock that lasts this long is another program's, and is reported. */
+const LOCK_PATIENCE_MS = SECOND_MS;
 
 /** If a schedule was this overdue for a check when a node came up, no other node can have been running. */
 const PEER_PUBLISHES_WITHIN_MS = 2 * SECOND_MS;
@@ -34,6 +36,8 @@ class Scheduler implements UpkeepTask {
   /** Since when this node has been looking for ticks without a break. */
   private upSince = 0;
   private lookedAt = Number.NEGATIVE_INFINITY;
+  /** By topic: since when a lock has held its ticks up. */
+  private readonly lockedSince = new Map<number, number>();
 
   constructor(queue: QueueContext) {
     this.queue = queue;
@@ -51,6 +55,8 @@ class Scheduler implements UpkeepTask {
     const byTopic = new Map<number, Upcoming[]>();
     for (const one of upcoming)
       if (one.checkAt <= now) byTopic.set(one.topicId, [...(byTopic.get(one.topicId) ?? []), one]);
+    for (const topicId of this.lockedSince.keys())
+      if (!upcoming.some((one) => one.topicId === topicId)) this.lockedSince.delete(topicId);
     let handled = 0;
     for (const due of byTopic.values()) {
       while (due.length > 0) handled += await this.advance(due.splice(0, PER_TRANSACTION));
@@ -71,13 +77,22 @@ class Scheduler implements UpkeepTask {
     return Math.max((checkAt ?? 0) < this.upSince - PEER_PUBLISHES_WITHIN_MS ? this.upSince : 0, now - LATEST_MS);
   }
 
+  private noteLock(topicId: number, topic: string | null): void {
+    const { clock, troubles } = this.queue;
+    const since = this.lockedSince.get(topicId) ?? clock.now();
+    this.lockedSince.set(topicId, since);
+    if (topic === null || clock.now() - since < LOCK_PATIENCE_MS) return;
+    const detail = `Another database transaction has locked rows of the topic "${topic}", so its schedules are waiting.`;
+    troubles.report({ reason: "topic_locked", topic, detail });
+  }
+
   /** Takes schedules of one topic, and returns how many of them no other node had. */
   private async advance(due: Upcoming[]): Promise<number> {
     const { engine, db, clock } = this.queue;
     const [{ topicId, topicName }] = due as [Upcoming];
     const ids = due.map(({ id }) => id);
     try {
-      return await engine.transact(async (t) => {
+      const handled = await engine.transact(async (t) => {
         const rows = await lockDueSchedules(t.tx, ids, t.now);
         const topic = rows.length > 0 && topicName !== null ? await engine.catalog.hold(t.tx, topicName) : undefined;
         // The name may belong to a new topic by now.
@@ -93,8 +108,11 @@ class Scheduler implements UpkeepTask {
         }
         return rows.length;
       }, false);
+      this.lockedSince.delete(topicId);
+      return handled;
     } catch (error) {
       if (!isLockRefused(error)) throw error;
+      this.noteLock(topicId, topicName);
       // They go to the back, so that one locked topic holds up no other.
       return db.transaction(async (tx) => {
         const now = clock.now();

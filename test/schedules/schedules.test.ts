@@ -148,6 +148,17 @@ test("ticks that a locked topic has held up are not missed, and those of the dow
   expect(await ticks()).toEqual([30 * SECOND, 40 * SECOND]);
 });
 
+test("a lock that holds ticks up is a trouble once it has lasted a second", async () => {
+  const { topic } = await schedule({ cron: "*/10 * * * * *" });
+  const reported = async () => (await broker.get("/health")).troubles.filter((one: any) => one.topic === topic);
+  const connection = await lockTopic(topic);
+  await pass(10 * SECOND);
+  expect(await reported()).toEqual([]);
+  await pass(2 * SECOND);
+  await connection.query("COMMIT");
+  expect(await reported()).toMatchObject([{ reason: "topic_locked", detail: expect.stringContaining("schedules") }]);
+});
+
 test("a locked topic holds up only its own schedules, and a deleted topic takes them with it", async () => {
   const [locked, deleted, free] = [
     await schedule({ cron: "0 * * * *" }),
