@@ -74,6 +74,8 @@ test("a form keeps what was typed, says what it will do, and does not overwrite 
   await page.mouse.click(5, 5);
   await page.keyboard.press("Escape");
   await button(dialog, "Keep editing").click();
+  await page.evaluate(() => history.back());
+  await button(dialog, "Keep editing").click();
   await api.put(`/topics/orders/errors/${fingerprint}`, { note: "Theirs", status: "fixed" });
   await button(dialog, "Save").click();
   await expect(dialog.getByRole("alert")).toContainText(/Someone else changed this.*Note: Theirs/);

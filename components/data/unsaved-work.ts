@@ -17,3 +17,17 @@ export function useUnsavedWork(unsaved: boolean): void {
 export function hasUnsavedWork(): boolean {
   return !dispatchEvent(new Event("beforeunload", { cancelable: true }));
 }
+
+/** While `unsaved`, Back and Forward stay on the page and call `onHeld`. Browsers let a second try through. */
+export function useHoldBack(unsaved: boolean, onHeld: () => void): void {
+  useEffect(() => {
+    if (!unsaved || !("navigation" in window)) return;
+    const hold = (event: NavigateEvent): void => {
+      if (event.navigationType !== "traverse" || !event.cancelable) return;
+      event.preventDefault();
+      onHeld();
+    };
+    navigation.addEventListener("navigate", hold);
+    return () => navigation.removeEventListener("navigate", hold);
+  }, [unsaved, onHeld]);
+}

@@ -3,7 +3,7 @@ import { X } from "lucide-react";
 import { Dialog as Radix } from "radix-ui";
 import { type ReactNode, useState } from "react";
 import { useTranslations } from "use-intl";
-import { useUnsavedWork } from "../data/unsaved-work.ts";
+import { useHoldBack, useUnsavedWork } from "../data/unsaved-work.ts";
 import { Button } from "./button.tsx";
 import { FailureNotice } from "./failure.tsx";
 
@@ -41,7 +41,7 @@ function DiscardQuestion({ onKeep, onDiscard }: { onKeep(): void; onDiscard(): v
 
 /**
  * Open for as long as it is rendered, so its state starts afresh each time. A click outside never closes it, nothing
- * does while it writes, and Escape asks first if something has been typed.
+ * does while it writes, and Escape or Back asks first if something has been typed.
  */
 export function Dialog({
   title,
@@ -60,6 +60,7 @@ export function Dialog({
   const [edited, setEdited] = useState(false);
   const [asking, setAsking] = useState(false);
   useUnsavedWork(edited || shownOnce);
+  useHoldBack(edited || shownOnce, () => setAsking(!shownOnce && !submit?.busy));
   const dismiss = (): void => {
     if (shownOnce || submit?.busy) return;
     if (edited) setAsking(!asking);
