@@ -81,6 +81,18 @@ export function lockDeadHeads(tx: Transaction, groupId: number, limit: number): 
   );
 }
 
+/** A page of a group's keys. */
+export function readOrderKeysAfter(
+  db: Queryable,
+  groupId: number,
+  after: string,
+  limit: number,
+): Promise<OrderKeyRow[]> {
+  return db.query<OrderKeyRow>(
+    sql`SELECT ${ROW} FROM order_keys k FORCE INDEX (PRIMARY) WHERE group_id = ${groupId} AND order_key > ${after} ORDER BY order_key LIMIT ${limit}`,
+  );
+}
+
 /** The keys with the most deliveries behind their head. */
 export function readMostBlockedKeys(db: Queryable, groupId: number, limit: number): Promise<OrderKeyRow[]> {
   return db.query<OrderKeyRow>(

@@ -69,11 +69,12 @@ async function checkGroups(db: Database, repair: boolean): Promise<Finding[]> {
   ];
 }
 
-function describe({ shown, actual, wrongSubqueues }: Recount): string {
+function describe({ shown, actual, wrongSubqueues, headlessKeys }: Recount): string {
   const wrong = STATES.filter((state) => shown[state] !== actual[state]);
   return [
     ...wrong.map((state) => `${state}: ${shown[state]} counted, ${actual[state]} stored`),
     ...(wrongSubqueues > 0 ? [`priorities or fair keys with a wrong count: ${wrongSubqueues}`] : []),
+    ...(headlessKeys.length > 0 ? [`order keys that wait for a deleted message: ${headlessKeys.length}`] : []),
   ].join("; ");
 }
 

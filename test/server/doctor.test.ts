@@ -45,6 +45,29 @@ test("the doctor finds wrong counts and repairs them, while messages flow and wi
   expect((await t.get("/audit?action=group.recount")).entries).toMatchObject([{ topic: "orders", target: "billing" }]);
 });
 
+test("the doctor frees an order key whose first message was deleted by hand, and no other", async () => {
+  const t = await testBroker();
+  const root = await mysql.createConnection(t.databaseUrl);
+  onTestFinished(() => root.end().then(t.stop));
+  await t.putGroup("orders", "billing", { onOrderedDead: "block" });
+  const pulled = async () => (await t.pull("orders", "billing", { waitMs: 1000 })).map(({ data }: any) => data);
+  await t.publish("orders", { data: "a1", orderKey: "a" }, { data: "b1", orderKey: "b" });
+  await t.ack(await t.pull("orders", "billing"), "dead");
+  await t.publish("orders", { data: "a2", orderKey: "a", priority: 3 }, { data: "a3", orderKey: "a" });
+  await t.publish("orders", { data: "c1", orderKey: "c" }, { data: "c2", orderKey: "c" });
+  await root.query("DELETE FROM detours WHERE state = 'dead'");
+  expect(await pulled()).toEqual(["c1"]);
+  expect((await checkCounts(t.databaseUrl, false))[0]).toMatchObject({
+    level: "failure",
+    text: expect.stringContaining("order keys that wait for a deleted message: 2"),
+  });
+  await checkCounts(t.databaseUrl, true);
+  expect(await checkCounts(t.databaseUrl, false)).toMatchObject([{ level: "ok" }]);
+  expect(await pulled()).toEqual(["a2"]);
+  await t.publish("orders", { data: "b2", orderKey: "b" });
+  expect(await pulled()).toEqual(["b2"]);
+});
+
 test("the doctor names a group that is locked, and repairs the others", async () => {
   const t = await testBroker({ manualUpkeep: true });
   const root = await mysql.createConnection(t.databaseUrl);

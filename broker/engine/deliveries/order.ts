@@ -21,7 +21,7 @@ interface LockedKey extends OrderKeyRow {
   overtakenId?: number;
 }
 
-function leave(key: LockedKey, { messageId }: Delivery): void {
+function leave(key: LockedKey, messageId: number | null): void {
   key.length--;
   if (key.headId !== messageId) return;
   key.vacatedSeq = key.headSeq ?? undefined;
@@ -70,8 +70,17 @@ export class OrderKeys {
       if (wasInOrder && after) Object.assign(after, { orderSeq: null, blocked: false });
     }
     await this.lock([...leaving, ...joining]);
-    for (const delivery of leaving) leave(this.keys.get(orderKeyName(delivery)) as LockedKey, delivery);
+    for (const delivery of leaving) leave(this.keys.get(orderKeyName(delivery)) as LockedKey, delivery.messageId);
     for (const delivery of joining) join(this.keys.get(orderKeyName(delivery)) as LockedKey, delivery);
+  }
+
+  /** Takes out heads that have no row any more, if they still head their keys. */
+  async dropHeads(rows: readonly OrderKeyRow[]): Promise<void> {
+    await this.lock(rows);
+    for (const row of rows) {
+      const key = this.keys.get(orderKeyName(row)) as LockedKey;
+      if (key.headId === row.headId) leave(key, row.headId);
+    }
   }
 
   /** After moves are written: the moves that give each key the right head. */
@@ -105,7 +114,7 @@ export class OrderKeys {
     return after.state === "dead" && wasHead && this.groupOf(after.groupId).settings.onOrderedDead === "block";
   }
 
-  private async lock(deliveries: readonly Delivery[]): Promise<void> {
+  private async lock(deliveries: readonly Pick<Delivery, "groupId" | "orderKey">[]): Promise<void> {
     const missing: LockedKey[] = [];
     for (const delivery of deliveries) {
       if (this.keys.has(orderKeyName(delivery))) continue;
@@ -127,7 +136,7 @@ export class OrderKeys {
       return overtaken.map((before) => ({ before, after: { ...before, blocked: true } }));
     }
     const next = await lockNextInOrder(this.tx, key, key.vacatedSeq ?? Number.MIN_SAFE_INTEGER);
-    // Only the purge of a deleted group takes deliveries from a key unannounced.
+    // The purge of a deleted group, or an edit by hand, takes deliveries from a key unannounced.
     if (!next) key.length = 0;
     key.headId = next?.messageId ?? null;
     key.headSeq = next?.orderSeq ?? null;
