@@ -1,5 +1,5 @@
 /** An attempt's place in the order in which they were handed out. */
-type Turn = [leasedAt: number, messageId: number];
+export type Turn = [leasedAt: number, messageId: number];
 
 /** What a group's circuit breaker remembers. The broker and the in-memory queue share these rules. */
 export interface BreakerState {
@@ -81,28 +81,36 @@ function trailingAfter(
   return { trailing: turns, trailsId: turns.length > 0 ? (last?.[1] ?? trailsId) : 0 };
 }
 
+/** Bad messages can fail sooner than the good ones that were handed out with them succeed. One that hangs says nothing. */
+function mayStillSucceed(trailing: readonly Turn[], running: readonly Turn[]): boolean {
+  const [first, last] = [trailing[0], trailing.at(-1)] as [Turn, Turn];
+  const among = running.filter((turn) => byTurn(turn, first) > 0 && turn[0] <= last[0]);
+  return among.length >= trailing.length * TELLING_SUCCESS_SHARE;
+}
+
 /** With little traffic, a delivery runs out of retries long before many have failed. */
 function wouldDieOfOutage(
   { firstFailures, trailing, trailsId }: BreakerState,
-  { isLast, messageId }: Attempt,
-  runningSince: number,
+  failed: readonly Attempt[],
+  running: () => readonly Turn[],
 ): boolean {
-  if (!isLast) return false;
-  if (firstFailures.length > 1 && firstFailures.includes(messageId)) return true;
-  // Bad messages can fail sooner than the good ones between them succeed.
-  return trailing.length >= OPEN_AFTER_TRAILING && messageId > trailsId && trailing.every(([at]) => at < runningSince);
+  const dying = failed.filter(({ isLast }) => isLast).map(({ messageId }) => messageId);
+  if (firstFailures.length > 1 && dying.some((id) => firstFailures.includes(id))) return true;
+  return (
+    trailing.length >= OPEN_AFTER_TRAILING && dying.some((id) => id > trailsId) && !mayStillSucceed(trailing, running())
+  );
 }
 
 /**
  * The state after some attempts. Only a delivery's first failure is a sign of an outage, so that messages which fail by
- * themselves do not open the breaker by failing again. `runningSince` is when the oldest attempt began that has not ended.
+ * themselves do not open the breaker by failing again. `running` gives the attempts that have not ended.
  */
 export function afterAttempts(
   state: BreakerState,
   attempts: readonly Attempt[],
   now: number,
   probeMs: number,
-  runningSince: number,
+  running: () => readonly Turn[],
 ): BreakerState {
   const { openedAt } = state;
   const successes = attempts.filter(({ succeeded, leasedAt }) => succeeded && leasedAt >= (openedAt ?? 0));
@@ -114,8 +122,7 @@ export function afterAttempts(
     ...(works ? afterSuccesses(state, successes.length) : afterFailures(state, failed)),
     ...trailingAfter(state, failed, successes),
   };
-  if (next.failing < OPEN_AFTER_FAILING && !failed.some((attempt) => wouldDieOfOutage(next, attempt, runningSince)))
-    return next;
+  if (next.failing < OPEN_AFTER_FAILING && !wouldDieOfOutage(next, failed, running)) return next;
   return { ...CLOSED_BREAKER, openedAt: now, probeAt: now + probeMs };
 }
 

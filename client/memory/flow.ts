@@ -5,6 +5,7 @@ import {
   CLOSED_BREAKER,
   DEFAULT_PROBE_MS,
   sparedForMs,
+  type Turn,
 } from "../../contract/breaker.ts";
 import type { GroupSettings } from "../../contract/groups.ts";
 import type { MemoryDelivery } from "./message.ts";
@@ -54,9 +55,12 @@ export class Flow {
   /** Tells the breaker of attempts that ended together. Returns, for each, its wait if its failure is spared. */
   judge(attempts: Attempt[], now: number): (number | null)[] {
     if (!this.#settings.breaker || attempts.length === 0) return [];
-    const ended = new Set(attempts.map(({ messageId }) => String(messageId)));
-    const oldest = [...this.#running].find(({ message }) => !ended.has(message.fields.id));
-    this.#breaker = afterAttempts(this.#breaker, attempts, now, this.#probeMs(), oldest?.leasedAt ?? Infinity);
+    const ended = new Set(attempts.map(({ messageId }) => messageId));
+    const running = (): Turn[] =>
+      [...this.#running]
+        .map(({ leasedAt, message }): Turn => [leasedAt, Number(message.fields.id)])
+        .filter(([, messageId]) => !ended.has(messageId));
+    this.#breaker = afterAttempts(this.#breaker, attempts, now, this.#probeMs(), running);
     return attempts.map((attempt) => sparedForMs(this.#breaker, attempt, this.#probeMs()));
   }
 

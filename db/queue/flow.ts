@@ -1,6 +1,4 @@
 import { CLOSED_BREAKER } from "../../contract/breaker.ts";
-import { groupedBy } from "../../contract/lists.ts";
-import type { Delivery } from "../../domain/delivery.ts";
 import type { FlowState } from "../../domain/flow.ts";
 import type { Queryable, Transaction } from "../session.ts";
 import { sql } from "../sql.ts";
@@ -28,14 +26,4 @@ export async function countInFlight(db: Queryable, groupId: number): Promise<num
     sql`SELECT SUM(held) AS held FROM leases WHERE group_id = ${groupId}`,
   );
   return row?.held ?? 0;
-}
-
-/** When the oldest lease began that holds more than the deliveries whose attempts have just ended. Else Infinity. */
-export async function readRunningSince(db: Queryable, groupId: number, ended: readonly Delivery[]): Promise<number> {
-  const endedOf = groupedBy(ended, ({ leaseId }) => leaseId);
-  const rows = await db.query<{ id: string; leasedAt: number; held: number }>(
-    sql`SELECT id, leased_at AS leasedAt, held FROM leases WHERE group_id = ${groupId}
-      ORDER BY leased_at LIMIT ${endedOf.size + 1}`,
-  );
-  return rows.find(({ id, held }) => held > (endedOf.get(id)?.length ?? 0))?.leasedAt ?? Number.POSITIVE_INFINITY;
 }

@@ -132,6 +132,24 @@ describe("the breaker", () => {
     });
   });
 
+  test.each([
+    ["an older job", -1],
+    ["the first handler that met it", 20],
+    ["one of the last handlers", 95],
+  ])("opens on an outage amid the last batch while %s still runs", async (_name, hangs) => {
+    const topic = await mq.topicWith({ breaker: {}, maxRetries: 1, retryDelayMs: 0 });
+    if (hangs < 0) await mq.publish(topic, { data: "long" }).then(() => mq.pull(topic, "g"));
+    await mq.advance(1);
+    await mq.publish(topic, ...Array(100).fill({ data: "x" }));
+    const acks = (await mq.pull(topic, "g"))
+      .map(({ receipt }, index) => ({ receipt, outcome: index < 20 ? "success" : "retry" }))
+      .filter((_, index) => index !== hangs);
+    await mq.post(`${groupPath(topic, "g")}/ack`, { acks });
+    await mq.advance(1);
+    await mq.ack(await mq.pull(topic, "g"), "retry");
+    expect(await groupOf(topic)).toMatchObject({ breakerOpenedAt: expect.any(String), counts: { dead: 0 } });
+  });
+
   test("opens on lost leases too, holds on every node, and an operator's resume closes it", async () => {
     const topic = await mq.topicWith({ breaker: { probeMs: 3_600_000 } });
     const other = await mq.addNode();

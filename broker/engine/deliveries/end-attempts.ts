@@ -1,6 +1,6 @@
-import { type Attempt, afterAttempts, DEFAULT_PROBE_MS, sparedForMs } from "../../../contract/breaker.ts";
+import { type Attempt, afterAttempts, DEFAULT_PROBE_MS, sparedForMs, type Turn } from "../../../contract/breaker.ts";
 import { updateGroups } from "../../../db/queue/catalog.ts";
-import { readRunningSince } from "../../../db/queue/flow.ts";
+import { readGroupLeases } from "../../../db/queue/leases.ts";
 import type { StoredGroup } from "../../../domain/catalog.ts";
 import type { Delivery } from "../../../domain/delivery.ts";
 import { succeeded } from "./attempts.ts";
@@ -24,6 +24,14 @@ function toAttempt(t: Transition, { held, failure }: EndedAttempt): Attempt {
   };
 }
 
+async function readRunning(t: Transition, group: StoredGroup, ended: readonly EndedAttempt[]): Promise<Turn[]> {
+  const endedIds = new Set(ended.map(({ held }) => held.messageId));
+  return (await readGroupLeases(t.tx, group.id))
+    .flatMap(({ deliveries }) => [...deliveries.values()])
+    .filter(({ messageId }) => !endedIds.has(messageId))
+    .map(({ changedAt, messageId }) => [changedAt, messageId]);
+}
+
 /** Tells the group's breaker, and returns for each attempt how long its delivery waits if the failure is spared. */
 async function tellBreaker(
   t: Transition,
@@ -37,11 +45,11 @@ async function tellBreaker(
   const attempts = ended.map((one) => (one.failure?.outcome === "dead" ? null : toAttempt(t, one)));
   const before = flow.breaker;
   const told = attempts.flatMap((attempt) => attempt ?? []);
-  let after = afterAttempts(before, told, t.now, probeMs, Number.POSITIVE_INFINITY);
+  let after = afterAttempts(before, told, t.now, probeMs, () => []);
   // What is still running can only keep it closed, so that is read only if it would open.
   if (before.openedAt === null && after.openedAt !== null) {
-    const endedNow = ended.map(({ held }) => held);
-    after = afterAttempts(before, told, t.now, probeMs, await readRunningSince(t.tx, group.id, endedNow));
+    const running = await readRunning(t, group, ended);
+    after = afterAttempts(before, told, t.now, probeMs, () => running);
   }
   flow.breaker = after;
   if (after.openedAt !== before.openedAt) await updateGroups(t.tx, [group.id], { breakerOpenedAt: after.openedAt });
