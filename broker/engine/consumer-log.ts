@@ -1,8 +1,6 @@
 import { LRUCache } from "lru-cache";
-import { byGroup } from "../../contract/lists.ts";
 import type { Database } from "../../db/database.ts";
-import { isLockRefused } from "../../db/errors.ts";
-import { type SeenConsumer, saveActiveAt, saveConsumers } from "../../db/queue/consumers.ts";
+import { type SeenConsumer, saveActiveAt, saveConsumers, updateConsumers } from "../../db/queue/consumers.ts";
 import type { StoredGroup } from "../../domain/catalog.ts";
 import type { Clock } from "../ground/clock.ts";
 import type { PullTerms } from "./claims/terms.ts";
@@ -51,13 +49,7 @@ export class ConsumerLog {
 
   /** A locked row must not make the consumers of other groups look gone. */
   private async saveSeen(consumers: readonly SeenConsumer[]): Promise<void> {
-    try {
-      await saveConsumers(this.db, consumers);
-    } catch (error) {
-      if (!isLockRefused(error)) throw error;
-      const groups = [...byGroup(consumers).values()];
-      if (groups.length > 1) for (const ofGroup of groups) await this.saveSeen(ofGroup);
-    }
+    await saveConsumers(this.db, await this.db.transaction((tx) => updateConsumers(tx, consumers)));
   }
 
   private async saveActivity(activeAt: ReadonlyMap<number, number>): Promise<void> {

@@ -50,7 +50,24 @@ export interface SeenConsumer {
   seenAt: number;
 }
 
+/** Saves those that have a row, unless it is locked. Returns those that have none. */
+export async function updateConsumers(tx: Transaction, consumers: readonly SeenConsumer[]): Promise<SeenConsumer[]> {
+  const rows = sql`SELECT wanted.position FROM ${wanted(
+    ["position", "group_id", "name"],
+    consumers.map(({ groupId, name }, position) => [position, groupId, name]),
+  )} STRAIGHT_JOIN consumers c FORCE INDEX (PRIMARY) ON c.group_id = wanted.group_id AND c.name = UNHEX(wanted.name)`;
+  const positionsOf = async (statement: Sql): Promise<Set<number>> =>
+    new Set((await tx.query<{ position: number }>(statement)).map(({ position }) => position));
+  const [existing, locked] = await Promise.all([positionsOf(rows), positionsOf(sql`${rows} FOR UPDATE SKIP LOCKED`)]);
+  await saveConsumers(
+    tx,
+    consumers.filter((_, position) => locked.has(position)),
+  );
+  return consumers.filter((_, position) => !existing.has(position));
+}
+
 export async function saveConsumers(db: Queryable, consumers: readonly SeenConsumer[]): Promise<void> {
+  if (consumers.length === 0) return;
   const rows = consumers
     .toSorted((a, b) => a.groupId - b.groupId || (a.name < b.name ? -1 : 1))
     .map(({ groupId, name, version, seenAt }) => [groupId, name, version, seenAt]);

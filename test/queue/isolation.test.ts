@@ -138,6 +138,24 @@ test.each(["group_counts", "consumers"])("a locked row of %s hides no other grou
   await dba.rollback();
 });
 
+test("noting who pulls waits for no locked row, since the groups that expire are noted in the same step", async () => {
+  const topic = await mq.topicWith();
+  const pull = (version: string) =>
+    Promise.all(["a", "", "订单"].map((consumer) => mq.pull(topic, "g", { consumer, version })));
+  const { consumerLog } = mq.broker.engine;
+  const { groupId } = await idsOf(topic);
+  await pull("1");
+  await consumerLog.save();
+  const dba = await otherSession(mq.databaseUrl);
+  const rows = "SELECT CAST(version AS CHAR) AS version FROM consumers WHERE group_id = ?";
+  await expect.poll(() => dba.query(`${rows} AND name = 'a' FOR UPDATE`, groupId)).toHaveLength(1);
+  await pull("2");
+  await withoutWaitingForLocks(consumerLog.save());
+  await expect
+    .poll(() => dba.query(`${rows} ORDER BY name`, groupId))
+    .toEqual([{ version: "2" }, { version: "1" }, { version: "2" }]);
+});
+
 test("a locked topic refuses publishes with the reason, still serves its consumers, and recovers", async () => {
   const topic = await mq.topicWith();
   await mq.publish(topic, { data: "before" });
