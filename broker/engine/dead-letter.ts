@@ -4,6 +4,7 @@ import { Problem } from "../../contract/problem.ts";
 import type { DeadReason } from "../../contract/states.ts";
 import { moveOpenItems } from "../../db/operations/items.ts";
 import { readMessages } from "../../db/queue/messages.ts";
+import type { StoredGroup } from "../../domain/catalog.ts";
 import type { Delivery } from "../../domain/delivery.ts";
 import type { DeathRecord, StoredMessage } from "../../domain/message.ts";
 import type { CachedTopic } from "./catalog/cache.ts";
@@ -11,6 +12,7 @@ import type { Catalog } from "./catalog/catalog.ts";
 import { blame } from "./deliveries/death.ts";
 import { findConsumed } from "./deliveries/delays.ts";
 import type { Forward } from "./deliveries/forwarded.ts";
+import { isBounded } from "./deliveries/length-limits.ts";
 import type { Transition } from "./deliveries/transition.ts";
 import { routeDeadLetter, routeReturn } from "./messages/dead-letter-copy.ts";
 import { budgetOf, copyOf, hopsOf } from "./messages/forwarded-copy.ts";
@@ -23,9 +25,13 @@ const COPY_BUDGET = 256;
 /** How many of its own copies one transaction forwards again. */
 const MOST_FORWARDED_AGAIN = 1000;
 
-/** The part of a budget that each of a message's groups gets that forwards it. */
-function shareOf(budget: number, { groups }: Routed): number {
-  const forwarding = groups.filter(({ queue, settings }) => queue?.rules.deadLetter || settings.deadLetter);
+/** The part of a budget for each of a message's groups that may spend one: a queue does only if no consumer ends it. */
+function shareOf(budget: number, { groups, draft }: Routed): number {
+  const mayDieWaiting = (group: StoredGroup): boolean =>
+    (group.settings.ttlMs ?? draft.fields?.ttlMs) !== undefined || isBounded(group);
+  const forwarding = groups.filter(
+    (group) => group.settings.deadLetter || (group.queue?.rules.deadLetter && mayDieWaiting(group)),
+  );
   return Math.floor(budget / Math.max(forwarding.length, 1));
 }
 
@@ -153,9 +159,9 @@ class Forwarding {
     const reason = delivery.deadReason ?? "rejected";
     const copy = routeDeadLetter(topic, message, group, reason, await this.firstDeath(topic, message, reason), t.now);
     if (isUnroutable(copy)) return undefined;
-    // Each round that a consumer's rejection drives has a budget of its own, so it may go on for ever.
+    // Each round that a consumer drives has a budget of its own, so it may go on for ever.
     const budget =
-      reason === "rejected"
+      reason === "rejected" || reason === "exhausted"
         ? LIMITS.deliveriesPerPublish
         : (message.fields?.forwardBudget ?? this.firstBudget(topic, message));
     const again = this.copyIds.has(message.id) && ++this.forwardedAgain > MOST_FORWARDED_AGAIN;

@@ -307,6 +307,22 @@ test("queues that all expire into each other share one budget of copies, and tha
   );
 });
 
+test("queues that only their consumers can dead-letter from take no share of that budget", async () => {
+  const topic = unique();
+  const { channel } = await connect(mq, topic);
+  await channel.assertExchange("later", "fanout");
+  await channel.assertQueue("delay", { messageTtl: 1, deadLetterExchange: "later" });
+  await channel.bindQueue("delay", "amq.fanout", "");
+  for (let index = 0; index < 150; index++) {
+    await channel.assertQueue(`q${index}`, { deadLetterExchange: "rejected" });
+    for (const exchange of ["amq.fanout", "later"]) await channel.bindQueue(`q${index}`, exchange, "");
+  }
+  channel.publish("amq.fanout", "", Buffer.from("x"));
+  await expect
+    .poll(async () => (await mq.get(`/topics/${topic}`)).counts, { timeout: 10_000 })
+    .toMatchObject({ pending: 300, dead: 0 });
+});
+
 test("a full queue's refusal is reported", async () => {
   const topic = unique();
   const { channel, send } = await connect(mq, topic);
