@@ -49,7 +49,6 @@ export async function bind(queues: Queues, caller: Caller, fields: BindingFields
   const queue = binding.destinationType === "queue" ? binding.destination : undefined;
   checkEnds(binding);
   authorizeDeclare(caller, queue);
-  if (queue === undefined) authorizeRouting(caller);
   const topic = await currentTopic(queues, caller.topic);
   const known = queue === undefined ? undefined : queueIn(topic, queue);
   if (topic.topology.router.allBindings().has(binding.id) && !(known && definitionOf(known)?.owner)) return binding;
@@ -68,6 +67,7 @@ export async function bind(queues: Queues, caller: Caller, fields: BindingFields
       );
     }
     if (existing) return existing;
+    if (queue === undefined) authorizeRouting(caller);
     checkRoomInTopology(topic);
     await putEntry(tx, topic.id, "binding", binding.id, binding);
     if (lasts) record(queues, tx, caller, "binding.create", binding);

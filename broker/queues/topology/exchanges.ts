@@ -18,7 +18,7 @@ import { audit } from "../../access/audit.ts";
 import type { CachedTopic } from "../../engine/catalog/cache.ts";
 import { removeExchange } from "../../engine/exchanges/unbind.ts";
 import { exchangeFault } from "../../engine/messages/exchange-routing.ts";
-import { authorizeDeclare, type Caller } from "../node/caller.ts";
+import { authorizeDeclare, authorizeRouting, type Caller } from "../node/caller.ts";
 import type { Queues } from "../node/queues.ts";
 import { checkIsText, checkSameArgument, checkSameValues } from "./equivalence.ts";
 import { currentTopic, notFound } from "./find.ts";
@@ -56,12 +56,13 @@ function checkSameExchange(current: Exchange, wanted: Declared, topic: string): 
 async function create(
   queues: Queues,
   tx: Transaction,
-  { actor }: Caller,
+  caller: Caller,
   topic: CachedTopic,
   wanted: Declared,
 ): Promise<Exchange> {
   const { name, type, autoDelete, arguments: table } = wanted;
   checkNewName("exchange", name);
+  if (table.has("alternate-exchange")) authorizeRouting(caller);
   checkIsText(resourceName("exchange", name, topic.name), "alternate-exchange", table);
   if (type === DELAYED_TYPE && !MATCH_TYPES.some((one) => one === textOf(table.get("x-delayed-type")))) {
     throw new Refusal(
@@ -74,7 +75,8 @@ async function create(
   const exchange = { ...wanted, ...exchangeRules(table, policy) };
   await putEntry(tx, topic.id, "exchange", name, exchange);
   const detail = { type, arguments: argumentsToJson(table) };
-  if (!autoDelete) audit(queues, tx, actor, { action: "exchange.create", topic: topic.name, target: name, detail });
+  if (!autoDelete)
+    audit(queues, tx, caller.actor, { action: "exchange.create", topic: topic.name, target: name, detail });
   return exchange;
 }
 
