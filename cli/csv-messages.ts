@@ -1,6 +1,7 @@
 import { fieldOf, fieldReader } from "./csv-fields.ts";
 import { type Row, readRows } from "./csv-rows.ts";
 import { checkedMessage, type MessageLine, MOST_FAULTS } from "./message-lines.ts";
+import { notice, oneLine } from "./output.ts";
 
 export interface CsvOptions {
   maxBodyBytes: number;
@@ -37,6 +38,18 @@ function bodyReader(names: string[]): (cells: string[]) => object {
   };
 }
 
+const shapeOf = (cell: string): string => cell.trim().replace(/\d+/g, "0");
+
+/** Any first line passes for a header of a body's fields. In a file that has none, it would be a lost message. */
+function checkIsHeader({ cells }: Row, next: Row | undefined): void {
+  const value = cells.find((cell, index) => /\d/.test(cell) && shapeOf(cell) === shapeOf(next?.cells[index] ?? ""));
+  if (value === undefined) return;
+  throw new Error(
+    `It looks like a row and not a header, as "${value}" is like the cell below it. Add a header line, such as "data" ` +
+      "above one column of bodies. If it is the header, add --row-as-body.",
+  );
+}
+
 function isTotal({ cells }: Row): boolean {
   const [label = "", ...sums] = cells.map((cell) => cell.trim()).filter(Boolean);
   return (
@@ -58,6 +71,7 @@ function messagesOf([header, ...rows]: Row[], { maxBodyBytes, rowAsBody }: CsvOp
   if (!header) return [];
   const { names, first } = atLine(header, () => columnsOf(header));
   const namesFields = !rowAsBody && names.some((name) => fieldOf(name)?.startsWith("data"));
+  if (!namesFields && !rowAsBody) atLine(header, () => checkIsHeader(header, rows[0]));
   const messageOf = atLine(header, () => (namesFields ? fieldReader(names) : bodyReader(names)));
   const jsonOf = ({ cells }: Row): string => {
     const end = first + names.length;
@@ -90,6 +104,8 @@ function messagesOf([header, ...rows]: Row[], { maxBodyBytes, rowAsBody }: CsvOp
     }
   }
   if (faults.length > 0) throw new Error(faults.join("\n"));
+  if (!namesFields && !rowAsBody)
+    notice(`Line ${header.line} is read as a header. Each later row is a JSON body with ${oneLine(names.join(", "))}.`);
   return lines;
 }
 

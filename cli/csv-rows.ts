@@ -11,11 +11,19 @@ const DELIMITERS = [",", ";", "\t", "|"];
 const DELIMITER_LINE = /^"?sep=(.)"?[ \t]*(?=[\r\n])/i;
 const LINE_BREAK = /\r\n|\r|\n/g;
 
-/** The delimiter that occurs most often outside quotes in the first line that has any text. */
-export function delimiterOf(text: string): string | undefined {
+/** The delimiters that occur most often outside quotes in the first line that has any text. */
+export function delimitersOf(text: string): string[] {
   const [header = ""] = /^.*\S.*$/m.exec(text.slice(0, 65_536).replace(/"[^"]*"/g, "_")) ?? [];
   const times = (delimiter: string): number => header.split(delimiter).length - 1;
-  return DELIMITERS.filter(times).sort((a, b) => times(b) - times(a))[0];
+  const most = Math.max(1, ...DELIMITERS.map(times));
+  return DELIMITERS.filter((delimiter) => times(delimiter) === most);
+}
+
+function delimiterOf(text: string): string | undefined {
+  const found = delimitersOf(text);
+  // No column's name holds a tab.
+  if (found.length < 2 || found.includes("\t")) return found.includes("\t") ? "\t" : found[0];
+  throw new Error(`Its header has as many "${found.join('" as "')}". Say which separates the cells, with --delimiter.`);
 }
 
 function decode(bytes: Buffer): string {

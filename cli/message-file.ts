@@ -1,5 +1,5 @@
 import { type CsvOptions, readCsvMessages } from "./csv-messages.ts";
-import { delimiterOf } from "./csv-rows.ts";
+import { delimitersOf } from "./csv-rows.ts";
 import { type MessageLine, readMessageLines } from "./message-lines.ts";
 
 export interface FileOptions extends CsvOptions {
@@ -13,7 +13,7 @@ function isCsv(bytes: Buffer, { file = "", format, delimiter, rowAsBody }: FileO
   // Earlier releases of `export` wrote JSON Lines to a file of any name.
   if (start.startsWith("{") || /\.(jsonl?|ndjson)$/i.test(file)) return false;
   if (delimiter || rowAsBody || /\.[ct]sv$/i.test(file)) return true;
-  return !start.startsWith("[") && (delimiterOf(start) !== undefined || /^"?data"?\s*[\r\n]/i.test(start));
+  return !start.startsWith("[") && (delimitersOf(start).length > 0 || /^"?data"?\s*[\r\n]/i.test(start));
 }
 
 /** Reads all messages of a file. Throws, naming the bad lines, unless every one is good. */

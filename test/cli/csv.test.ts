@@ -89,3 +89,18 @@ test("text that is neither JSON nor a table is not taken for a table with one co
   expect(() => read("hello\nworld")).toThrow("line 1: It is not JSON");
   expect(read("sku\nMUG", { file: "skus.csv" })[0].data).toBe('{"sku":"MUG"}');
 });
+
+test.each([
+  ["a list of ids", "SO-1\nSO-2\nSO-3\n", /line 1: It looks like a row.*"SO-1"/],
+  ["rows without a header", "Ann;19,90;x\r\nBob;120,00;y\r\n", /line 1: It looks like a row.*"19,90"/],
+  ["a header that fits two delimiters", "Name;Amount, EUR\nA;1,5\n", /as many "," as ";".*--delimiter/],
+])("%s is refused, as a first line that could be misread", (_, text, message) => {
+  expect(() => read(text, { file: "list.csv" })).toThrow(message);
+});
+
+test("flags or a tab settle what a first line leaves open", () => {
+  expect(read("region,2026\nEU,7\n", { rowAsBody: true })).toMatchObject([{ data: '{"region":"EU","2026":"7"}' }]);
+  const amount = [{ data: '{"Name":"A","Amount, EUR":"1,5"}' }];
+  expect(read("Name;Amount, EUR\nA;1,5\n", { delimiter: ";" })).toMatchObject(amount);
+  expect(read("Name\tAmount, EUR\nA\t1,5\n")).toMatchObject(amount);
+});
