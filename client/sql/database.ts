@@ -46,6 +46,11 @@ export async function query<Result>(on: SqlConnection, sql: string, values: unkn
   return result;
 }
 
+/** Gives plain rows, whatever shape the application has set for its pool. */
+export function select<Row>(on: SqlConnection, sql: string, values: unknown[] = []): Promise<Row[]> {
+  return query(on, { sql, rowsAsArray: false, nestTables: false } as never, values);
+}
+
 /**
  * Closes the transaction's connection if the signal aborts before `work` ends. That rolls it back and frees its locks
  * at once, and code that is still running can write nothing more through it.

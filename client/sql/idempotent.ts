@@ -6,6 +6,7 @@ import {
   type DrizzleDatabase,
   driverOf,
   inTransaction,
+  isPool,
   poolOf,
   query,
   quoted,
@@ -17,6 +18,8 @@ import type { TableOptions } from "./outbox.ts";
 const HANDLED_TABLE = "glassmq_handled";
 export const HANDLED_COLUMNS = "topic, group_name, handled_key, generation";
 export const ER_DUP_ENTRY = 1062;
+const ER_LOCK_DEADLOCK = 1213;
+const LOST_RACE = Symbol("lost race");
 const FORGET_ROWS = 1000;
 
 /** The statement that creates the record of handled keys, for a migration. */
@@ -55,13 +58,15 @@ export function idempotent<Data, Tx>(
     // Messages without a key would all count as repeats of the first.
     if (key === "") throw dead("The message has no idempotency key.");
     if (Buffer.byteLength(key) > LIMITS.keyBytes) throw dead(`The idempotency key is over ${LIMITS.keyBytes} bytes.`);
-    // An application's test may call the handler without a context.
-    return inTransaction(database, context?.signal, async (tx) => {
+    const attempt = async (tx: Database): Promise<unknown> => {
       try {
         // A concurrent repeat waits here for the first to commit or roll back.
         await query(driverOf(tx), insert, [[delivery.topic, delivery.group, key, delivery.generation]]);
       } catch (error) {
-        throw (error as { errno?: number }).errno === ER_DUP_ENTRY ? duplicate() : error;
+        const { errno } = error as { errno?: number };
+        // If the first rolls back, the repeats that waited for it deadlock.
+        if (errno === ER_LOCK_DEADLOCK) return LOST_RACE;
+        throw errno === ER_DUP_ENTRY ? duplicate() : error;
       }
       try {
         const ending = await handler(delivery, tx as Tx, context);
@@ -70,7 +75,12 @@ export function idempotent<Data, Tx>(
         if (isVerdict(ending) && ending.decision.kind === "success") return ending;
         throw ending;
       }
-    });
+    };
+    for (;;) {
+      // An application's test may call the handler without a context.
+      const ending = await inTransaction(database, context?.signal, attempt);
+      if (ending !== LOST_RACE) return ending;
+    }
   };
 }
 
@@ -81,8 +91,12 @@ export async function forgetHandled(
 ): Promise<number> {
   const sql = `DELETE FROM ${quoted(table)} WHERE handled_at < NOW() - INTERVAL ? SECOND ORDER BY handled_at LIMIT ?`;
   const values = [Math.ceil(olderThanMs / 1000), FORGET_ROWS];
+  const step = (on: Database): Promise<{ affectedRows: number }> => query(driverOf(on), sql, values);
   for (let removed = 0; ; ) {
-    const { affectedRows } = await query<{ affectedRows: number }>(driverOf(database), sql, values);
+    // A pool's sessions may not commit by themselves.
+    const { affectedRows } = await (isPool(driverOf(database))
+      ? inTransaction(database, undefined, step)
+      : step(database));
     removed += affectedRows;
     if (affectedRows < FORGET_ROWS) return removed;
   }

@@ -39,6 +39,23 @@ test("racing messages with one business key take effect once, and the rest count
   expect(mq.lines).toMatchObject(range(5).map(() => ({ level: "info", text: "skipped a duplicate", key: "a" })));
 });
 
+test("repeats that waited for a first attempt which fails lose no retry", async () => {
+  const topic = unique();
+  let calls = 0;
+  const waiting =
+    "SELECT 1 FROM information_schema.processlist WHERE db = DATABASE() AND info LIKE 'INSERT INTO `glassmq_handled`%'";
+  const handler = idempotent(byKey, async ({ key }, tx) => {
+    if (calls++ > 0) return note(tx, topic, key);
+    await expect.poll(async () => (await pool.query(waiting))[0]).toHaveLength(5);
+    throw new Error("once");
+  });
+  const mq = testClient(broker.url);
+  const { counts } = await mq.subscribe({ topic, group, create: { retryDelayMs: 0 } }, handler);
+  await mq.publishAll(topic, Array(6).fill({ data: 1, key: "a" }));
+  await expect.poll(() => counts).toMatchObject({ succeeded: 1, duplicates: 5, failed: 1 });
+  expect(await notes(topic)).toEqual(["a"]);
+});
+
 test("an error or a verdict rolls back both the writes and the record, so the retry runs", async () => {
   const topic = unique();
   const mq = testClient(broker.url);

@@ -298,3 +298,23 @@ test("the in-memory queue relays a real outbox as it drains", async () => {
 test("a relay without its table does not start", async () => {
   await expect(startRelay({ database: pool, publisher: testClient(broker.url) })).rejects.toThrow("glassmq_outbox");
 });
+
+test.each([
+  ["rows as arrays", { rowsAsArray: true }, 1],
+  ["nested rows", { nestTables: true }, 1],
+  ["no autocommit", {}, 0],
+])("the relay works on a pool with %s, and leaves its sessions as they were", async (_, options, autocommit) => {
+  const { table, topic, begin, emptied } = await outbox();
+  const own = callbackMysql.createPool({ uri: application.url, connectionLimit: 1, ...options });
+  own.on("connection", (connection) => connection.query(`SET autocommit = ${autocommit}`));
+  onTestFinished(() => own.promise().end());
+  await broker.putGroup(topic, "g");
+  const relay = await startRelay({ database: own.promise(), publisher: testClient(broker.url), table, pollMs: 5 });
+  for (const data of ["first", "second"]) {
+    await (await begin({ data })).commit();
+    await emptied();
+  }
+  await relay.stop();
+  expect(await broker.pull(topic, "g")).toMatchObject([{ data: "first" }, { data: "second" }]);
+  expect((await own.promise().query(`SELECT 1 FROM DUAL WHERE @@autocommit = ${autocommit}`))[0]).toHaveLength(1);
+});
