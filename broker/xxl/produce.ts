@@ -1,4 +1,5 @@
 import type { NewMessage } from "../../contract/messages.ts";
+import { Problem } from "../../contract/problem.ts";
 import { type Actor, authorize } from "../access/actor.ts";
 import type { QueueContext } from "../engine/engine.ts";
 import { idempotencyOf } from "../engine/messages/used-keys.ts";
@@ -48,6 +49,13 @@ async function acceptedByTopic(
   return accepted;
 }
 
+/** A refusal speaks of one topic, and may say that nothing was stored. */
+function withStored(error: unknown, topics: readonly string[]): unknown {
+  if (topics.length === 0 || !(error instanceof Problem)) return error;
+  const rest = `That is for one topic: the call's messages to "${topics.slice(0, 5).join('", "')}" are stored.`;
+  return new Problem(error.code, `${error.message} ${rest}`, error.extensions);
+}
+
 /**
  * Publishes messages of mixed topics. If some are refused, the others are stored and the call still fails, so that the
  * client logs the cause. It then sends the same call twice more, and an idempotency key keeps those from being stored.
@@ -64,6 +72,7 @@ export async function produce(queue: QueueContext, actor: Actor, call: ProduceCa
       hold(() => queue.engine.publisher.publish(actor, topic, messages, idempotency)),
     ),
   );
-  for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+  const stored = [...accepted.keys()].filter((_, index) => outcomes[index]?.status === "fulfilled");
+  for (const outcome of outcomes) if (outcome.status === "rejected") throw withStored(outcome.reason, stored);
   refusals.throwIfAny(accepted.size > 0 ? "These messages are refused; the others are stored." : "Nothing is stored.");
 }

@@ -156,6 +156,14 @@ test("the good messages of a mixed call are stored once, however often and where
   }
 });
 
+test("a call that a full group refuses in part says which topics were stored", async () => {
+  const [full, other] = [unique(), unique()];
+  await broker.putGroup(full, "g", { maxLength: 1, overflow: "reject" });
+  await broker.publish(full, { data: "first" });
+  const { msg } = await call("produce", { messageList: [{ topic: full }, { topic: other }] });
+  expect(msg).toContain(`messages to "${other}" are stored`);
+});
+
 test("an equal mixed call is stored again once the client's repeats are over", async () => {
   const topic = unique();
   const request = { messageList: [{ topic, data: "tick" }, { topic: "has space" }] };
