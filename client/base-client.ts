@@ -108,8 +108,9 @@ export abstract class BaseClient implements Publisher, Subscriber {
   }
 
   /** Gives every message published from now on to every instance that calls this. */
-  broadcast<Data = unknown>(options: BroadcastOptions<Data>, handler: Handler<Data>): Promise<Subscription> {
-    return this.subscribe(ownGroup(options), handler);
+  async broadcast<Data = unknown>(options: BroadcastOptions<Data>, handler: Handler<Data>): Promise<Subscription> {
+    const own = ownGroup(options);
+    return new Consumer(this.channel(own), own, handler, this.host).start({ ownsGroup: true });
   }
 
   /** Creates a group, or changes the settings given. */

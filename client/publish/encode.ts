@@ -1,6 +1,7 @@
 import type { NewMessage } from "../ground/interfaces.ts";
 
 const NUMERIC_FIELDS = ["delayMs", "deliverAt", "delayLevel", "ttlMs", "maxRetries", "priority"] as const;
+const OPAQUE_TYPES = [Promise, Map, Set, Blob];
 
 /** A message in the form of the HTTP API. */
 export type WireMessage = Omit<NewMessage, "data"> & { data?: unknown; dataBase64?: string };
@@ -25,6 +26,8 @@ export function toWire(given: NewMessage): WireMessage {
   const message = withSoundNumbers(given);
   const { data } = message;
   if (typeof data !== "object") return message;
+  const opaque = OPAQUE_TYPES.find((type) => data instanceof type && !("toJSON" in data));
+  if (opaque) throw new TypeError(`data is a ${opaque.name}, which JSON would store as {}. Await or convert it first.`);
   const view = data instanceof ArrayBuffer ? new Uint8Array(data) : data;
   if (!ArrayBuffer.isView(view)) return message;
   const dataBase64 = Buffer.from(view.buffer, view.byteOffset, view.byteLength).toString("base64");

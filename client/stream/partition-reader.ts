@@ -165,7 +165,7 @@ export class PartitionReader<Data> {
           context.log.warn({ error: firstLine(reason), attempt: failures }, "the handler failed");
         }
         const askedMs = decision?.kind === "forward" ? undefined : (decision?.delayMs ?? decision?.pauseMs);
-        await pause(askedMs ?? pauseMs(failures), this.#signal);
+        await pause(askedMs || pauseMs(failures), this.#signal);
       }
     }
     return false;

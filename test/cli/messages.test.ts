@@ -90,6 +90,7 @@ test("consume acknowledges exactly what it prints, and without a group takes fro
   await expect.poll(() => broker.counts(topic, "stock")).toMatchObject({ succeeded: 2, pending: 1, processing: 0 });
   expect((await glassmq(["topics"])).stdout).toMatch(new RegExp(`${topic} +stock +0 +1 +0 +0 +2 +0 +0\n`));
   expect(await glassmq(["consume", topic, "stock", "--idle", "10ms"])).toEqual({ code: 0, stdout: "c\n", stderr: "" });
+  expect((await glassmq(["consume", topic, "stok", "--idle", "10ms"])).stderr).toContain('has no group "stok" yet');
 });
 
 test("a failure is one line with its cause, or JSON with its code", async () => {

@@ -331,11 +331,22 @@ describe.each(bothQueues(broker))("$name", ({ open, collecting }) => {
     await expect.poll(() => seen).toEqual([["after"], ["after"]]);
   });
 
+  test("a broadcast that has stopped keeps no publisher waiting", async () => {
+    const { mq } = open();
+    const topic = unique();
+    await mq.subscribe({ topic, group }, () => {});
+    await (await mq.broadcast({ topic }, () => {})).stop();
+    expect(await mq.publish(topic, { data: 1 })).toMatchObject({ groups: 1 });
+    await mq.publishAndWait(topic, { data: 2 });
+  });
+
   test("mistakes are refused with an error that names them", async () => {
     const { mq } = open();
     const topic = unique();
     const subscribe = (options: object) => mq.subscribe({ topic, group, ...options }, () => {});
     await expect(mq.publish(topic, { orderNo: 1 } as any)).rejects.toThrow("needs data");
+    for (const data of [Promise.resolve(1), new Map([[1, 2]]), new Set([1]), new Blob(["x"])])
+      await expect(mq.publish(topic, { data })).rejects.toThrow(`data is a ${data.constructor.name}`);
     await expect(mq.publish(undefined as any, { data: 1 })).rejects.toThrow("topic must be a name");
     await expect(mq.publish(topic, { data: 1, delayMs: Number.NaN })).rejects.toThrow("delayMs is NaN");
     await expect(mq.publish(topic, { data: 1, deliverAt: new Date("soon") })).rejects.toThrow("Invalid Date");
