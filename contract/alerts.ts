@@ -5,6 +5,7 @@ import { expecting } from "./expected.ts";
 import { changeable, ignored } from "./groups.ts";
 import { DAY_MS } from "./limits.ts";
 import { Reason } from "./look/reasons.ts";
+import { breaks } from "./refusals.ts";
 import { Id, integer, list, Name, Time, text } from "./values.ts";
 
 export const ALERT_LIMITS = { channels: 100, rules: 1000, recipients: 50 } as const;
@@ -50,7 +51,14 @@ export const Target = z.discriminatedUnion(
     z.strictObject({ kind: z.literal("wecom"), url: HookUrl }),
     z
       .strictObject({ kind: z.literal("smtp"), ...mailFields, password: text(1024).nullish() })
-      .refine(({ user, password }) => !user === !password, "needs both a user and a password, or neither"),
+      .refine(({ user, password }) => !user || password, {
+        path: ["password"],
+        ...breaks("required", "is required with a user"),
+      })
+      .refine(({ user, password }) => user || !password, {
+        path: ["user"],
+        ...breaks("required", "is required with a password"),
+      }),
   ],
   { error: `must have a kind, one of: ${CHANNEL_KINDS.join(", ")}` },
 );
@@ -126,7 +134,14 @@ export const NewRule = z
   .refine(({ topic, group }) => topic || !group, { path: ["group"], error: 'needs a "topic"' });
 export type NewRule = z.output<typeof NewRule>;
 
-export const CLOSING_CAUSES = ["rule_off", "group_deleted", "group_paused", "watch_ended", "later_release"] as const;
+export const CLOSING_CAUSES = [
+  "rule_off",
+  "rule_changed",
+  "group_deleted",
+  "group_paused",
+  "watch_ended",
+  "later_release",
+] as const;
 export type ClosingCause = (typeof CLOSING_CAUSES)[number];
 
 /** What was measured. */

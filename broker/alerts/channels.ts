@@ -23,6 +23,7 @@ import { holdChannel, releaseChannel } from "./deliver.ts";
 import { addDefaultRules } from "./rules.ts";
 import { sendMessage } from "./senders/send.ts";
 import { standardSecretOf } from "./senders/webhook.ts";
+import { reviveNotices, shelveNotices } from "./waiting-notices.ts";
 import { wordTest } from "./wording.ts";
 
 /** A change whose target is ready to be stored. */
@@ -52,9 +53,10 @@ function addChannel(tx: Transaction, name: string, change: StoredChange, now: nu
 async function alterChannel(tx: Transaction, row: ChannelRow, change: StoredChange, now: number): Promise<ChannelRow> {
   const { target, language = row.language, enabled = row.enabled } = change;
   const settings = { language: language ?? "en", enabled: enabled ?? true, ...(target && { target, error: null }) };
-  await updateChannel(tx, row.id, settings);
-  if (!settings.enabled)
-    await updateWaitingNotices(tx, row.id, { state: "failed", error: "The channel was turned off." });
+  // The rest that a service asked for with its refusal does not bind another address.
+  await updateChannel(tx, row.id, { ...settings, ...(target && row.error !== null && { freeAt: now }) });
+  if (!settings.enabled) await shelveNotices(tx, row.id);
+  else if (!row.enabled) await reviveNotices(tx, row.id, now);
   else if (target) await updateWaitingNotices(tx, row.id, { dueAt: now });
   return { ...row, ...settings };
 }

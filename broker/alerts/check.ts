@@ -18,16 +18,18 @@ import type { Ground } from "../ground/ground.ts";
 import { DELIVER_TASK } from "./deliver.ts";
 import { type Judgement, judgeGroups } from "./judge.ts";
 import { subjectOf } from "./subject.ts";
+import { hurryNotices, shelveNotices } from "./waiting-notices.ts";
 
 export const CHECK_EVERY_MS = 10 * SECOND_MS;
-/** A figure that hovers around its threshold stays one incident. */
+/** Under a rule that waits this long, a figure that hovers around its threshold stays one incident. */
 const CALM_MS = MINUTE_MS;
 
 interface Round {
   tx: Transaction;
   now: number;
-  /** Those that are on. */
   channels: ChannelRow[];
+  /** The subjects that have got a new alert. */
+  alerted: Set<string>;
 }
 
 async function noteBreach(round: Round, judgement: Judgement, open: IncidentRow | undefined): Promise<void> {
@@ -39,21 +41,22 @@ async function noteBreach(round: Round, judgement: Judgement, open: IncidentRow 
   const starts = before.state === "suspected";
   if (starts && now - before.since < rule.forMs) return;
   const untold = channels
-    .filter(({ id, name }) => (rule.channels?.includes(name) ?? true) && !before.told.includes(id))
+    .filter(({ id, name, enabled }) => enabled && (rule.channels?.includes(name) ?? true) && !before.told.includes(id))
     .map(({ id }) => id);
   const isPeak = starts || evidence.value > before.evidence.value;
   // A release's reason is kept up to date, since it tells at the end whether the trouble was over.
-  const { reason } = evidence;
-  if (!isPeak && isDeepStrictEqual(reason, before.evidence.reason) && untold.length === 0 && before.calmSince === null)
-    return;
+  const { reason, threshold } = evidence;
+  const isSame = threshold === before.evidence.threshold && isDeepStrictEqual(reason, before.evidence.reason);
+  if (!isPeak && isSame && untold.length === 0 && before.calmSince === null) return;
   const change = {
     state: "firing" as const,
     calmSince: null,
-    evidence: isPeak ? evidence : { ...before.evidence, reason },
+    evidence: isPeak ? evidence : { ...before.evidence, reason, threshold },
     told: [...before.told, ...untold],
   };
   await updateIncident(tx, before.id, change);
   await insertNotices(tx, { ...before, ...change }, untold, now);
+  if (untold.length > 0) round.alerted.add(subjectOf(before));
 }
 
 async function noteCalm(
@@ -66,9 +69,15 @@ async function noteCalm(
   const calmSince = incident.calmSince ?? now;
   if (now - calmSince < calmMs) return updateIncident(tx, incident.id, { calmSince });
   const change = { state: "cleared", clearedAt: calmSince, evidence: { ...incident.evidence, closedBecause } } as const;
-  const told = channels.map(({ id }) => id).filter((id) => incident.told.includes(id));
+  const told = channels.filter(({ id }) => incident.told.includes(id));
   await updateIncident(tx, incident.id, change);
-  await insertNotices(tx, { ...incident, ...change }, told, now);
+  await insertNotices(
+    tx,
+    { ...incident, ...change },
+    told.map(({ id }) => id),
+    now,
+  );
+  for (const { id, enabled } of told) if (!enabled) await shelveNotices(tx, id);
 }
 
 /** An incident and its notices are written together under one lock, so however many nodes check, it is told once. */
@@ -84,7 +93,7 @@ export async function checkRules(ground: Ground): Promise<boolean> {
     await lockAlerts(tx);
     // What was read may quote an error that has been erased since.
     if ((await readErasureRevision(tx)) !== erasures) return;
-    const round = { tx, now: clock.now(), channels: (await readChannels(tx)).filter(({ enabled }) => enabled) };
+    const round = { tx, now: clock.now(), channels: await readChannels(tx), alerted: new Set<string>() };
     const open = new Map((await readOpenIncidents(tx)).map((incident) => [subjectOf(incident), incident]));
     for (const [subject, judgement] of watched) await noteBreach(round, judgement, open.get(subject));
     for (const [subject, incident] of open) {
@@ -93,6 +102,8 @@ export async function checkRules(ground: Ground): Promise<boolean> {
       if (judgement) await noteCalm(round, incident, Math.min(judgement.rule.forMs, CALM_MS));
       else await noteCalm(round, incident, 0, unwatched.get(subject) ?? "group_deleted");
     }
+    if (round.alerted.size > 0)
+      for (const { id } of round.channels) await hurryNotices(tx, id, round.alerted, round.now);
   });
   ground.upkeep.wake(DELIVER_TASK);
   return false;

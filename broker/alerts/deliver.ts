@@ -1,7 +1,12 @@
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
 import { Problem } from "../../contract/problem.ts";
 import { type ChannelRow, claimChannel, readChannelsWithDueNotices, updateChannel } from "../../db/alerts/channels.ts";
-import { type NoticeRow, readWaitingNotices, updateUnsentNotice } from "../../db/alerts/notices.ts";
+import {
+  type NoticeRow,
+  readWaitingNotices,
+  updateUnsentNotice,
+  updateWaitingNotices,
+} from "../../db/alerts/notices.ts";
 import type { Queryable } from "../../db/session.ts";
 import { fromStored } from "../channel-secrets/targets.ts";
 import type { Ground } from "../ground/ground.ts";
@@ -22,9 +27,16 @@ export function holdChannel({ db, clock }: Ground, channel: ChannelRow): Promise
   return claimChannel(db, channel.id, now, now + LEASE_MS);
 }
 
-export function releaseChannel(db: Queryable, channel: ChannelRow, result: SendResult, now: number): Promise<void> {
+export async function releaseChannel(
+  db: Queryable,
+  channel: ChannelRow,
+  result: SendResult,
+  now: number,
+): Promise<void> {
   const sentAt = result.sent ? now : undefined;
-  return updateChannel(db, channel.id, { freeAt: now + result.restMs, error: result.error, sentAt });
+  await updateChannel(db, channel.id, { freeAt: now + result.restMs, error: result.error, sentAt });
+  // It works again, so nothing need wait for a late retry.
+  if (result.sent && channel.error !== null) await updateWaitingNotices(db, channel.id, { dueAt: now });
 }
 
 /** A notice waits behind earlier ones on its subject, so that "cleared" never overtakes its alert. */

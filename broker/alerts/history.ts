@@ -34,7 +34,9 @@ export async function listNotices(
   query: NoticeQuery,
 ): Promise<{ notices: Notice[]; nextCursor: string | null }> {
   authorizeEverywhere(actor, "admin");
-  const names = new Map((await readChannels(ground.db)).map(({ id, name }) => [id, name]));
+  const channels = await readChannels(ground.db);
+  const names = new Map(channels.map(({ id, name }) => [id, name]));
+  const restsUntil = new Map(channels.map(({ id, error, freeAt }) => [id, error === null ? 0 : freeAt]));
   const { rows, nextCursor } = cutPage(await readNotices(ground.db, query), query.limit);
   const outdated = await readOutdatedNoticeIds(
     ground.db,
@@ -49,7 +51,7 @@ export async function listNotices(
     attempts: row.attempts,
     error: row.error,
     createdAt: isoTime(row.createdAt),
-    nextAttemptAt: row.state === "waiting" ? isoTime(row.dueAt) : null,
+    nextAttemptAt: row.state === "waiting" ? isoTime(Math.max(row.dueAt, restsUntil.get(row.channelId) ?? 0)) : null,
     sentAt: isoTimeOrNull(row.sentAt),
   }));
   return { notices, nextCursor };
@@ -62,7 +64,6 @@ export async function resendNotice(ground: Ground, actor: Actor, id: string): Pr
         reason: "notice_outdated",
       });
     }
-    // It would wait there past the end of its incident, of which a channel that is off is not told.
     if (await isUnsentInChannelThatIsOff(tx, Number(id))) {
       throw new Problem("conflict", "This notice's channel is off. Turn it on first.", { reason: "channel_off" });
     }

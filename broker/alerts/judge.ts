@@ -33,6 +33,22 @@ function closingOf({ release, reason }: Evidence, found: Evidence | undefined): 
   return reason?.until === null && !isFollowedOn(reason) ? "watch_ended" : undefined;
 }
 
+/** `known` is the evidence of the incident that is firing, if one is. */
+function applyRule(
+  { kind, threshold }: RuleRow,
+  reading: Reading,
+  known: Evidence | undefined,
+): { found: Evidence | undefined; closing?: ClosingCause } {
+  const holds = CONDITIONS[kind];
+  if (known?.threshold == null || (threshold ?? 0) <= known.threshold) {
+    const found = holds(reading, threshold ?? 0, known);
+    return { found, closing: known && closingOf(known, found) };
+  }
+  // A raised threshold must be met anew. Otherwise a trickle would keep the incident open, and hide the next.
+  const found = holds(reading, threshold ?? 0);
+  return { found, closing: !found && holds(reading, known.threshold, known) ? "rule_changed" : undefined };
+}
+
 function causeOf(ground: Ground, kind: RuleKind, { group, failureRate }: Reading): Promise<string | null> | null {
   if (kind === "dead_letters") return readRecentError(ground, group.id, "deaths");
   const mayExplain = kind !== "no_consumer" && kind !== "release_regressed" && failureRate > 0;
@@ -56,8 +72,9 @@ export async function judgeGroups(ground: Ground, rules: RuleRow[], open: Incide
         continue;
       }
       const known = incident?.state === "firing" ? incident.evidence : undefined;
-      const found = CONDITIONS[kind](reading, rule.threshold ?? 0, known);
-      const closing = known && closingOf(known, found);
+      const { found, closing } = applyRule(rule, reading, known);
+      // It was about an earlier group of this name.
+      if (incident && incident.since < reading.group.createdAt) continue;
       if (closing) {
         judgements.unwatched.set(subject, closing);
         continue;

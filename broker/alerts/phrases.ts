@@ -32,6 +32,7 @@ export const PHRASES: Record<NoticeLanguage, Phrases> = {
     closed: "No longer watched",
     closings: {
       rule_off: "Its rule was turned off or deleted. The trouble may still be there.",
+      rule_changed: "Its rule's threshold was raised. The trouble may still be there.",
       group_deleted: "The group was deleted.",
       group_paused: "The group was paused. Its messages may still be waiting.",
       watch_ended: "The release's watch has ended. The trouble may still be there.",
@@ -60,6 +61,7 @@ export const PHRASES: Record<NoticeLanguage, Phrases> = {
     closed: "已停止监控",
     closings: {
       rule_off: "对应规则已关闭或删除，问题可能仍然存在。",
+      rule_changed: "对应规则的阈值已调高，问题可能仍然存在。",
       group_deleted: "消费组已删除。",
       group_paused: "消费组已暂停，消息可能仍在等待。",
       watch_ended: "该版本的观察期已结束，问题可能仍然存在。",

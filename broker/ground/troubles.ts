@@ -85,7 +85,8 @@ export class Troubles {
       this.report({ reason: "internal", detail: `An unexpected error (${kind}). The log has the cause.`, error });
       return new Problem("internal", "The broker met an unexpected error. Its log has the cause.");
     }
-    if (error.status === 429 || error.status >= 500) {
+    // A test of an alert channel that must wait is no refused work.
+    if ((error.status === 429 && error.extensions.reason !== "channel_busy") || error.status >= 500) {
       const given = error.extensions as Partial<TroubleReport>;
       const reason = [given.reason, error.code].find((name) => TROUBLE_REASONS.includes(name as TroubleReason));
       this.report({

@@ -61,6 +61,14 @@ export async function readOutdatedNoticeIds(db: Queryable, ids: readonly number[
   return new Set(rows.map(({ id }) => id));
 }
 
+export async function readFailedNoticeIds(db: Queryable, channelId: number, error: string): Promise<number[]> {
+  const rows = await db.orm
+    .select({ id: notices.id })
+    .from(notices)
+    .where(and(eq(notices.channelId, channelId), eq(notices.state, "failed"), eq(notices.error, error)));
+  return rows.map(({ id }) => id);
+}
+
 export async function isUnsentInChannelThatIsOff(db: Queryable, id: number): Promise<boolean> {
   const rows = await db.query(sql`SELECT 1 FROM alert_notices n JOIN alert_channels c ON c.id = n.channel_id
     WHERE n.id = ${id} AND n.state <> 'sent' AND NOT c.enabled`);

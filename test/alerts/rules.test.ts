@@ -250,6 +250,80 @@ test("an incident that ends because its rule is off or its group is gone does no
   });
 });
 
+test("a raised threshold ends an incident that a trickle keeps open, so the next flood is told", async () => {
+  await t.kill("boom", topic);
+  await t.tick();
+  await addRule({ kind: "dead_letters", threshold: 4 });
+  await t.kill("boom", topic);
+  await t.tick();
+  for (let more = 0; more < 2; more++) await t.kill("boom", topic);
+  await t.tick();
+  expect(heard("dead_letters")).toMatchObject([
+    { state: "firing", threshold: 1 },
+    { state: "cleared", closedBecause: "rule_changed" },
+    { state: "firing", threshold: 4 },
+  ]);
+});
+
+test("an incident follows a threshold that it still meets, and ends with its group even if the name is used again", async () => {
+  const { id } = await addRule({ kind: "backlog", threshold: 2, forMs: 0 });
+  await t.putGroup(topic, "g");
+  await publishMany(t, topic, 5);
+  await t.tick();
+  await t.put(`/alerts/rules/${id}`, { threshold: 4 });
+  await t.tick();
+  await t.delete(`/topics/${topic}/groups/g?force=true`);
+  await t.putGroup(topic, "g", { from: "latest" });
+  await t.tick();
+  expect(heard("backlog")).toMatchObject([{ threshold: 2 }, { threshold: 4, closedBecause: "group_deleted" }]);
+});
+
+test("a channel that is turned on again gets the alert that it missed, and the clearing that it is owed", async () => {
+  const turn = (enabled: boolean) => t.put("/alerts/channels/team", { enabled });
+  hook.answer = () => ({ status: 500 });
+  await t.kill("boom", topic);
+  await t.tick();
+  await turn(false);
+  hook.requests.length = 0;
+  hook.answer = () => ({});
+  await turn(true);
+  await t.tick();
+  await turn(false);
+  await t.tick(10 * MINUTE_MS);
+  expect(states("dead_letters")).toEqual(["firing"]);
+  await turn(true);
+  await t.tick();
+  expect(states("dead_letters")).toEqual(["firing", "cleared"]);
+});
+
+test.each([
+  ["a new alert on the same group", () => t.kill("again", topic), ["firing", "cleared", "firing"]],
+  ["a test that works", () => t.post("/alerts/channels/team/test"), ["firing", "cleared"]],
+])("notices that wait for a late retry go after %s", async (_, act, sent) => {
+  hook.answer = () => ({ status: 502 });
+  await t.kill("boom", topic);
+  for (const minutes of [1, 1, 1, 2, 6, 16]) await t.tick(minutes * MINUTE_MS);
+  hook.answer = () => ({});
+  await act();
+  hook.requests.length = 0;
+  await t.tick();
+  expect(states("dead_letters")).toEqual(sent);
+});
+
+test("the rest that a service asks for is shown, is no refused work, and does not bind a new address", async () => {
+  hook.answer = () => ({ status: 429, headers: { "retry-after": "1800" } });
+  await t.kill("boom", topic);
+  await t.tick();
+  await t.post(`/alerts/notices/${(await notices())[0].id}/resend`);
+  expect(Date.parse((await notices())[0].nextAttemptAt) - t.broker.clock.now()).toBe(30 * MINUTE_MS);
+  expect((await t.request("POST", "/alerts/channels/team/test")).status).toBe(429);
+  expect((await t.get("/health")).troubles).toEqual([]);
+  hook.answer = () => ({});
+  await addChannel("team");
+  await t.tick();
+  expect(await notices()).toMatchObject([{ state: "sent" }]);
+});
+
 test("the alert of a group that forwards its dead letters links to a list that has them", async () => {
   await t.putGroup(topic, "stock", { deadLetter: { topic: unique() } });
   await t.kill("boom", topic);
@@ -262,9 +336,11 @@ test("an alert that failed cannot be sent after its incident has cleared", async
   hook.answer = () => ({ status: 500 });
   await t.kill();
   await t.tick();
-  for (const enabled of [false, true]) await t.put("/alerts/channels/team", { enabled });
+  await t.put("/alerts/channels/team", { enabled: false });
   hook.answer = () => ({});
   await t.tick(7 * MINUTE_MS);
+  await t.put("/alerts/channels/team", { enabled: true });
+  await t.tick();
   const [cleared, alert] = await notices();
   expect([cleared.state, alert.state, alert.outdated]).toEqual(["sent", "failed", true]);
   expect((await t.request("POST", `/alerts/notices/${alert.id}/resend`)).status).toBe(409);

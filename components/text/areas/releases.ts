@@ -44,6 +44,7 @@ export const releases = area(
     atAhead: "This is in the future. Mark a release when it ships, or afterwards.",
     closedAlerts: {
       rule_off: "Rule off",
+      rule_changed: "Threshold raised",
       group_deleted: "Group deleted",
       group_paused: "Group paused",
       watch_ended: "Watch ended",
@@ -94,6 +95,7 @@ export const releases = area(
     atAhead: "这个时间还没到。请在发版时或发版后标记。",
     closedAlerts: {
       rule_off: "规则已关闭",
+      rule_changed: "阈值已调高",
       group_deleted: "消费组已删除",
       group_paused: "消费组已暂停",
       watch_ended: "观察期已结束",
