@@ -31,17 +31,21 @@ interface GrantFieldsProps {
   grant?: Grant;
   /** Bodies can be hidden only from those who can do nothing but read. */
   readsOnly: boolean;
+  /** Stands after the topics while they are fewer than `me` has. */
+  ifNarrowed?: ReactNode;
   /** Stands after the topics. */
   children?: ReactNode;
 }
 
-export function GrantFields({ me, grant = me, readsOnly, children }: GrantFieldsProps): ReactNode {
+export function GrantFields({ me, grant = me, readsOnly, ifNarrowed, children }: GrantFieldsProps): ReactNode {
   const t = useTranslations("admin.grant");
   const format = useFormat();
   const [hidesBodies, setHidesBodies] = useState(!grant.seesBodies);
   const [topics, setTopics] = useState(grant.topics?.join(", ") ?? "");
   const known = useRead("listNames", {}, { refreshMs: false }).data?.topics.map(({ name }) => name);
   const unknown = known ? readList(topics).filter((name) => !known.includes(name)) : [];
+  const typed = readList(topics);
+  const isNarrowed = typed.length > 0 && (me.topics?.some((name) => !typed.includes(name)) ?? true);
   const hint = t(me.topics ? "topicsHintLimited" : "topicsHint");
   return (
     <>
@@ -56,6 +60,7 @@ export function GrantFields({ me, grant = me, readsOnly, children }: GrantFields
           required={me.topics !== null}
         />
       </Field>
+      {isNarrowed && ifNarrowed}
       {children}
       {(readsOnly || hidesBodies) && (
         <Checkbox

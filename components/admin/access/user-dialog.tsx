@@ -18,6 +18,7 @@ export function UserDialog({ me, user, onClose }: { me: Me; user?: User; onClose
   const put = useWrite("putUser", { inlineError: true, onSuccess: onClose });
   const { error, isPending } = user ? put : create;
   const changesIn = useChanges(user, put.error);
+  const ownAccess = user?.name === me.name && <Notice tone="warn">{t("users.ownAccess")}</Notice>;
   const run = (form: FormData): void => {
     const [settings, password] = [{ role, ...grantOf(form) }, textOf(form, "password")];
     if (user)
@@ -45,8 +46,8 @@ export function UserDialog({ me, user, onClose }: { me: Me; user?: User; onClose
           ))}
         </Select>
       </Field>
-      {user?.name === me.name && role !== "admin" && <Notice tone="warn">{t("users.ownAccess")}</Notice>}
-      <GrantFields me={me} grant={user} readsOnly={role === "viewer"} />
+      {role !== "admin" && ownAccess}
+      <GrantFields me={me} grant={user} readsOnly={role === "viewer"} ifNarrowed={role === "admin" && ownAccess} />
       <Field
         label={t(user ? "users.newPassword" : "users.password")}
         hint={user ? t("users.newPasswordHint") : t("users.passwordHint", { length: String(MIN_PASSWORD_LENGTH) })}

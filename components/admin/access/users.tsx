@@ -58,7 +58,13 @@ export function Users({ me }: { me: Me }): ReactNode {
                   onEdit={user.singleSignOn ? undefined : () => setEditing({ user })}
                   deletion={{
                     title: t("users.confirmDelete", { name: user.name }),
-                    description: t(user.singleSignOn ? "users.deleteSignOnEffect" : "users.deleteEffect"),
+                    description: t(
+                      user.singleSignOn
+                        ? "users.deleteSignOnEffect"
+                        : user.name === me.name
+                          ? "users.deleteOwnEffect"
+                          : "users.deleteEffect",
+                    ),
                     run: () => remove.mutateAsync({ params: { name: user.name } }),
                   }}
                 />

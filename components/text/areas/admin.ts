@@ -143,6 +143,7 @@ export const admin = area(
       newPassword: "New password",
       newPasswordHint: "Leave it empty to keep the password. A new one signs the user out.",
       confirmDelete: "Delete the user {name}?",
+      deleteOwnEffect: "This is your own account. You are signed out, and cannot sign in again.",
       deleteEffect: "They are signed out within 5 seconds. Tokens that they made go on working.",
       deleteSignOnEffect:
         "They are signed out within 5 seconds, but can sign in again while the provider gives them a role. Tokens that they made go on working.",
@@ -391,6 +392,7 @@ export const admin = area(
       newPassword: "新密码",
       newPasswordHint: "留空则不修改。设置新密码会使该用户退出登录。",
       confirmDelete: "删除用户 {name}？",
+      deleteOwnEffect: "这是你自己的账号。删除后你将退出登录，且无法再登录。",
       deleteEffect: "该用户将在 5 秒内退出登录，其创建的令牌仍然有效。",
       deleteSignOnEffect:
         "该用户将在 5 秒内退出登录，但只要身份提供方仍授予其角色，就可以再次登录。其创建的令牌仍然有效。",
