@@ -1,6 +1,7 @@
 /** Causes that are finer than a problem's code. The console has its own words for each. */
 export type RefusalReason =
   | "answer_lost"
+  | "binding_gone"
   | "bodies_hidden"
   | "changed_meanwhile"
   | "channel_busy"

@@ -166,6 +166,36 @@ for (const { locale, total, empty, panel, diedIn, why, some, all, confirm } of [
   });
 }
 
+test("a queue's forms say where its dead letters go, and a stale edit of a binding saves nothing", async ({
+  page,
+  broker,
+  api,
+}) => {
+  const { connection, channel } = await connect(broker, "shop");
+  await channel.assertQueue("work", { deadLetterExchange: "amq.fanout" });
+  await channel.bindQueue("work", "amq.topic", "refund.*");
+  const dialog = page.getByRole("dialog");
+  await page.goto("/topics/shop/groups/work?tab=bindings");
+  await page.getByRole("button", { name: "Change amq.topic → work refund.*" }).click();
+  await dialog.getByLabel("Routing key").fill("refund.us");
+  await channel.unbindQueue("work", "amq.topic", "refund.*");
+  await dialog.getByRole("button", { name: "Save" }).click();
+  await expect(dialog.getByRole("alert")).toContainText("Someone else has changed or removed this binding");
+  expect((await api.get("/topics/shop/bindings")).bindings).toEqual([]);
+  await dialog.getByRole("button", { name: "Cancel" }).click();
+
+  await page.getByRole("tab", { name: "Settings" }).click();
+  await expect(page.getByText("dead-letter exchange, amq.fanout")).toBeVisible();
+  await expect(page.getByText("Where it started")).toBeHidden();
+  await expect(page.getByText("hardly ever run out")).toBeVisible();
+  await page.getByLabel("Forward to topic").fill("parked");
+  await page.getByRole("button", { name: "Save" }).click();
+  await expect(dialog).toContainText("no longer go to this queue’s dead-letter exchange");
+  await dialog.getByRole("button", { name: "Save anyway" }).click();
+  await expect.poll(async () => (await api.get("/topics/shop/queues/work")).deadLetter).toBeNull();
+  await connection.close();
+});
+
 test("a long name keeps its end in sight", async ({ page, broker }) => {
   const name = "com.example.fulfilment.shipping.notifications.order-shipment-label-created.retry";
   const { connection, channel } = await connect(broker, "long-names");

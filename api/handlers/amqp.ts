@@ -45,7 +45,8 @@ export const amqpHandlers: Handlers<typeof amqpRoutes> = {
     removeQueue(call.broker.queues, callerOf(call, params), params.name, query.force).then(() => ({ deleted: true })),
   listDeadLetterQueues: ({ broker, actor }, { query }) => listDeadLetterQueues(broker, actor, query),
   listBindings: (call, { params, query }) => listBindings(call.broker.queues, callerOf(call, params), query),
-  putBinding: (call, { params, body }) => putBinding(call.broker.queues, callerOf(call, params), body),
+  putBinding: (call, { params, query, body }) =>
+    putBinding(call.broker.queues, callerOf(call, params), body, query.replaces),
   deleteBinding: (call, { params }) =>
     deleted(unbind(call.broker.queues, callerOf(call, params), params.id), `binding ${params.id}`),
   listPolicies: async (call, { params }) => ({

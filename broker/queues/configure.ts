@@ -62,8 +62,13 @@ export async function removeQueue(queues: Queues, caller: Caller, name: string, 
   });
 }
 
-export async function putBinding(queues: Queues, caller: Caller, input: BindingInput): Promise<Binding> {
+export async function putBinding(
+  queues: Queues,
+  caller: Caller,
+  input: BindingInput,
+  replaces?: string,
+): Promise<Binding> {
   const { source, destinationType, destination, routingKey } = input;
   const fields = { source, destinationType, destination, routingKey, arguments: argumentsFromJson(input.arguments) };
-  return describeBinding(await bind(queues, caller, fields));
+  return describeBinding(await bind(queues, caller, fields, replaces));
 }

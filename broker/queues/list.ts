@@ -123,7 +123,7 @@ export async function describeQueues(
       temporary: Boolean(queue?.temporaryFor),
       arguments: argumentsToJson(unpackTable(queue?.arguments ?? "")),
       policy: queue?.rules.policy ?? null,
-      deadLetter: queue?.rules.deadLetter ?? null,
+      deadLetter: group?.settings.deadLetter ? null : (queue?.rules.deadLetter ?? null),
       messages: (group ? counts.get(group.id)?.pending : lengths.get(stream.partition)) ?? 0,
       consumers: (group ? consumers.get(group.id)?.count : readers.get(stream.name)?.length) ?? 0,
     };

@@ -42,25 +42,19 @@ export function BindingDialog({ topic, binding, onClose }: BindingDialogProps): 
   const chosen = exchanges.find(({ name }) => name === fields.source);
   const type = chosen && matchTypeOf(chosen);
 
-  // The new one comes first, so that no message finds neither.
-  const remove = useWrite("deleteBinding", { inlineError: true, onSuccess: onClose });
-  const put = useWrite("putBinding", {
-    inlineError: true,
-    onSuccess: ({ id }) =>
-      binding.id && binding.id !== id ? remove.mutate({ params: { topic, id: binding.id } }) : onClose(),
-  });
+  const put = useWrite("putBinding", { inlineError: true, onSuccess: onClose });
   const submit = {
     label: t("save"),
-    busy: put.isPending || remove.isPending,
+    busy: put.isPending,
     disabled: !fields.source || !fields.destination || badLine !== undefined,
-    run: () => put.mutate({ params: { topic }, body: { ...ends, arguments: table } }),
+    run: () => put.mutate({ params: { topic }, query: { replaces: binding.id }, body: { ...ends, arguments: table } }),
   };
   return (
     <Dialog
       title={t(binding.id ? "editBinding" : "addBinding")}
       description={t("bindingHint")}
       submit={submit}
-      error={put.error ?? remove.error}
+      error={put.error}
       onClose={onClose}
     >
       <Field label={t("source")}>

@@ -125,7 +125,7 @@ export function BindingsPanel({ topic, queue, search }: { topic: string; queue?:
       {removed && (
         <ConfirmDialog
           title={t("removeTitle", { source: removed.source, destination: removed.destination })}
-          description={t("removeHint")}
+          description={`${removed.routingKey && t("removeKey", { routingKey: removed.routingKey })} ${t("removeHint")}`}
           label={t("removeLabel")}
           run={() => remove.mutateAsync({ params: { topic, id: removed.id } })}
           onClose={() => setRemoved(undefined)}

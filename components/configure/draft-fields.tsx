@@ -18,14 +18,16 @@ interface Bound {
 interface Sized extends Bound {
   /** Takes the whole row of a section. */
   wide?: boolean;
+  /** In place of the field's usual one. */
+  hint?: string;
 }
 
-function Labelled({ draft, name, wide, children }: Sized & { children: ReactNode }): ReactNode {
+function Labelled({ draft, name, wide, hint, children }: Sized & { children: ReactNode }): ReactNode {
   const t = useTranslations("configure.fields");
   return (
     <Field
       label={t(`${name}.label`)}
-      hint={t(`${name}.hint`)}
+      hint={hint ?? t(`${name}.hint`)}
       error={draft.error(name)}
       className={clsx(wide && "col-span-full")}
     >
@@ -34,9 +36,9 @@ function Labelled({ draft, name, wide, children }: Sized & { children: ReactNode
   );
 }
 
-export function TextField({ draft, name, wide, ...props }: Sized & ComponentProps<"input">): ReactNode {
+export function TextField({ draft, name, wide, hint, ...props }: Sized & ComponentProps<"input">): ReactNode {
   return (
-    <Labelled draft={draft} name={name} wide={wide}>
+    <Labelled draft={draft} name={name} wide={wide} hint={hint}>
       <Input value={draft.text(name)} onChange={({ target }) => draft.set(name, target.value)} {...props} />
     </Labelled>
   );

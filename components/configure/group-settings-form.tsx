@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { useTranslations } from "use-intl";
 import type { Group } from "@/contract/groups.ts";
+import { useExchangeName } from "../amqp/exchange-name.ts";
 import { useRead } from "../data/use-read.ts";
 import { useCan } from "../data/use-rights.ts";
 import { useWrite } from "../data/use-write.tsx";
@@ -17,7 +18,8 @@ import { groupRisks } from "./risks.ts";
 import type { Draft } from "./use-draft.ts";
 import { useSettings } from "./use-settings.ts";
 
-function GroupFields({ draft, from }: { draft: Draft; from: string }): ReactNode {
+function GroupFields({ draft, group: { from, queue } }: { draft: Draft; group: Group }): ReactNode {
+  const exchangeName = useExchangeName();
   const t = useTranslations("configure");
   const format = useFormat();
   const none = t("settings.noLimit");
@@ -25,10 +27,12 @@ function GroupFields({ draft, from }: { draft: Draft; from: string }): ReactNode
   const start = from === "earliest" || from === "latest" ? t(`choices.${from}`) : format.time(from);
   return (
     <>
-      <Section name="filter">
-        <FilterFields draft={draft} />
-        <p className="col-span-full text-muted text-xs">{t("settings.startedFrom", { start })}</p>
-      </Section>
+      {!queue && (
+        <Section name="filter">
+          <FilterFields draft={draft} />
+          <p className="col-span-full text-muted text-xs">{t("settings.startedFrom", { start })}</p>
+        </Section>
+      )}
       <Section name="retries">
         <TextField draft={draft} name="leaseMs" />
         <TextField draft={draft} name="maxRetries" inputMode="numeric" />
@@ -53,7 +57,15 @@ function GroupFields({ draft, from }: { draft: Draft; from: string }): ReactNode
         <TextField draft={draft} name="expiresAfterMs" placeholder={t("settings.never")} />
       </Section>
       <Section name="deadLetters">
-        <TextField draft={draft} name="deadLetterTopic" />
+        <TextField
+          draft={draft}
+          name="deadLetterTopic"
+          hint={
+            queue?.deadLetterExchange == null
+              ? undefined
+              : t("settings.toExchange", { exchange: exchangeName(queue.deadLetterExchange) })
+          }
+        />
         <TextField draft={draft} name="deadLetterRoutingKey" disabled={!draft.text("deadLetterTopic").trim()} />
         <ChoiceField draft={draft} name="onOrderedDead" choices={["continue", "block"]} />
       </Section>
@@ -91,7 +103,7 @@ function Settings({ group, reload }: { group: Group; reload(): Promise<{ data?: 
         risks={groupRisks(group, changes, format, targetGroups)}
         readOnly={!can("operate", group.topic)}
       >
-        <GroupFields draft={draft} from={group.from} />
+        <GroupFields draft={draft} group={group} />
       </SettingsPanel>
       {can("operate", group.topic) && (
         <DeletePanel

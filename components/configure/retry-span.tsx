@@ -26,7 +26,7 @@ export function RetrySpan({ draft }: { draft: Draft }): ReactNode {
   let totalMs = 0;
   for (let retry = 1; retry <= retries; retry++) totalMs += retryDelayMs(settings, retry, 0);
   if (Number.isNaN(totalMs)) return null;
-  const text =
-    retries > 0 && totalMs === 0 ? t("retriesAtOnce") : t("retrySpan", { retries, time: format.duration(totalMs) });
+  const atOnce = t(retries === LIMITS.maxRetries ? "retriesWithoutEnd" : "retriesAtOnce");
+  const text = retries > 0 && totalMs === 0 ? atOnce : t("retrySpan", { retries, time: format.duration(totalMs) });
   return <Notice className="col-span-full text-xs">{text}</Notice>;
 }

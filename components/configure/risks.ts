@@ -83,6 +83,7 @@ export function groupRisks(group: Group, change: GroupChangeInput, format: Forma
     ...ttlRisks(group, change, format),
   ];
   const topic = change.deadLetter?.topic;
+  if (topic && !group.deadLetter && group.queue?.deadLetterExchange != null) found.push({ text: "overridesExchange" });
   if (topic === group.topic) return [...found, { text: "ownTopic" }];
   if (!topic || topic === group.deadLetter?.topic) return found;
   const back = targetGroups?.find(({ deadLetter }) => deadLetter?.topic === group.topic);

@@ -124,6 +124,9 @@ export const amqpRoutes = {
     path: `${TOPIC_PATH}/bindings`,
     summary: "Bind a queue, a group or an exchange to an exchange. Equal bindings have the same id.",
     params: TopicParams,
+    query: z.strictObject({
+      replaces: Key.optional().describe("The id of a binding to delete in the same step. A 409 if that is gone."),
+    }),
     body: BindingInput,
     response: Binding,
   },

@@ -150,6 +150,19 @@ test("an unacknowledged delivery keeps its lease for as long as its channel live
   await expect.poll(() => mq.counts(topic, "q")).toMatchObject({ succeeded: 1 });
 });
 
+test("a binding is replaced in one step, and not at all if it is gone or the destination is missing", async () => {
+  const { path } = await open("q");
+  await mq.put(`${path}/exchanges/x`, { type: "topic", autoDelete: true });
+  const put = (routingKey: string, query = "", destination = "q") =>
+    mq.request("PUT", `${path}/bindings${query}`, { source: "x", destination, routingKey });
+  const replacing = `?${new URLSearchParams({ replaces: (await put("refund.*")).body.id })}`;
+  expect((await put("refund.*", replacing)).status).toBe(200);
+  expect((await put("refund.eu", replacing, "typo")).body).toMatchObject({ field: "destination", value: "typo" });
+  for (const _ of ["first", "repeated"]) expect((await put("refund.eu", replacing)).status).toBe(200);
+  expect(await put("refund.us", replacing)).toMatchObject({ status: 409, body: { reason: "binding_gone" } });
+  expect((await mq.get(`${path}/bindings`)).bindings).toMatchObject([{ routingKey: "refund.eu" }]);
+});
+
 test("the routing tester follows bindings, and names those that match", async () => {
   const { path } = await open("gold", "rest");
   await mq.put(`${path}/exchanges/tiers`, { type: "headers", arguments: { "alternate-exchange": "amq.fanout" } });

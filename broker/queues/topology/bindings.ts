@@ -1,3 +1,4 @@
+import { Problem } from "../../../contract/problem.ts";
 import { putEntry, readEntry } from "../../../db/amqp/topology.ts";
 import type { Transaction } from "../../../db/session.ts";
 import { argumentsToJson } from "../../../domain/amqp/arguments-json.ts";
@@ -43,20 +44,49 @@ function record(queues: Queues, tx: Transaction, { actor, topic }: Caller, actio
   audit(queues, tx, actor, { action, topic, target: destination, detail });
 }
 
-/** A binding that is already there is left as it is. */
-export async function bind(queues: Queues, caller: Caller, fields: BindingFields): Promise<Binding> {
+function blameDestination({ destination }: Binding, error: unknown): never {
+  if (error instanceof Refusal && error.reply === "NOT_FOUND")
+    Object.assign(error.extensions, { field: "destination", rule: "exists", value: destination });
+  throw error;
+}
+
+/** Returns whether it existed. */
+async function remove(
+  queues: Queues,
+  tx: Transaction,
+  caller: Caller,
+  topic: CachedTopic,
+  id: string,
+): Promise<boolean> {
+  const binding = await readEntry(tx, topic.id, "binding", id);
+  if (!binding) return false;
+  // A token that is limited to some groups may not take messages away from the others.
+  authorize(
+    caller.actor,
+    binding.destinationType === "exchange" && caller.actor.groups ? "operate" : DECLARING_RIGHTS,
+    topic.name,
+    binding.destinationType === "queue" ? binding.destination : undefined,
+  );
+  if (await checkDestination(tx, caller, topic, binding)) record(queues, tx, caller, "binding.delete", binding);
+  await removeBindings(tx, topic.id, [binding], queues.clock.now());
+  return true;
+}
+
+/** A binding that is already there is left as it is. The one that it `replaces` goes in the same transaction. */
+export async function bind(queues: Queues, caller: Caller, fields: BindingFields, replaces?: string): Promise<Binding> {
   const binding = identified(fields);
   const queue = binding.destinationType === "queue" ? binding.destination : undefined;
   checkEnds(binding);
   authorizeDeclare(caller, queue);
   const topic = await currentTopic(queues, caller.topic);
   const known = queue === undefined ? undefined : queueIn(topic, queue);
-  if (topic.topology.router.allBindings().has(binding.id) && !(known && definitionOf(known)?.owner)) return binding;
+  const isThere = topic.topology.router.allBindings().has(binding.id) && !(known && definitionOf(known)?.owner);
+  if (isThere && replaces === undefined) return binding;
   return queues.changes.run(topic, async (tx) => {
     const source = await readExchange(tx, topic.id, binding.source);
     if (!source) throw notFound("exchange", binding.source, topic.name);
     const [lasts, existing] = await Promise.all([
-      checkDestination(tx, caller, topic, binding),
+      checkDestination(tx, caller, topic, binding).catch((error: unknown) => blameDestination(binding, error)),
       readEntry(tx, topic.id, "binding", binding.id),
     ]);
     const match = binding.arguments.get("x-match");
@@ -66,12 +96,19 @@ export async function bind(queues: Queues, caller: Caller, fields: BindingFields
         `Invalid x-match field value '${fieldToText(match)}'; expected ${X_MATCH_VALUES.join(", ")}`,
       );
     }
-    if (existing) return existing;
-    if (queue === undefined) authorizeRouting(caller);
-    checkRoomInTopology(topic);
-    await putEntry(tx, topic.id, "binding", binding.id, binding);
-    if (lasts) record(queues, tx, caller, "binding.create", binding);
-    return binding;
+    if (replaces !== undefined && !existing && !(await readEntry(tx, topic.id, "binding", replaces))) {
+      const detail = `The binding ${replaces} has been changed or deleted meanwhile, so nothing was saved.`;
+      throw new Problem("conflict", detail, { reason: "binding_gone" });
+    }
+    if (!existing) {
+      if (queue === undefined) authorizeRouting(caller);
+      checkRoomInTopology(topic);
+      await putEntry(tx, topic.id, "binding", binding.id, binding);
+      if (lasts) record(queues, tx, caller, "binding.create", binding);
+    }
+    // The old one goes last, or an auto-delete exchange would go with it.
+    if (replaces !== undefined && replaces !== binding.id) await remove(queues, tx, caller, topic, replaces);
+    return existing ?? binding;
   });
 }
 
@@ -80,18 +117,6 @@ export async function unbind(queues: Queues, caller: Caller, which: BindingField
   if (typeof which !== "string") checkEnds(which);
   authorize(caller.actor, DECLARING_RIGHTS, caller.topic);
   const topic = await queues.engine.catalog.topic(caller.topic, false);
-  return queues.changes.run(topic, async (tx) => {
-    const binding = await readEntry(tx, topic.id, "binding", typeof which === "string" ? which : identified(which).id);
-    if (!binding) return false;
-    // A token that is limited to some groups may not take messages away from the others.
-    authorize(
-      caller.actor,
-      binding.destinationType === "exchange" && caller.actor.groups ? "operate" : DECLARING_RIGHTS,
-      topic.name,
-      binding.destinationType === "queue" ? binding.destination : undefined,
-    );
-    if (await checkDestination(tx, caller, topic, binding)) record(queues, tx, caller, "binding.delete", binding);
-    await removeBindings(tx, topic.id, [binding], queues.clock.now());
-    return true;
-  });
+  const id = typeof which === "string" ? which : identified(which).id;
+  return queues.changes.run(topic, (tx) => remove(queues, tx, caller, topic, id));
 }

@@ -42,6 +42,7 @@ export const amqp = area(
     edit: "Change {source} → {destination} {routingKey}",
     remove: "Remove {source} → {destination} {routingKey}",
     removeTitle: "Remove the binding from {source} to {destination}?",
+    removeKey: "Its routing key is “{routingKey}”.",
     removeHint:
       "A message that then reaches no queue is dropped. An application that declares the binding will add it again.",
     removeLabel: "Remove",
@@ -131,6 +132,7 @@ export const amqp = area(
     edit: "修改 {source} → {destination} {routingKey}",
     remove: "移除 {source} → {destination} {routingKey}",
     removeTitle: "移除从 {source} 到 {destination} 的绑定？",
+    removeKey: "其路由键为“{routingKey}”。",
     removeHint: "之后到不了任何队列的消息将被丢弃。声明此绑定的应用会再次添加它。",
     removeLabel: "移除",
     previousPage: "上一页",

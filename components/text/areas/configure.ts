@@ -153,9 +153,12 @@ export const configure = area(
       discard: "Discard changes",
       noLimit: "No limit",
       never: "Never",
+      retriesWithoutEnd:
+        "The retries follow at once and hardly ever run out, so a message that always fails keeps a consumer busy.",
       retriesAtOnce: "The retries follow at once, so even a brief failure can make a dead letter.",
       retrySpan:
         "{retries, plural, =0 {With no retries, the first failure makes a dead letter.} other {The retries last about {time} in all. A message that still fails then becomes a dead letter.}}",
+      toExchange: "Blank sends dead letters to the queue’s dead-letter exchange, {exchange}. A topic takes its place.",
       startedFrom: "Where it started: {start}",
     },
     delete: {
@@ -372,9 +375,11 @@ export const configure = area(
       discard: "放弃修改",
       noLimit: "不限",
       never: "永不",
+      retriesWithoutEnd: "重试会立即进行且几乎不会用尽，始终失败的消息会一直占用消费者。",
       retriesAtOnce: "重试之间没有间隔，短暂的故障也可能产生死信。",
       retrySpan:
         "{retries, plural, =0 {不重试时，首次失败即成为死信。} other {全部重试共持续约 {time}，届时仍失败的消息将成为死信。}}",
+      toExchange: "留空则死信发往该队列的死信交换机 {exchange}；填写主题后将取代它。",
       startedFrom: "起始位置：{start}",
     },
     delete: {

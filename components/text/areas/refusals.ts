@@ -9,6 +9,10 @@ export const refusals = area(
         title: "This has been done already",
         hint: "Only the broker’s answer was lost. If it was a new token, revoke that and create another.",
       },
+      binding_gone: {
+        title: "Someone else has changed or removed this binding",
+        hint: "Nothing was saved. Close this to see the bindings as they are now.",
+      },
       bodies_hidden: {
         title: "Message bodies are hidden from you",
         hint: "So you cannot search or open them. Keys and headers can still be searched.",
@@ -127,6 +131,7 @@ export const refusals = area(
         title: "此操作已经生效",
         hint: "只是 Broker 的应答丢失了。如果是新建令牌，请吊销它后重新创建。",
       },
+      binding_gone: { title: "其他人已修改或移除了此绑定", hint: "未保存任何内容。关闭后可查看当前的绑定。" },
       bodies_hidden: { title: "你无权查看消息体", hint: "因此不能搜索或打开消息体。仍可按业务键和消息头搜索。" },
       changed_meanwhile: {
         title: "在你编辑期间，其他人修改了这项内容",

@@ -12,6 +12,8 @@ export const risks = area(
       "After {time} without a pull, the group will be deleted with all that it holds. That is now {unfinished, number} unfinished and {dead, number} dead deliveries, which would never be handled.",
     ownTopic:
       "This is the group’s own topic. Each dead letter will be published to it again, so other groups get it twice, and this group may fail on it again and again.",
+    overridesExchange:
+      "Dead letters will no longer go to this queue’s dead-letter exchange, or to the queues behind it.",
     forwardsBack:
       "The group {group} of {topic} forwards its dead letters back here, so a message that fails in both will go round, and this topic’s other groups get it each time.",
     ttlBeforeRetry:
@@ -45,6 +47,7 @@ export const risks = area(
     idleDeletion:
       "连续 {time}无人拉取后，消费组及其全部内容将被删除。它现在有 {unfinished, number} 条未完成的投递和 {dead, number} 条死信，届时将永远不会被处理。",
     ownTopic: "这是该消费组自己的主题。每条死信都会再次发布到这里：其他消费组会重复收到，本组也可能反复失败。",
+    overridesExchange: "死信将不再发往该队列的死信交换机及其后的队列。",
     forwardsBack:
       "{topic} 的消费组 {group} 会把死信转发回这里：在两边都失败的消息会来回循环，本主题的其他消费组每次都会再收到。",
     ttlBeforeRetry: "存活时间（{time}）在首次重试（{first}）之前就会结束，失败一次的消息就会过期成为死信。",
