@@ -5,7 +5,6 @@ import { expecting } from "./expected.ts";
 import { changeable, ignored } from "./groups.ts";
 import { DAY_MS } from "./limits.ts";
 import { Reason } from "./look/reasons.ts";
-import { breaks } from "./refusals.ts";
 import { Id, integer, list, Name, Time, text } from "./values.ts";
 
 export const ALERT_LIMITS = { channels: 100, rules: 1000, recipients: 50 } as const;
@@ -53,11 +52,11 @@ export const Target = z.discriminatedUnion(
       .strictObject({ kind: z.literal("smtp"), ...mailFields, password: text(1024).nullish() })
       .refine(({ user, password }) => !user || password, {
         path: ["password"],
-        ...breaks("required", "is required with a user"),
+        message: "must be given: a login needs both a user and a password",
       })
       .refine(({ user, password }) => user || !password, {
         path: ["user"],
-        ...breaks("required", "is required with a password"),
+        message: "must be given: a login needs both a user and a password",
       }),
   ],
   { error: `must have a kind, one of: ${CHANNEL_KINDS.join(", ")}` },

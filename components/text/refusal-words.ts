@@ -35,6 +35,8 @@ const HINTS: Partial<Record<ProblemCode, keyof Texts["hints"]>> = {
 const FORMATS: Record<string, keyof Texts["formats"]> = {
   "target.from": "mailAddress",
   "target.to": "mailAddress",
+  "target.user": "target",
+  "target.password": "target",
   values: "headers",
   operation: "id",
   ...Object.fromEntries(["from", "to", "at", "lastAttemptFrom", "lastAttemptTo"].map((name) => [name, "time"])),

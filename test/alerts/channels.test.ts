@@ -243,7 +243,7 @@ test("a bad target is refused with the field at fault", async () => {
     [{ kind: "webhook", url: hook.url, secret: "whsec_not base64 at all" }, /base64/],
     [{ ...mail, host: "127.0.0.1:587" }, /without a scheme or port/],
     [{ ...mail, to: ["a@example.com, b@example.com"] }, /one bare address/],
-    [{ ...mail, user: "mq" }, /target.password. is required with a user/],
+    [{ ...mail, user: "mq" }, /both a user and a password/],
   ];
   for (const [target, reason] of faults) {
     const { status, body } = await t.request("PUT", "/alerts/channels/bad", { target });

@@ -44,7 +44,7 @@ test.each([
   [NewRule, { kind: "backlog", channels: [] }, "Channels", /at least 1/],
   [ChannelChange, { target: { kind: "slack", url: "ftp://a" } }, "Webhook address", /starts with https/],
   [ChannelChange, { target: { ...mail, to: ["Bo <b@mail.example>"] } }, "To", /bare addresses/],
-  [ChannelChange, { target: { ...mail, user: "u" } }, "Address", /both a user and a password/],
+  [ChannelChange, { target: { ...mail, user: "u" } }, "Password", /both a user and a password/],
   [FilterQuery, { state: "daed" }, "State", /not one of the choices/],
 ] as const)("a value that is refused is named by its label, with its rule: %#", (schema, value, label, hint) => {
   const problem = refusalOf(schema, value);
