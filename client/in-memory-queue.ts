@@ -123,10 +123,6 @@ export class InMemoryQueue extends BaseClient {
       extend: (receipts, _, progress) =>
         this.send({ method: "POST", path: `${path}/extend`, body: JSON.stringify({ receipts, progress }) }),
       extendInThread(): void {},
-      deleteGroup: async (): Promise<void> => {
-        broker.topics.get(topic)?.groups.delete(group);
-        this.#wake();
-      },
     };
   }
 

@@ -24,6 +24,8 @@ const WebhookSecret = SigningSecret.min(16, "must have at least 16 characters").
   "starts with whsec_, so the rest must be base64",
 );
 
+const HALF_A_LOGIN = "must be given: a login needs both a user and a password";
+
 const MailAddress = text(254)
   .trim()
   .regex(/^[^\s@<>,;"]+@[^\s@<>,;"]+$/, "must be one bare address, such as ops@example.com");
@@ -52,11 +54,11 @@ export const Target = z.discriminatedUnion(
       .strictObject({ kind: z.literal("smtp"), ...mailFields, password: text(1024).nullish() })
       .refine(({ user, password }) => !user || password, {
         path: ["password"],
-        message: "must be given: a login needs both a user and a password",
+        message: HALF_A_LOGIN,
       })
       .refine(({ user, password }) => user || !password, {
         path: ["user"],
-        message: "must be given: a login needs both a user and a password",
+        message: HALF_A_LOGIN,
       }),
   ],
   { error: `must have a kind, one of: ${CHANNEL_KINDS.join(", ")}` },

@@ -19,7 +19,7 @@ import { type IdPage, pageOfAll } from "../access/page.ts";
 import { fromStored, publicPartOf, type SecretKeys, toStored } from "../channel-secrets/targets.ts";
 import type { Ground } from "../ground/ground.ts";
 import { changeAlerts } from "./change.ts";
-import { holdChannel, releaseChannel } from "./deliver.ts";
+import { holdChannel, LEASE_MS, releaseChannel } from "./deliver.ts";
 import { addDefaultRules } from "./rules.ts";
 import { sendMessage } from "./senders/send.ts";
 import { standardSecretOf } from "./senders/webhook.ts";
@@ -53,8 +53,8 @@ function addChannel(tx: Transaction, name: string, change: StoredChange, now: nu
 async function alterChannel(tx: Transaction, row: ChannelRow, change: StoredChange, now: number): Promise<ChannelRow> {
   const { target, language = row.language, enabled = row.enabled } = change;
   const settings = { language: language ?? "en", enabled: enabled ?? true, ...(target && { target, error: null }) };
-  // The rest that a service asked for with its refusal does not bind another address.
-  await updateChannel(tx, row.id, { ...settings, ...(target && row.error !== null && { freeAt: now }) });
+  // A long rest that a service asked for does not bind another address. A shorter one may be a sender's lease.
+  await updateChannel(tx, row.id, { ...settings, ...(target && row.freeAt > now + LEASE_MS && { freeAt: now }) });
   if (!settings.enabled) await shelveNotices(tx, row.id);
   else if (!row.enabled) await reviveNotices(tx, row.id, now);
   else if (target) await updateWaitingNotices(tx, row.id, { dueAt: now });

@@ -5,6 +5,7 @@ import {
   type NoticeRow,
   readWaitingNotices,
   updateUnsentNotice,
+  updateWaitingNotice,
   updateWaitingNotices,
 } from "../../db/alerts/notices.ts";
 import type { Queryable } from "../../db/session.ts";
@@ -18,7 +19,7 @@ export const DELIVER_TASK = "alert-notices";
 
 const RETRY_DELAYS_MS = [5 * SECOND_MS, 20 * SECOND_MS, MINUTE_MS, 5 * MINUTE_MS, 15 * MINUTE_MS, HOUR_MS, 3 * HOUR_MS];
 /** Longer than a send may take. If the sender dies, another node sends again after this. */
-const LEASE_MS = 2 * MINUTE_MS;
+export const LEASE_MS = 2 * MINUTE_MS;
 const NOTICES_READ = 200;
 const STEP_MS = 2 * SECOND_MS;
 
@@ -54,10 +55,19 @@ async function readSendable(db: Queryable, channelId: number, now: number): Prom
   return sendable;
 }
 
+/** It goes by the notice's age as well, so that tries which came early use no retry up. */
+function retryDelayMs({ attempts, createdAt }: NoticeRow, now: number): number | undefined {
+  let dueAt = createdAt;
+  return RETRY_DELAYS_MS.find((delayMs, index) => {
+    dueAt += delayMs;
+    return index >= attempts || dueAt > now;
+  });
+}
+
 function afterAttempt(notice: NoticeRow, { sent, error, restMs }: SendResult, now: number): Partial<NoticeRow> {
   const attempt = { attempts: notice.attempts + 1, error: error ?? notice.error };
   if (sent) return { ...attempt, state: "sent", sentAt: now };
-  const delayMs = RETRY_DELAYS_MS[notice.attempts];
+  const delayMs = retryDelayMs(notice, now);
   return delayMs ? { ...attempt, dueAt: now + Math.max(delayMs, restMs) } : { ...attempt, state: "failed" };
 }
 
@@ -81,7 +91,8 @@ async function deliverTo(ground: Ground, channel: ChannelRow): Promise<boolean> 
     const now = clock.now();
     await releaseChannel(tx, channel, result, now);
     for (const notice of due.slice(0, result.count)) {
-      await updateUnsentNotice(tx, notice.id, afterAttempt(notice, result, now));
+      // If the channel was turned off meanwhile, a failure leaves the notice shelved.
+      await (result.sent ? updateUnsentNotice : updateWaitingNotice)(tx, notice.id, afterAttempt(notice, result, now));
     }
   });
   return result.sent && result.restMs === 0 && due.length > result.count;

@@ -72,9 +72,9 @@ export async function judgeGroups(ground: Ground, rules: RuleRow[], open: Incide
         continue;
       }
       const known = incident?.state === "firing" ? incident.evidence : undefined;
-      const { found, closing } = applyRule(rule, reading, known);
       // It was about an earlier group of this name.
       if (incident && incident.since < reading.group.createdAt) continue;
+      const { found, closing } = applyRule(rule, reading, known);
       if (closing) {
         judgements.unwatched.set(subject, closing);
         continue;

@@ -1,8 +1,8 @@
 import { hostname } from "node:os";
 import type { Command } from "commander";
 import { ownGroup } from "../../client/consume/broadcast.ts";
-import { type Channel, httpChannel, type Leased } from "../../client/consume/channel.ts";
-import { hasCode, isPassing } from "../../client/ground/error.ts";
+import { httpChannel, type Leased } from "../../client/consume/channel.ts";
+import { isPassing } from "../../client/ground/error.ts";
 import { STDERR_LOG } from "../../client/ground/log.ts";
 import { Outage } from "../../client/ground/outage.ts";
 import { groupPath } from "../../client/ground/paths.ts";
@@ -10,7 +10,7 @@ import type { SubscribeOptions } from "../../client/index.ts";
 import { durationMs, pastTime, positiveInteger } from "../arguments.ts";
 import { BrokerApi, type BrokerFlags, brokerCommand } from "../broker-api.ts";
 import { interruption } from "../interrupt.ts";
-import { notice, printable } from "../output.ts";
+import { printable } from "../output.ts";
 
 interface ConsumeFlags extends BrokerFlags {
   group?: string;
@@ -20,6 +20,7 @@ interface ConsumeFlags extends BrokerFlags {
 }
 
 const BATCH = 100;
+const LEAVE_MS = 2000;
 
 export function consumeCommand(): Command {
   return brokerCommand("consume")
@@ -44,29 +45,21 @@ async function consume(topic: string, flags: ConsumeFlags): Promise<void> {
   const { group, from } = flags;
   const api = new BrokerApi(flags);
   const create = from === undefined ? undefined : { from };
-  const options = group
-    ? { topic, group, create }
-    : ownGroup({ topic, name: "watch", create: { ...create, expiresAfterMs: 30_000 } });
-  const name = { consumer: `cli-${hostname()}-${process.pid}`, version: undefined };
-  const channel = httpChannel(api.connection, options, name);
-  if (group && !create) await noteIfNew(api, topic, group);
+  if (group) return print(api, { topic, group, create }, flags);
+  const watch = ownGroup({ topic, name: "watch", create: { ...create, expiresAfterMs: 30_000 } });
   try {
-    await print(channel, options, flags);
+    await print(api, watch, flags);
   } finally {
-    if (!group) await channel.deleteGroup();
+    // Until it is gone, a publisher that awaits every group would wait for it. If this fails, it expires.
+    const path = `${groupPath(topic, watch.group)}?force=true`;
+    await api.connection.send({ method: "DELETE", path, signal: AbortSignal.timeout(LEAVE_MS) }).catch(() => {});
   }
 }
 
-/** A pull creates its group, so a slip in the name would leave one behind that collects every message. */
-async function noteIfNew({ connection }: BrokerApi, topic: string, group: string): Promise<void> {
-  await connection.send({ method: "GET", path: groupPath(topic, group) }).catch((error: unknown) => {
-    if (hasCode(error, "group_not_found"))
-      notice(`"${topic}" has no group "${group}" yet. Once created, it collects messages until you delete it.`);
-  });
-}
-
 /** Pulls by hand, since a subscription takes deliveries ahead and `--max` must take no more than it prints. */
-async function print(channel: Channel, options: SubscribeOptions, flags: ConsumeFlags): Promise<void> {
+async function print(api: BrokerApi, options: SubscribeOptions, flags: ConsumeFlags): Promise<void> {
+  const name = { consumer: `cli-${hostname()}-${process.pid}`, version: undefined };
+  const channel = httpChannel(api.connection, options, name);
   const stopping = interruption();
   const outage = new Outage(STDERR_LOG, "pulling");
   let idle: NodeJS.Timeout | undefined;

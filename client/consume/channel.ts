@@ -40,8 +40,6 @@ export interface Channel {
   extend(receipts: string[], leaseMs: number, progress?: unknown[]): Promise<Results>;
   /** Has another thread keep these leases, and no others, for at most `forMs`. */
   extendInThread(extensions: Extension[], everyMs: number, forMs: number): void;
-  /** Deletes a group that nobody else uses, or a publisher that awaits every group would wait for it. It never rejects. */
-  deleteGroup(): Promise<void>;
 }
 
 export interface ConsumerName {
@@ -52,7 +50,6 @@ export interface ConsumerName {
 const BUSY_WAIT_MS = 250;
 const IDLE_WAIT_MS = 20_000;
 const LEAST_FAIL_OVER_MS = 1000;
-const DELETE_MS = 2000;
 
 export function httpChannel(
   connection: Connection,
@@ -84,11 +81,6 @@ export function httpChannel(
     extendInThread(extensions: Extension[], everyMs: number, forMs: number): void {
       const calls = extensions.map(({ receipts, leaseMs }) => extension(receipts, leaseMs));
       connection.repeatInThread(channelId, calls, everyMs, forMs);
-    },
-    async deleteGroup(): Promise<void> {
-      const call = { method: "DELETE", path: `${path}?force=true`, signal: AbortSignal.timeout(DELETE_MS) };
-      // If this fails, the group expires.
-      await connection.send(call).catch(() => {});
     },
   };
 }

@@ -40,7 +40,6 @@ export class Consumer<Data> implements Subscription {
   readonly #scheduled: Scheduled;
   readonly #mostUnanswered: number;
   readonly #stopping = new AbortController();
-  #ownsGroup = false;
   #pulling: Promise<void> | undefined;
   #stopped: Promise<void> | undefined;
   #wake: (() => void) | undefined;
@@ -84,18 +83,14 @@ export class Consumer<Data> implements Subscription {
     };
   }
 
-  /**
-   * Resolves after the first pull. It waits for a broker that is down, and rejects if the broker refuses.
-   * With `ownsGroup`, the group is deleted when this stops.
-   */
-  async start({ ownsGroup = false } = {}): Promise<this> {
+  /** Resolves after the first pull. It waits for a broker that is down, and rejects if the broker refuses. */
+  async start(): Promise<this> {
     this.#host.running.add(this);
     this.#host.scheduler.subscriptions.add(this.#scheduled);
     try {
       await new Promise<void>((started, failed) => {
         this.#pulling = outsideHandler(() => this.#pullUntilStopped(started)).catch(failed);
       });
-      this.#ownsGroup = ownsGroup;
       return this;
     } catch (error) {
       await this.stop();
@@ -184,7 +179,6 @@ export class Consumer<Data> implements Subscription {
     while (this.#pool.running > 0) await this.#change();
     await this.#acks.flush();
     this.#leases.stop();
-    if (this.#ownsGroup) await this.#channel.deleteGroup();
     this.#host.scheduler.subscriptions.delete(this.#scheduled);
     this.#host.running.delete(this);
   }

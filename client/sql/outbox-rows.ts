@@ -1,7 +1,7 @@
 import { decodeBase64 } from "../../contract/base64.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import type { NewMessage } from "../ground/interfaces.ts";
-import { query, quoted, type SqlConnection, select } from "./database.ts";
+import { query, quoted, type SqlConnection } from "./database.ts";
 import { OUTBOX_COLUMNS } from "./outbox.ts";
 
 export interface OutboxRow {
@@ -37,7 +37,7 @@ export class OutboxRows {
    * not in commit order, so "after the last id" would lose rows.
    */
   async nextIds(skippedTopics: string[]): Promise<string[]> {
-    const rows = await select<{ row_id: string; size: number | string }>(
+    const rows = await query<{ row_id: string; size: number | string }[]>(
       this.#connection,
       `SELECT CAST(next.id AS CHAR) AS row_id, COALESCE(LENGTH(data), 0) + COALESCE(LENGTH(fields), 0) AS size
        FROM ${this.#table} AS next FORCE INDEX (by_refused)
@@ -60,7 +60,7 @@ export class OutboxRows {
   }
 
   read(ids: string[]): Promise<OutboxRow[]> {
-    return select(
+    return query(
       this.#connection,
       `SELECT CAST(next.id AS CHAR) AS id, ${OUTBOX_COLUMNS}
        FROM ${this.#table} AS next WHERE next.id IN (?) ORDER BY next.id`,
@@ -97,7 +97,7 @@ export class OutboxRows {
 
   /** Takes back the actions that `holdIfBehind` set aside, once their earlier rows are gone. */
   async releaseHeld(): Promise<void> {
-    const held = await select<OutboxRow>(
+    const held = await query<OutboxRow[]>(
       this.#connection,
       `SELECT CAST(id AS CHAR) AS id, topic, message_key FROM ${this.#table} FORCE INDEX (by_refused)
        WHERE refused = TRUE AND refusal = ?`,
@@ -110,7 +110,7 @@ export class OutboxRows {
   /** Takes the lock that this table's relays share, if it is free. */
   async tryLock(): Promise<boolean> {
     const sql = `SELECT GET_LOCK(${this.#lockName()}, 0) AS taken`;
-    const [row] = await select<{ taken: unknown }>(this.#connection, sql, [this.#table]);
+    const [row] = await query<{ taken: unknown }[]>(this.#connection, sql, [this.#table]);
     return Number(row?.taken) === 1;
   }
 

@@ -49,7 +49,7 @@ export function readNotices(db: Queryable, { state, cursor, limit }: NoticeQuery
 
 /**
  * Those of these notices that failed and are no longer the news: an alert whose incident has cleared, or a clearing
- * whose group has had another incident of the same kind since.
+ * whose group has had another incident of the same kind since, which still fires or which the channel was told of.
  */
 export async function readOutdatedNoticeIds(db: Queryable, ids: readonly number[]): Promise<Set<number>> {
   const rows = await db.query<{ id: number }>(sql`SELECT n.id FROM alert_notices n
@@ -57,7 +57,8 @@ export async function readOutdatedNoticeIds(db: Queryable, ids: readonly number[
     WHERE n.id IN (${ids}) AND n.state = 'failed' AND (i.id IS NULL
       OR (i.state = 'cleared' AND JSON_UNQUOTE(JSON_EXTRACT(n.incident, '$.state')) = 'firing')
       OR EXISTS (SELECT 1 FROM alert_incidents later WHERE later.topic = i.topic AND later.id > i.id
-        AND later.group_name = i.group_name AND later.kind = i.kind AND later.state <> 'suspected'))`);
+        AND later.group_name = i.group_name AND later.kind = i.kind 
+        AND (later.state = 'firing' OR JSON_CONTAINS(later.told, CAST(n.channel_id AS CHAR)))))`);
   return new Set(rows.map(({ id }) => id));
 }
 
@@ -82,6 +83,13 @@ export async function updateUnsentNotice(db: Queryable, id: number, change: Part
     .set(change)
     .where(and(eq(notices.id, id), ne(notices.state, "sent")));
   return affectedRows > 0;
+}
+
+export async function updateWaitingNotice(db: Queryable, id: number, change: Partial<NoticeRow>): Promise<void> {
+  await db.orm
+    .update(notices)
+    .set(change)
+    .where(and(eq(notices.id, id), eq(notices.state, "waiting")));
 }
 
 export async function updateWaitingNotices(

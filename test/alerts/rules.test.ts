@@ -310,6 +310,28 @@ test.each([
   expect(states("dead_letters")).toEqual(sent);
 });
 
+test("a channel that is off through a second incident still hears that the first has cleared", async () => {
+  await t.kill("boom", topic);
+  await t.tick();
+  await t.put("/alerts/channels/team", { enabled: false });
+  await t.tick(10 * MINUTE_MS);
+  await t.kill("again", topic);
+  for (const ms of [10_000, 10 * MINUTE_MS]) await t.tick(ms);
+  await t.put("/alerts/channels/team", { enabled: true });
+  await t.tick();
+  expect(states("dead_letters")).toEqual(["firing", "cleared"]);
+});
+
+test("tries that come early, because the channel takes other notices, use no retry up", async () => {
+  hook.answer = ({ json }) => ({ status: json.type === "test" ? 200 : 500 });
+  await t.kill("boom", topic);
+  for (let round = 0; round < 12; round++) {
+    await t.tick();
+    await t.post("/alerts/channels/team/test");
+  }
+  expect(await notices()).toMatchObject([{ state: "waiting", attempts: 12 }]);
+});
+
 test("the rest that a service asks for is shown, is no refused work, and does not bind a new address", async () => {
   hook.answer = () => ({ status: 429, headers: { "retry-after": "1800" } });
   await t.kill("boom", topic);
