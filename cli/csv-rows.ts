@@ -22,7 +22,8 @@ export function delimitersOf(text: string): string[] {
 function delimiterOf(text: string): string | undefined {
   const found = delimitersOf(text);
   // No column's name holds a tab.
-  if (found.length < 2 || found.includes("\t")) return found.includes("\t") ? "\t" : found[0];
+  if (found.includes("\t")) return "\t";
+  if (found.length < 2) return found[0];
   throw new Error(`Its header has as many "${found.join('" as "')}". Say which separates the cells, with --delimiter.`);
 }
 

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { LIMITS } from "../contract/limits.ts";
 import { API_PREFIX } from "../contract/route.ts";
-import { type BroadcastOptions, ownGroup } from "./consume/broadcast.ts";
+import { type BroadcastOptions, leaving, ownGroup } from "./consume/broadcast.ts";
 import type { Channel } from "./consume/channel.ts";
 import { Consumer, type ConsumerHost } from "./consume/consumer.ts";
 import { Scheduler } from "./consume/scheduler.ts";
@@ -110,7 +110,8 @@ export abstract class BaseClient implements Publisher, Subscriber {
   /** Gives every message published from now on to every instance that calls this. */
   async broadcast<Data = unknown>(options: BroadcastOptions<Data>, handler: Handler<Data>): Promise<Subscription> {
     const own = ownGroup(options);
-    return new Consumer(this.channel(own), own, handler, this.host).start({ ownsGroup: true });
+    const leave = (): Promise<unknown> => this.send(leaving(own), { once: true }).catch(() => {});
+    return new Consumer(this.channel(own), own, handler, this.host).start(leave);
   }
 
   /** Creates a group, or changes the settings given. */

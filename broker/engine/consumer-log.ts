@@ -1,5 +1,7 @@
 import { LRUCache } from "lru-cache";
+import { byGroup } from "../../contract/lists.ts";
 import type { Database } from "../../db/database.ts";
+import { isLockRefused } from "../../db/errors.ts";
 import { type SeenConsumer, saveActiveAt, saveConsumers, updateConsumers } from "../../db/queue/consumers.ts";
 import type { StoredGroup } from "../../domain/catalog.ts";
 import type { Clock } from "../ground/clock.ts";
@@ -17,6 +19,8 @@ export class ConsumerLog {
   private readonly clock: Clock;
   private readonly waiters: Waiters;
   private readonly savedAt = new LRUCache<string, number>({ max: 20_000 });
+  /** Those whose new consumers a lock has lately kept out. */
+  private readonly lockedGroups = new LRUCache<number, true>({ max: MOST_UNSAVED, ttl: RETRY_FOR_MS });
   private consumers: SeenConsumer[] = [];
   /** When each expiring group was last used. */
   private readonly activeAt = new Map<number, number>();
@@ -49,7 +53,20 @@ export class ConsumerLog {
 
   /** A locked row must not make the consumers of other groups look gone. */
   private async saveSeen(consumers: readonly SeenConsumer[]): Promise<void> {
-    await saveConsumers(this.db, await this.db.transaction((tx) => updateConsumers(tx, consumers)));
+    const unknown = await this.db.transaction((tx) => updateConsumers(tx, consumers));
+    const fresh = unknown.filter(({ groupId }) => !this.lockedGroups.has(groupId));
+    if (await this.insert(fresh)) return;
+    // An insert cannot pass a lock over, but must wait for it. So only one group is found out at a time.
+    for (const [groupId, ofGroup] of byGroup(fresh))
+      if (!(await this.insert(ofGroup))) return void this.lockedGroups.set(groupId, true);
+  }
+
+  /** False if a lock kept them out. */
+  private insert(consumers: readonly SeenConsumer[]): Promise<boolean> {
+    return saveConsumers(this.db, consumers).then(
+      () => true,
+      (error: unknown) => (isLockRefused(error) ? false : Promise.reject(error)),
+    );
   }
 
   private async saveActivity(activeAt: ReadonlyMap<number, number>): Promise<void> {

@@ -50,9 +50,10 @@ async function acceptedByTopic(
 }
 
 /** A refusal speaks of one topic, and may say that nothing was stored. */
-function withStored(error: unknown, topics: readonly string[]): unknown {
+function withStored(error: unknown, topics: readonly string[], refusals: Refusals): unknown {
   if (topics.length === 0 || !(error instanceof Problem)) return error;
-  const rest = `That is for one topic: the call's messages to "${topics.slice(0, 5).join('", "')}" are stored.`;
+  const named = `"${topics.slice(0, 5).join('", "')}"${topics.length > 5 ? ` and ${topics.length - 5} more` : ""}`;
+  const rest = `That is for one topic: the call's messages to ${named} are stored${refusals.any ? `, but for these. ${refusals}` : "."}`;
   return new Problem(error.code, `${error.message} ${rest}`, error.extensions);
 }
 
@@ -73,6 +74,6 @@ export async function produce(queue: QueueContext, actor: Actor, call: ProduceCa
     ),
   );
   const stored = [...accepted.keys()].filter((_, index) => outcomes[index]?.status === "fulfilled");
-  for (const outcome of outcomes) if (outcome.status === "rejected") throw withStored(outcome.reason, stored);
+  for (const outcome of outcomes) if (outcome.status === "rejected") throw withStored(outcome.reason, stored, refusals);
   refusals.throwIfAny(accepted.size > 0 ? "These messages are refused; the others are stored." : "Nothing is stored.");
 }

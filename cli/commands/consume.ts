@@ -2,7 +2,7 @@ import { hostname } from "node:os";
 import type { Command } from "commander";
 import { ownGroup } from "../../client/consume/broadcast.ts";
 import { httpChannel, type Leased } from "../../client/consume/channel.ts";
-import { isPassing } from "../../client/ground/error.ts";
+import { hasCode, isPassing } from "../../client/ground/error.ts";
 import { STDERR_LOG } from "../../client/ground/log.ts";
 import { Outage } from "../../client/ground/outage.ts";
 import { groupPath } from "../../client/ground/paths.ts";
@@ -10,7 +10,7 @@ import type { SubscribeOptions } from "../../client/index.ts";
 import { durationMs, pastTime, positiveInteger } from "../arguments.ts";
 import { BrokerApi, type BrokerFlags, brokerCommand } from "../broker-api.ts";
 import { interruption } from "../interrupt.ts";
-import { printable } from "../output.ts";
+import { notice, printable } from "../output.ts";
 
 interface ConsumeFlags extends BrokerFlags {
   group?: string;
@@ -45,6 +45,7 @@ async function consume(topic: string, flags: ConsumeFlags): Promise<void> {
   const { group, from } = flags;
   const api = new BrokerApi(flags);
   const create = from === undefined ? undefined : { from };
+  if (group && !create) await noteIfNew(api, topic, group);
   if (group) return print(api, { topic, group, create }, flags);
   const watch = ownGroup({ topic, name: "watch", create: { ...create, expiresAfterMs: 30_000 } });
   try {
@@ -54,6 +55,14 @@ async function consume(topic: string, flags: ConsumeFlags): Promise<void> {
     const path = `${groupPath(topic, watch.group)}?force=true`;
     await api.connection.send({ method: "DELETE", path, signal: AbortSignal.timeout(LEAVE_MS) }).catch(() => {});
   }
+}
+
+/** A pull creates its group, so a slip in the name would leave one behind that collects every message. */
+async function noteIfNew({ connection }: BrokerApi, topic: string, group: string): Promise<void> {
+  await connection.send({ method: "GET", path: groupPath(topic, group) }).catch((error: unknown) => {
+    if (hasCode(error, "group_not_found"))
+      notice(`"${topic}" has no group "${group}" yet. Once created, it collects messages until you delete it.`);
+  });
 }
 
 /** Pulls by hand, since a subscription takes deliveries ahead and `--max` must take no more than it prints. */

@@ -1,6 +1,10 @@
-import { randomBytes } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import { MINUTE_MS } from "../../contract/limits.ts";
+import type { Call } from "../ground/call.ts";
 import type { GroupSettings, SubscribeOptions } from "../ground/interfaces.ts";
+import { groupPath } from "../ground/paths.ts";
+
+const LEAVE_MS = 2000;
 
 export interface BroadcastOptions<Data = unknown> extends Omit<SubscribeOptions<Data>, "group" | "create"> {
   /** How the name of this instance's group begins. Default `broadcast`. */
@@ -16,4 +20,14 @@ export function ownGroup<Data>({ name, create, ...options }: BroadcastOptions<Da
     group: `${name ?? "broadcast"}-${randomBytes(6).toString("hex")}`,
     create: { ...create, from, expiresAfterMs },
   };
+}
+
+/**
+ * Gives such a group a filter that nothing matches, so that no later publisher waits for it. Deleting it would take its
+ * last results and its dead letters along.
+ */
+export function leaving({ topic, group, create }: SubscribeOptions<unknown>): Call {
+  const { expiresAfterMs } = create as GroupSettings;
+  const body = JSON.stringify({ filter: { routingKeys: [randomUUID()] }, expiresAfterMs });
+  return { method: "PUT", path: groupPath(topic, group), body, signal: AbortSignal.timeout(LEAVE_MS) };
 }

@@ -40,6 +40,7 @@ export class Consumer<Data> implements Subscription {
   readonly #scheduled: Scheduled;
   readonly #mostUnanswered: number;
   readonly #stopping = new AbortController();
+  #onStop: (() => Promise<unknown>) | undefined;
   #pulling: Promise<void> | undefined;
   #stopped: Promise<void> | undefined;
   #wake: (() => void) | undefined;
@@ -83,14 +84,18 @@ export class Consumer<Data> implements Subscription {
     };
   }
 
-  /** Resolves after the first pull. It waits for a broker that is down, and rejects if the broker refuses. */
-  async start(): Promise<this> {
+  /**
+   * Resolves after the first pull. It waits for a broker that is down, and rejects if the broker refuses. `onStop` must
+   * not reject.
+   */
+  async start(onStop?: () => Promise<unknown>): Promise<this> {
     this.#host.running.add(this);
     this.#host.scheduler.subscriptions.add(this.#scheduled);
     try {
       await new Promise<void>((started, failed) => {
         this.#pulling = outsideHandler(() => this.#pullUntilStopped(started)).catch(failed);
       });
+      this.#onStop = onStop;
       return this;
     } catch (error) {
       await this.stop();
@@ -175,7 +180,7 @@ export class Consumer<Data> implements Subscription {
     this.#stopping.abort();
     this.#pool.close();
     this.#wake?.();
-    await this.#pulling;
+    await Promise.all([this.#pulling, this.#onStop?.()]);
     while (this.#pool.running > 0) await this.#change();
     await this.#acks.flush();
     this.#leases.stop();

@@ -46,9 +46,27 @@ export async function query<Result>(on: SqlConnection, sql: string, values: unkn
   return result;
 }
 
-/** Gives plain rows, whatever shape the application has set for its pool. */
-export function select<Row>(on: SqlConnection, sql: string, values: unknown[] = []): Promise<Row[]> {
-  return query(on, { sql, rowsAsArray: false, nestTables: false } as never, values);
+/**
+ * Runs `work` with autocommit on and rows as plain objects, whatever the application has set for its pool. If `work`
+ * throws, the connection must be closed.
+ */
+export async function inPlainSession(
+  connection: SqlConnection,
+  work: (plain: SqlConnection) => Promise<void>,
+): Promise<void> {
+  const reshaped = {
+    query: (sql: string, values: never) =>
+      connection.query({ sql, rowsAsArray: false, nestTables: false } as never, values),
+  };
+  const ask = (on: SqlConnection): Promise<{ commits?: unknown }[]> => query(on, "SELECT @@autocommit AS commits");
+  let [session] = await ask(connection);
+  // A wrapper around a pool may take statements only as text.
+  const plain = session?.commits === undefined ? reshaped : connection;
+  if (plain === reshaped) [session] = await ask(plain);
+  const isOff = Number(session?.commits) === 0;
+  if (isOff) await query(plain, "SET autocommit = 1");
+  await work(plain);
+  if (isOff) await query(plain, "SET autocommit = 0");
 }
 
 /**

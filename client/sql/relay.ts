@@ -3,7 +3,16 @@ import type { Log } from "../ground/interfaces.ts";
 import { firstLine, STDERR_LOG } from "../ground/log.ts";
 import { Outage, pause } from "../ground/outage.ts";
 import { outsideHandler } from "../ground/trace.ts";
-import { type Database, driverOf, inTransaction, poolOf, query, quoted, type SqlPool, select } from "./database.ts";
+import {
+  type Database,
+  driverOf,
+  inPlainSession,
+  inTransaction,
+  poolOf,
+  query,
+  quoted,
+  type SqlPool,
+} from "./database.ts";
 import { OUTBOX_TABLE, type TableOptions } from "./outbox.ts";
 import { type OutboxRow, OutboxRows } from "./outbox-rows.ts";
 import { type RelayCounts, type RelayPublisher, relayBatch } from "./relay-batch.ts";
@@ -57,7 +66,6 @@ class OutboxRelay implements Relay {
   readonly #resting = new Map<string, number>();
   #oldest = { id: "", since: 0 };
   #releaseHeldAt = 0;
-  #lacksAutocommit: boolean | undefined;
   #running: Promise<void> | undefined;
 
   constructor({ database, publisher, table = OUTBOX_TABLE, pollMs = 100, log = STDERR_LOG }: RelayOptions) {
@@ -97,26 +105,25 @@ class OutboxRelay implements Relay {
   async drain(): Promise<void> {
     const connection = await this.#pool.getConnection();
     try {
-      // Without autocommit the relay would read one snapshot for ever.
-      this.#lacksAutocommit ??= (await select(connection, "SELECT 1 FROM DUAL WHERE @@autocommit = 0")).length > 0;
-      if (this.#lacksAutocommit) await query(connection, "SET autocommit = 1");
-      const rows = new OutboxRows(connection, this.#table);
-      let ids = await this.#nextIds(rows);
-      const hasLock = ids.length > 0 && (await rows.tryLock());
-      if (hasLock || this.#isStuck(ids[0])) {
-        while (ids.length > 0 && !this.#stopping.signal.aborted) {
-          await this.#relay(rows, await rows.read(ids));
-          ids = await this.#nextIds(rows);
-        }
-      }
-      if (hasLock) await rows.unlock();
-      if (this.#lacksAutocommit) await query(connection, "SET autocommit = 0");
+      await inPlainSession(connection, (plain) => this.#drainRows(new OutboxRows(plain, this.#table)));
       connection.release();
     } catch (error) {
       // Closing the connection frees the lock, whatever state it is in.
       connection.destroy();
       throw error;
     }
+  }
+
+  async #drainRows(rows: OutboxRows): Promise<void> {
+    let ids = await this.#nextIds(rows);
+    const hasLock = ids.length > 0 && (await rows.tryLock());
+    if (hasLock || this.#isStuck(ids[0])) {
+      while (ids.length > 0 && !this.#stopping.signal.aborted) {
+        await this.#relay(rows, await rows.read(ids));
+        ids = await this.#nextIds(rows);
+      }
+    }
+    if (hasLock) await rows.unlock();
   }
 
   async #nextIds(rows: OutboxRows): Promise<string[]> {

@@ -165,7 +165,9 @@ export class PartitionReader<Data> {
           context.log.warn({ error: firstLine(reason), attempt: failures }, "the handler failed");
         }
         const askedMs = decision?.kind === "forward" ? undefined : (decision?.delayMs ?? decision?.pauseMs);
-        await pause(askedMs || pauseMs(failures), this.#signal);
+        // Nobody else could take a released message, so releasing it at once would only spin.
+        const spins = decision?.kind === "release" && askedMs === 0;
+        await pause(spins || askedMs === undefined ? pauseMs(failures) : askedMs, this.#signal);
       }
     }
     return false;

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { setImmediate } from "node:timers/promises";
 import { afterAll, describe, expect, test } from "vitest";
 import { z } from "zod";
-import { dead, forward, release, retryIn } from "../../client/index.ts";
+import { dead, forward, release, retryIn, succeed } from "../../client/index.ts";
 import { eventually, testBroker, unique } from "../support/broker.ts";
 import { bothQueues, group } from "./queues.ts";
 import { latch, range } from "./support.ts";
@@ -331,11 +331,14 @@ describe.each(bothQueues(broker))("$name", ({ open, collecting }) => {
     await expect.poll(() => seen).toEqual([["after"], ["after"]]);
   });
 
-  test("a broadcast that has stopped keeps no publisher waiting", async () => {
+  test("a broadcast that has stopped keeps its results, and no publisher waiting", async () => {
     const { mq } = open();
     const topic = unique();
     await mq.subscribe({ topic, group }, () => {});
-    await (await mq.broadcast({ topic }, () => {})).stop();
+    const subscription = await mq.broadcast({ topic }, () => succeed("seen"));
+    const { id } = await mq.publishAndWait(topic, { data: 0 });
+    await subscription.stop();
+    expect((await mq.waitFor(id)).results).toMatchObject({ [subscription.group]: "seen" });
     expect(await mq.publish(topic, { data: 1 })).toMatchObject({ groups: 1 });
     await mq.publishAndWait(topic, { data: 2 });
   });

@@ -318,3 +318,24 @@ test.each([
   expect(await broker.pull(topic, "g")).toMatchObject([{ data: "first" }, { data: "second" }]);
   expect((await own.promise().query(`SELECT 1 FROM DUAL WHERE @@autocommit = ${autocommit}`))[0]).toHaveLength(1);
 });
+
+test("the relay sends text to a wrapped pool, and turns no session's autocommit off", async () => {
+  const { table, begin, emptied } = await outbox();
+  const sessions = [await mysql.createConnection(application.url), await mysql.createConnection(application.url)];
+  onTestFinished(async () => void (await Promise.all(sessions.map((one) => one.end()))));
+  await sessions[0]!.query("SET autocommit = 0");
+  let turn = 0;
+  const wrap = (on: any) => ({
+    query: (text: string, values: any) => on.query(`/* app */ ${text}`, values),
+    release() {},
+    destroy() {},
+  });
+  const database = { ...wrap(pool), getConnection: async () => wrap(sessions[++turn % 2]) };
+  const relay = await startRelay({ database, publisher: testClient(broker.url), table, pollMs: 5 });
+  await (await begin({ data: "x" })).commit();
+  await emptied();
+  await eventually(() => turn > 3);
+  await relay.stop();
+  const read = async (on: any) => (await on.query("SELECT @@autocommit AS commits"))[0][0].commits;
+  expect(await Promise.all(sessions.map(read))).toEqual([0, 1]);
+});

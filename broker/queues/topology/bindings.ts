@@ -102,7 +102,7 @@ export async function bind(queues: Queues, caller: Caller, fields: BindingFields
     }
     if (!existing) {
       if (queue === undefined) authorizeRouting(caller);
-      checkRoomInTopology(topic);
+      if (replaces === undefined) checkRoomInTopology(topic);
       await putEntry(tx, topic.id, "binding", binding.id, binding);
       if (lasts) record(queues, tx, caller, "binding.create", binding);
     }
