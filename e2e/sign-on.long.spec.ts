@@ -58,7 +58,12 @@ test("single sign-on opens the page that was asked for, renews by itself, and sa
       await expectAccessible(page);
       await page.goto(`${url}/sign-in/callback?code=stolen&state=unknown`);
       await expect(page.getByText("began in another browser")).toBeVisible();
+      await page.evaluate(() => sessionStorage.clear());
+      const started: string[] = [];
+      page.on("request", (request) => request.url().includes("/sign-in/start") && started.push(request.url()));
       await signIn(page);
+      await expect(account).toContainText("admin");
+      expect(started).toEqual([]);
     });
   } finally {
     provider.close();

@@ -25,11 +25,16 @@ function valuesOf(claim: unknown): string[] {
   return Array.isArray(claim) ? claim.map(String) : Object.keys(claim);
 }
 
+/** Some providers let people enter any address. Some give this claim as text. */
+export function hasUnverifiedRole(claims: Claims, { roleClaim }: OidcOptions): boolean {
+  return roleClaim === "email" && claims.email_verified !== true && claims.email_verified !== "true";
+}
+
 /** The highest role that the claim gives. */
-export function roleOf(claims: Claims, { roleClaim, roles }: OidcOptions): Role | undefined {
+export function roleOf(claims: Claims, options: OidcOptions): Role | undefined {
+  const { roleClaim, roles } = options;
   const byEmail = roleClaim === "email";
-  // Some providers let people enter any address.
-  const values = byEmail && claims.email_verified !== true ? [] : valuesOf(claimAt(claims, roleClaim));
+  const values = hasUnverifiedRole(claims, options) ? [] : valuesOf(claimAt(claims, roleClaim));
   const comparable = (value: string): string => (byEmail ? value.toLowerCase() : value);
   const held = new Set([EVERYONE, ...values.map(comparable)]);
   return ROLES.findLast((role) => roles[role].some((value) => held.has(comparable(value))));

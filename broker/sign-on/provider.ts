@@ -75,9 +75,13 @@ export class Provider {
       const claims = tokens.claims() as Claims;
       // Some providers keep the ID token small, and give the other claims only when they are asked.
       const { roleClaim, nameClaim = "preferred_username" } = this.options;
-      const isComplete = [roleClaim, nameClaim].every((name) => claimAt(claims, name) !== undefined);
+      const needed = [roleClaim, nameClaim, ...(roleClaim === "email" ? ["email_verified"] : [])];
+      const isComplete = needed.every((name) => claimAt(claims, name) !== undefined);
       if (isComplete || !configuration.serverMetadata().userinfo_endpoint) return claims;
-      return { ...(await oidc.fetchUserInfo(configuration, tokens.access_token, claims.sub)), ...claims };
+      const info = await oidc.fetchUserInfo(configuration, tokens.access_token, claims.sub);
+      // Its word on one address says nothing of another.
+      const isOther = claims.email !== undefined && claims.email !== info.email;
+      return { ...info, ...(isOther && { email_verified: undefined }), ...claims };
     } catch (error) {
       throw toSignOnError(error);
     }
@@ -96,7 +100,9 @@ export class Provider {
       })
       .catch((error: unknown) => {
         this.discovered = undefined;
-        throw new SignOnError("unreachable", `${issuer}: ${describe(error)}`);
+        const own = (error as { cause?: { body?: { issuer?: unknown } } }).cause?.body?.issuer;
+        const cause = typeof own === "string" ? `its issuer is ${own}, so set exactly that` : describe(error);
+        throw new SignOnError("unreachable", `${issuer}: ${cause}`);
       });
     this.discovered = { configuration, at: performance.now() };
     return configuration;

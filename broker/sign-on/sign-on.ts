@@ -3,7 +3,7 @@ import type { AccessContext } from "../access/authenticate.ts";
 import { type OpenedSession, openSession } from "../access/sessions.ts";
 import { changeUsers } from "../access/users.ts";
 import { syncUser } from "./accounts.ts";
-import { claimAt, nameOf, roleOf } from "./claims.ts";
+import { claimAt, hasUnverifiedRole, nameOf, roleOf } from "./claims.ts";
 import { SignOnError } from "./error.ts";
 import { Provider } from "./provider.ts";
 
@@ -36,8 +36,9 @@ export class SignOn {
       });
       if (opened) return opened;
       const held = JSON.stringify(claimAt(claims, options.roleClaim))?.slice(0, 2000);
+      const why = hasUnverifiedRole(claims, options) ? 'lacks "email_verified": true' : "gives no role";
       const cause = held
-        ? `The claim "${options.roleClaim}" of ${account.name} is ${held}, which gives no role.`
+        ? `The claim "${options.roleClaim}" of ${account.name} is ${held}, which ${why}.`
         : `${account.name} has no claim "${options.roleClaim}". The provider sent: ${Object.keys(claims).join(", ")}.`;
       throw new SignOnError("no_role", options.roleClaim, cause);
     });

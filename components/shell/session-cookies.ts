@@ -22,6 +22,6 @@ export async function keepSession(
   { session, lifeMs }: { session: string; lifeMs: number },
   renews: boolean,
 ): Promise<void> {
-  await setCookie(RENEW_COOKIE, "1", renews ? RENEW_MS : 0);
+  await setCookie(RENEW_COOKIE, renews ? "1" : "", renews ? RENEW_MS : 0);
   await setCookie(SESSION_COOKIE, session, lifeMs);
 }

@@ -71,7 +71,8 @@ export interface SignOnOffer {
 
 /** What the sign-in page shows of single sign-on, if it is set up. */
 export async function readSignOnOffer(): Promise<SignOnOffer | undefined> {
-  const renews = (await cookies()).has(RENEW_COOKIE);
+  // A cookie that this request has just cleared is still there, but empty.
+  const renews = Boolean((await cookies()).get(RENEW_COOKIE)?.value);
   const { singleSignOn, publicUrl } = consoleHost();
   if (!singleSignOn) return undefined;
   const { reason, detail } = await readCookie<SignOnFailure>(FAILURE_COOKIE);

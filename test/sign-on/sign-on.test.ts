@@ -157,8 +157,10 @@ test("roles can come from a nested claim or a verified address, and a client may
   const byEmail = await nodeWith({ roleClaim: "email", nameClaim: "email", roles });
   const id = account({ email: "ana@example.com", email_verified: false });
   expect(await me(await signOn(id, byEmail))).toMatchObject({ name: "ana@example.com", role: "viewer" });
-  change(id, { email_verified: true });
-  expect((await me(await signOn(id, byEmail))).role).toBe("admin");
+  for (const verified of [true, "true"]) {
+    change(id, { email_verified: verified });
+    expect((await me(await signOn(id, byEmail))).role).toBe("admin");
+  }
 });
 
 test("a new provider's accounts take over their names, also with claims in the ID token and the secret in a header", async () => {
@@ -183,6 +185,11 @@ test("a cancelled sign-on, a wrong secret, a wrong issuer and a provider that is
   });
   expect(await (await nodeWith({ issuer: `${provider.issuer}/realm` })).startSignOn()).toMatchObject({
     failure: { reason: "unreachable", detail: expect.stringMatching(/\/realm: .*404/) },
+  });
+
+  const alias = await nodeWith({ issuer: provider.issuer.replace("localhost", "127.0.0.1") });
+  expect(await alias.startSignOn()).toMatchObject({
+    failure: { detail: expect.stringContaining(`its issuer is ${provider.issuer}`) },
   });
 
   const id = account();
