@@ -97,7 +97,7 @@ export function checkStall(seen: Observation): Symptom[] {
       finding: tooLong && hadConsumer ? "regressed" : "doubtful",
       since: gone && lastSignAt > 0 ? lastSignAt : from,
       waiting,
-      waitingBefore: Math.min(baseline.levels.due, baseline.dueHigh),
+      waitingBefore: Math.max(Math.min(baseline.levels.due, baseline.dueHigh), 0),
     },
   ];
 }

@@ -4,7 +4,7 @@ import { DEAD_REASONS, type DeadReason } from "../../contract/states.ts";
 import { attemptsOf } from "../insight/rates.ts";
 import type { Baseline } from "./baseline.ts";
 import { checkRise } from "./check-rise.ts";
-import { arrivalsOf, between, sumBetween } from "./history.ts";
+import { arrivalsOf, between, type HistoryBucket, sumBetween } from "./history.ts";
 import { deathsBy, type Point, pointsOf } from "./measures.ts";
 import type { Observation } from "./observation.ts";
 import { rateOf, type Share } from "./statistics.ts";
@@ -60,10 +60,17 @@ function checkDeathsBy(seen: Observation, reason: DeadReason): Symptom[] {
   return [{ kind: reason, finding, since, until, count, rate, rateBefore }];
 }
 
+/** Figures that 0.1 wrote give each death under every reason, which suits only a baseline. */
+function withoutGuessedReasons(bucket: HistoryBucket): HistoryBucket {
+  const isGuessed = sumBy([...DEAD_REASONS], (reason) => bucket[reason]) > bucket.died;
+  return isGuessed ? { ...bucket, rejected: 0, expired: 0, overflow: 0 } : bucket;
+}
+
 /** Dead letters, for each reason on its own. */
-export function checkDeaths(seen: Observation): Symptom[] {
+export function checkDeaths(observed: Observation): Symptom[] {
+  if (sumBy(observed.buckets, ({ died }) => died) < LEAST_FAILURES) return [];
+  const seen = { ...observed, buckets: observed.buckets.map(withoutGuessedReasons) };
   const { baseline, buckets, releasedAt } = seen;
-  if (sumBy(buckets, ({ died }) => died) < LEAST_FAILURES) return [];
   const symptoms = DEAD_REASONS.flatMap((reason) => checkDeathsBy(seen, reason));
   if (Math.max(baseline.finished, baseline.attempts) >= ENOUGH_ATTEMPTS || symptoms.some(isRegressed)) return symptoms;
   const count = sumBy(buckets, ({ expired, overflow }) => expired + overflow);

@@ -92,6 +92,8 @@ function measure(episode: Episode, { buckets }: EpisodeInput, to: number): void 
   const [present = latest] = stepsBack(latest, MINUTE_MS, STEP_ATTEMPTS, attemptsOf);
   const causes = risenCauses(episode.before, causeSharesOf(present));
   if (causes.length > 0) [episode.rate, episode.causes] = [rateOf(shownShare(present)), causes];
+  // Figures that 0.1 wrote have no causes.
+  else if (episode.causes.length === 0) episode.rate = Math.max(episode.rate, rateOf(shownShare(present)));
   episode.trackedTo = to;
 }
 

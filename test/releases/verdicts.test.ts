@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { namesVersion } from "../../broker/judging/bounds.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../contract/limits.ts";
 import { readRelease } from "../../db/insight/releases.ts";
+import { sql } from "../../db/sql.ts";
 import { groupPath } from "../support/broker.ts";
 import { publishMany } from "../support/traffic.ts";
 import { watchedBroker } from "./support.ts";
@@ -282,6 +283,22 @@ test("a reason of dead letters ends when they stop, and keeps the figures of tha
     const reasons = (await release(id)).groups[0]?.reasons;
     expect(reasons?.find(({ kind }) => kind === "rejected")).toMatchObject({ until, count: 120, rate: 0.4 });
   }
+});
+
+test("retries that ran out under 0.1, whose figures name no reason, do not regress a release as rejections", async () => {
+  const topic = await mq.topicWith({ maxRetries: 1, retryDelayMs: 15_000, jitter: 0 });
+  await play(topic, 60, SLOWLY);
+  await publishMany(mq, topic, 30);
+  await mq.ack(await mq.pull(topic, "g"), "retry");
+  await pass(10_000);
+  const id = await mark(topic);
+  await pass(10_000);
+  await mq.ack(await mq.pull(topic, "g"), "retry");
+  await play(topic, 30, SLOWLY);
+  await mq.broker.db.run(sql`UPDATE series SET detail = '[[],[]]'
+    WHERE group_id = (SELECT id FROM topic_groups WHERE topic_name = ${topic})`);
+  expect((await mq.counts(topic, "g")).dead).toBe(30);
+  expect(await release(id)).toMatchObject({ verdict: "healthy" });
 });
 
 test("a release after which new messages are delayed is not healthy", async () => {
