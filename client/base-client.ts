@@ -10,6 +10,7 @@ import { hasCode } from "./ground/error.ts";
 import type {
   Cancelled,
   CancelOptions,
+  FullContext,
   GroupSettings,
   Handler,
   Log,
@@ -103,12 +104,18 @@ export abstract class BaseClient implements Publisher, Subscriber {
     return this.#actOnKey("reschedule", topic, key, withSoundNumbers(options));
   }
 
-  async subscribe<Data = unknown>(options: SubscribeOptions<Data>, handler: Handler<Data>): Promise<Subscription> {
+  async subscribe<Data = unknown>(
+    options: SubscribeOptions<Data>,
+    handler: Handler<Data, FullContext>,
+  ): Promise<Subscription> {
     return new Consumer(this.channel(options), options, handler, this.host).start();
   }
 
   /** Gives every message published from now on to every instance that calls this. */
-  async broadcast<Data = unknown>(options: BroadcastOptions<Data>, handler: Handler<Data>): Promise<Subscription> {
+  async broadcast<Data = unknown>(
+    options: BroadcastOptions<Data>,
+    handler: Handler<Data, FullContext>,
+  ): Promise<Subscription> {
     const own = ownGroup(options);
     const leave = (): Promise<unknown> => this.send(leaving(own), { once: true }).catch(() => {});
     return new Consumer(this.channel(own), own, handler, this.host).start(leave);

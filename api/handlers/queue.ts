@@ -12,10 +12,16 @@ import { testRouting } from "../../broker/topics/test-routing.ts";
 import type { queueRoutes } from "../../contract/routes/queue.ts";
 import type { Call, Handlers } from "../handler.ts";
 
-/** `verb` keeps a cancel from passing for the repeat of another request with the same body. */
+/** `verb` keeps a reschedule from passing for the repeat of another request with the same body. */
 function idempotencyIn({ headers, source }: Call, verb = ""): Idempotency | undefined {
   const key = headers["idempotency-key"];
   return key ? idempotencyOf(String(key), verb + source) : undefined;
+}
+
+/** Programs written for 0.1 send a cancel whatever key they like, so only the very same call counts as a repeat. */
+function idempotencyOfCancel(call: Call): Idempotency | undefined {
+  const given = idempotencyIn(call, "cancel");
+  return given && { ...given, key: `cancel:${idempotencyOf("", given.digest + given.key).digest}` };
 }
 
 export const queueHandlers: Handlers<typeof queueRoutes> = {
@@ -46,7 +52,7 @@ export const queueHandlers: Handlers<typeof queueRoutes> = {
   listFairKeys: ({ broker, actor }, { params, query }) =>
     listFairKeys(broker, actor, params.topic, params.group, query.limit),
   cancelByKey: (call, { params, body }) =>
-    cancelByKey(call.broker, call.actor, params.topic, body, idempotencyIn(call, "cancel")),
+    cancelByKey(call.broker, call.actor, params.topic, body, idempotencyOfCancel(call)),
   rescheduleByKey: (call, { params, body }) =>
     rescheduleByKey(call.broker, call.actor, params.topic, body, idempotencyIn(call, "reschedule")),
   actOnMessage: async ({ broker, actor }, { params, body }) => ({

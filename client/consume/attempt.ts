@@ -1,4 +1,4 @@
-import type { HandlerContext, Log } from "../ground/interfaces.ts";
+import type { FullContext, Log } from "../ground/interfaces.ts";
 import { messageLog, withFields } from "../ground/log.ts";
 import type { Leased } from "./channel.ts";
 
@@ -8,7 +8,7 @@ export interface AttemptHost {
 }
 
 /** One leased delivery, from its pull to its ack. It is also the handler's context, whose parts are made on demand. */
-export class Attempt implements HandlerContext {
+export class Attempt implements FullContext {
   readonly leased: Leased;
   readonly leaseMs: number;
   readonly pulledAt: number;

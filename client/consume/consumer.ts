@@ -2,7 +2,15 @@ import { setImmediate } from "node:timers/promises";
 import { LIMITS, MINUTE_MS } from "../../contract/limits.ts";
 import { GlassMQError, isPassing, LONGEST_TIMER_MS, wholeNumber } from "../ground/error.ts";
 import { endsWithin, LAST_ANSWER_MS, type Stoppable } from "../ground/grace.ts";
-import type { AttemptCounts, Handler, Log, Publisher, SubscribeOptions, Subscription } from "../ground/interfaces.ts";
+import type {
+  AttemptCounts,
+  FullContext,
+  Handler,
+  Log,
+  Publisher,
+  SubscribeOptions,
+  Subscription,
+} from "../ground/interfaces.ts";
 import { firstLine, withFields } from "../ground/log.ts";
 import { Outage } from "../ground/outage.ts";
 import { HandlerScope, outsideHandler } from "../ground/trace.ts";
@@ -29,7 +37,14 @@ export interface ConsumerHost {
 /** The pull loop of one subscription. */
 export class Consumer<Data> implements Subscription {
   readonly group: string;
-  readonly counts: AttemptCounts = { succeeded: 0, failed: 0, dead: 0, forwarded: 0, duplicates: 0, released: 0 };
+  readonly counts: Required<AttemptCounts> = {
+    succeeded: 0,
+    failed: 0,
+    dead: 0,
+    forwarded: 0,
+    duplicates: 0,
+    released: 0,
+  };
   readonly #channel: Channel;
   readonly #host: ConsumerHost;
   readonly #log: Log;
@@ -47,7 +62,12 @@ export class Consumer<Data> implements Subscription {
   /** The last pause that a handler asked for. A pull from before the broker was told of it can still bring deliveries. */
   #pause: { attempt: Attempt; endsAt: number; toldAt: number } | undefined;
 
-  constructor(channel: Channel, options: SubscribeOptions<Data>, handler: Handler<Data>, host: ConsumerHost) {
+  constructor(
+    channel: Channel,
+    options: SubscribeOptions<Data>,
+    handler: Handler<Data, FullContext>,
+    host: ConsumerHost,
+  ) {
     if (typeof handler !== "function") throw new TypeError("A subscription needs a handler, as the second argument.");
     const concurrency = wholeNumber("concurrency", options.concurrency ?? 8, 1, 10_000);
     const batchSize = wholeNumber("batchSize", options.batchSize ?? 100, 1, LIMITS.batch);

@@ -1,5 +1,12 @@
 import { errorText } from "../ground/error-text.ts";
-import type { AttemptCounts, Delivery, Handler, Publisher, SubscribeOptions } from "../ground/interfaces.ts";
+import type {
+  AttemptCounts,
+  Delivery,
+  FullContext,
+  Handler,
+  Publisher,
+  SubscribeOptions,
+} from "../ground/interfaces.ts";
 import type { HandlerScope } from "../ground/trace.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Ack } from "./channel.ts";
@@ -17,7 +24,7 @@ const SUCCEEDED: Outcome = { outcome: "success", counted: "succeeded" };
 
 /** What stays the same for all of a subscription's attempts. */
 export interface Handling<Data> {
-  handler: Handler<Data>;
+  handler: Handler<Data, FullContext>;
   options: SubscribeOptions<Data>;
   scope: HandlerScope;
   publisher: Publisher;

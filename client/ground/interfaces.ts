@@ -83,11 +83,14 @@ export interface HandlerContext {
   /** The client's log, with the message's id and key on every line. */
   readonly log: Log;
   /** Shows any JSON value on the delivery, such as `{ percent: 40 }`. It may be called as often as you like. */
-  readonly progress: (value: unknown) => void;
+  readonly progress?: (value: unknown) => void;
 }
 
+/** What `GlassMQ` and `InMemoryQueue` give. A test, or another `Subscriber`, need not bring `progress`. */
+export type FullContext = Required<HandlerContext>;
+
 /** Returning is success and throwing is retry. A verdict, such as `dead()`, may be returned or thrown. */
-export type Handler<Data = unknown> = (delivery: Delivery<Data>, context: HandlerContext) => unknown;
+export type Handler<Data = unknown, Context = HandlerContext> = (delivery: Delivery<Data>, context: Context) => unknown;
 
 export interface DecodeOptions<Data> {
   /** Checks each body. One that does not fit never reaches the handler. */
@@ -127,7 +130,7 @@ export interface AttemptCounts {
   dead: number;
   forwarded: number;
   duplicates: number;
-  released: number;
+  released?: number;
 }
 
 export interface GroupSettings {

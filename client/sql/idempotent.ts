@@ -1,6 +1,6 @@
 import { LIMITS } from "../../contract/limits.ts";
 import { dead, duplicate, isVerdict } from "../consume/verdict.ts";
-import type { Delivery, Handler, HandlerContext } from "../ground/interfaces.ts";
+import type { Delivery, FullContext, Handler } from "../ground/interfaces.ts";
 import {
   type Database,
   type DrizzleDatabase,
@@ -49,7 +49,7 @@ export interface IdempotentOptions<Data, Tx> extends TableOptions {
  */
 export function idempotent<Data, Tx>(
   { database, key: keyOf = ({ id }) => id, table = HANDLED_TABLE }: IdempotentOptions<Data, Tx>,
-  handler: (delivery: Delivery<Data>, tx: Tx, context: HandlerContext) => unknown,
+  handler: (delivery: Delivery<Data>, tx: Tx, context: FullContext) => unknown,
 ): Handler<Data> {
   poolOf(database);
   const insert = `INSERT INTO ${quoted(table)} (${HANDLED_COLUMNS}) VALUES (?)`;
@@ -69,7 +69,7 @@ export function idempotent<Data, Tx>(
         throw errno === ER_DUP_ENTRY ? duplicate() : error;
       }
       try {
-        const ending = await handler(delivery, tx as Tx, context);
+        const ending = await handler(delivery, tx as Tx, context as FullContext);
         if (isVerdict(ending)) throw ending;
       } catch (ending) {
         if (isVerdict(ending) && ending.decision.kind === "success") return ending;

@@ -64,10 +64,18 @@ test("it can be imported and required, even both at once", async () => {
 
 test("its types check from ESM and from CommonJS, with no other package", async () => {
   const program = `
-    import { GlassMQ, InMemoryQueue, idempotent, type Publisher, type Subscriber } from "glassmq-client";
+    import { GlassMQ, InMemoryQueue, idempotent, type Handler, type Publisher, type Subscriber } from "glassmq-client";
     const queues: (Publisher & Subscriber)[] = [new GlassMQ(), new InMemoryQueue()];
     queues[0]?.subscribe<{ total: number }>({ topic: "orders", group: "stock" }, ({ data }) => data.total.toFixed());
     idempotent({ database: new InMemoryQueue().database() }, (_, tx) => tx.query("SELECT 1"));
+    new GlassMQ().subscribe({ topic: "orders", group: "stock" }, (_, { progress }) => progress(1));
+    declare const handler: Handler, delivery: never, signal: AbortSignal, log: never;
+    handler(delivery, { signal, log });
+    const counts = { succeeded: 0, failed: 0, dead: 0, forwarded: 0, duplicates: 0 };
+    const own: Subscriber["subscribe"] = async ({ group }, run) => {
+      run(delivery, { signal, log });
+      return { group, counts, stop: async () => {} };
+    };
     // @ts-expect-error
     queues[0]?.publish("orders", { data: 1, delayMs: "soon" });`;
   for (const file of ["app.mts", "app.cts"]) writeFileSync(join(app, file), program);

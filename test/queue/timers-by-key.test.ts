@@ -71,7 +71,7 @@ test("a repeated cancel or reschedule gets its first answer, and leaves a newer 
   await mq.advance(1000);
   expect(await mq.counts(topic, "g")).toEqual(only({ pending: 1, cancelled: 1 }));
   const other = await mq.request("POST", `${topicPath(topic)}/cancel`, { key: "x" }, { "idempotency-key": "move" });
-  expect(other.body.code).toBe("idempotency_conflict");
+  expect(other.body).toEqual({ cancelled: 0, tooLate: 0 });
 });
 
 test("a duplicate says that its first message was cancelled or deleted, and cancel frees the key on request", async () => {
@@ -113,22 +113,24 @@ test("a duplicate is called cancelled by the groups that there are now", async (
   expect((await publishOne(topic, timer)).cancelled).toBe(true);
 });
 
+const CONFLICT = { status: 409, body: { code: "idempotency_conflict" } };
+
 test.each([
-  ["cancel", "messages"],
-  ["reschedule", "messages"],
-  ["messages", "cancel"],
-  ["messages", "reschedule"],
-])("the Idempotency-Key of a POST to %s is a conflict at %s", async (first, second) => {
+  ["cancel", "messages", { status: 201 }],
+  ["reschedule", "messages", CONFLICT],
+  ["messages", "cancel", { status: 200, body: { cancelled: 1 } }],
+  ["messages", "reschedule", CONFLICT],
+])("the Idempotency-Key of a POST to %s, used again at %s, gets %j", async (first, second, answer) => {
   const topic = await mq.topicWith();
   const sent: Record<string, object> = {
-    messages: { data: "x" },
+    messages: { data: "x", key: "k" },
     cancel: { key: "k" },
     reschedule: { key: "k", delayMs: 1 },
   };
   const post = (verb: string) =>
     mq.request("POST", `${topicPath(topic)}/${verb}`, sent[verb], { "idempotency-key": "same" });
   expect((await post(first)).status).toBeLessThan(300);
-  expect(await post(second)).toMatchObject({ status: 409, body: { code: "idempotency_conflict" } });
+  expect(await post(second)).toMatchObject(answer);
 });
 
 test("a time too far ahead is refused with its field and rule", async () => {
