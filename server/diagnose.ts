@@ -7,13 +7,13 @@ import type { Finding } from "./checks/findings.ts";
 import { checkDataFolder } from "./database/data-folder.ts";
 import { provideDatabaseProgram } from "./database/program.ts";
 import { oidcOptions } from "./oidc.ts";
-import type { Settings } from "./settings.ts";
+import { quotedVariables, type Settings } from "./settings.ts";
 import { hasPrivateDatabase, withDatabase } from "./with-database.ts";
 
 /** Every start-up check and then the counts, without serving and without creating a database. */
 export async function diagnose(settings: Settings, repair: boolean): Promise<Finding[]> {
   const findings: Finding[] = [];
-  for (const check of [diagnoseSignOn, diagnosePorts, diagnoseAmqpTls, diagnoseDatabase]) {
+  for (const check of [diagnoseQuotes, diagnoseSignOn, diagnosePorts, diagnoseAmqpTls, diagnoseDatabase]) {
     findings.push(
       ...(await check(settings, repair).catch((error: Error): Finding[] => [
         { level: "failure", text: error.message },
@@ -21,6 +21,14 @@ export async function diagnose(settings: Settings, repair: boolean): Promise<Fin
     );
   }
   return findings;
+}
+
+/** Docker's `--env-file` keeps the quotes that a shell would take off. */
+async function diagnoseQuotes(settings: Settings): Promise<Finding[]> {
+  return quotedVariables(settings).map((name) => ({
+    level: "warning",
+    text: `${name} has quotes around it, which count as part of its value. Remove them unless they are meant.`,
+  }));
 }
 
 async function diagnoseSignOn(settings: Settings): Promise<Finding[]> {

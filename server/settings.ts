@@ -170,6 +170,11 @@ export function readSettings(flags: Record<string, unknown>, env: Partial<NodeJS
   return Object.fromEntries(entries) as Settings;
 }
 
+/** The variables whose values stand between a pair of quotes. */
+export function quotedVariables(settings: Settings): string[] {
+  return KEYS.filter((key) => /^(["']).*\1$/s.test(String(settings[key]))).map((key) => variableOf(SETTINGS[key]));
+}
+
 function variableOf(setting: Setting): string {
   return `GLASSMQ_${setting.name.toUpperCase().replaceAll("-", "_")}`;
 }

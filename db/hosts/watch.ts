@@ -102,8 +102,8 @@ async function ask(link: Link, known: Grouping | undefined): Promise<Role | unde
     if (known) return await readRole(rowsOf, { grouped: known.grouped, elects: known.elects });
     await rowsOf(SETTINGS);
     return await readRole(rowsOf, await readGrouping(rowsOf));
-  } catch {
-    link.destroy("it refuses queries");
+  } catch (error) {
+    link.destroy(`it refuses queries: ${(error as NodeJS.ErrnoException).code}`);
     return undefined;
   }
 }

@@ -6,6 +6,7 @@ import { getHealth } from "../../broker/health/health.ts";
 import { warningsOf } from "../../broker/health/warnings.ts";
 import { Health } from "../../contract/health.ts";
 import { saveNode } from "../../db/queue/nodes.ts";
+import { sql } from "../../db/sql.ts";
 import { eventually, type TestBroker, TOKEN, testBroker, unique } from "../support/broker.ts";
 
 let t: TestBroker;
@@ -58,6 +59,26 @@ test("without the PROCESS privilege it says that transactions are unknown, and t
     const health = await getHealth(broker, START_TOKEN_ACTOR);
     expect(health.oldestTransactions).toBeNull();
     expect(health.tables.length).toBeGreaterThan(10);
+  } finally {
+    await broker.stop();
+    await root.query(`DROP USER ${account}`);
+  }
+});
+
+test("a database password that was changed under a running node is named as the cause", async () => {
+  const url = new URL(t.databaseUrl);
+  [url.username, url.password] = [unique("u"), "Plain-password-1"];
+  const account = `'${url.username}'@'127.0.0.1'`;
+  await root.query(`CREATE USER ${account} IDENTIFIED BY '${url.password}'`);
+  await root.query(`GRANT ALL ON ${url.pathname.slice(1)}.* TO ${account}`);
+  const broker = await startBroker({ ...t.broker.options, databaseUrl: url.href, manualUpkeep: true });
+  try {
+    await root.query(`ALTER USER ${account} IDENTIFIED BY 'Another-password-2'`);
+    const [sessions] = await root.query<any[]>("SELECT id FROM information_schema.processlist WHERE user = ?", [
+      url.username,
+    ]);
+    for (const { id } of sessions) await root.query(`KILL ${id}`);
+    await expect.poll(() => broker.db.query(sql`SELECT 1`).catch(String)).toContain("ER_ACCESS_DENIED_ERROR");
   } finally {
     await broker.stop();
     await root.query(`DROP USER ${account}`);

@@ -70,6 +70,11 @@ describe("smtp", () => {
     expect(impostor.logins).toEqual([]);
   });
 
+  test("TLS on a port that does not begin with it names the setting to try", async () => {
+    await putChannel(target({ security: "tls" }));
+    expect(await sendTest()).toEqual({ sent: false, error: expect.stringContaining('Try the security "starttls"') });
+  });
+
   test("a wrong password is reported without being repeated", async () => {
     await putChannel(target({ password: `${SECRET}-mistyped` }));
     expect(await sendTest()).toEqual({ sent: false, error: expect.stringMatching(/535 … is not the password/) });

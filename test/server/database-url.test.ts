@@ -51,3 +51,7 @@ test.each([
   expect(() => parseDatabaseUrl(url)).toThrow(cure);
   expect(() => parseDatabaseUrl(url)).not.toThrow("hunter2");
 });
+
+test("a slash after the database's name is no part of it", () => {
+  expect(parseDatabaseUrl("mysql://app@db/orders/?ssl-mode=DISABLED").database).toBe("orders");
+});

@@ -124,3 +124,9 @@ test("the doctor only warns of a busy AMQP port", async () => {
     expect.stringMatching(/^warning: .*in use.*GLASSMQ_AMQP_PORT/),
   ]);
 });
+
+test("the doctor warns of a value that has kept its quotes, without showing it", async () => {
+  expect(await objections({ GLASSMQ_TOKEN: '"a-long-enough-token-0123456789"' })).toEqual([
+    expect.stringMatching(/^warning: GLASSMQ_TOKEN has quotes[^"]*$/),
+  ]);
+});

@@ -14,6 +14,14 @@ function greetingName(link: string, from: string): string {
   return names.find((name) => name.includes(".") && !isIP(name)) ?? hostname();
 }
 
+/** Where the two ends disagree on when TLS begins, neither's error says so. */
+function explain({ message }: Error, security: keyof typeof PORTS): string {
+  if (security === "tls" && message.includes("wrong version number"))
+    return 'The server does not begin with TLS on this port. Try the security "starttls".';
+  const mayAwaitTls = security !== "tls" && message.includes("Greeting never received");
+  return mayAwaitTls ? `${message}. If the server begins with TLS on this port, use the security "tls".` : message;
+}
+
 export const smtp: Sender<"smtp"> = {
   gapMs: 2000,
   room: { notices: 50, bytes: 100_000 },
@@ -41,7 +49,7 @@ export const smtp: Sender<"smtp"> = {
         text: plainText(wordings),
         headers: { "Auto-Submitted": "auto-generated" },
       })
-      .catch((error: Error) => Promise.reject(new SendError(error.message)))
+      .catch((error: Error) => Promise.reject(new SendError(explain(error, security))))
       .finally(() => transport.close());
     if (rejected.length > 0) throw new PartlySent(`The server took it for some, but not for ${rejected.join(", ")}.`);
   },
