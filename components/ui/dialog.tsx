@@ -60,7 +60,7 @@ export function Dialog({
   const [edited, setEdited] = useState(false);
   const [asking, setAsking] = useState(false);
   useUnsavedWork(edited || shownOnce);
-  useHoldBack(edited || shownOnce, () => setAsking(!shownOnce && !submit?.busy));
+  useHoldBack(edited, () => setAsking(!submit?.busy));
   const dismiss = (): void => {
     if (shownOnce || submit?.busy) return;
     if (edited) setAsking(!asking);
