@@ -27,7 +27,11 @@ export function timeRequests(app: FastifyInstance): RequestTimes {
 
 export function* nodeMetrics({ upkeep, clock, troubles }: Ground, requestTimes: RequestTimes): Generator<string> {
   const lag = "How far a background task is behind on this node.";
-  yield* family("upkeep_lag_seconds", "gauge", lag, upkeep.status(), (name, task) =>
+  // Dashboards made for 0.1 know one task by its former name.
+  const tasks = upkeep
+    .status()
+    .flatMap((task) => (task.name === "consumers" ? [task, { ...task, name: "attendance" }] : task));
+  yield* family("upkeep_lag_seconds", "gauge", lag, tasks, (name, task) =>
     line(name, `task="${task.name}"`, seconds(task.lagMs)),
   );
   const skew = "How far this node's clock is ahead of the database's.";
