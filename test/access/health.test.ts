@@ -77,7 +77,8 @@ test("a database password that was changed under a running node is named as the 
     const [sessions] = await root.query<any[]>("SELECT id FROM information_schema.processlist WHERE user = ?", [
       url.username,
     ]);
-    for (const { id } of sessions) await root.query(`KILL ${id}`);
+    // The node closes its other connections once it has lost one.
+    await Promise.allSettled(sessions.map(({ id }) => root.query(`KILL ${id}`)));
     await expect.poll(() => broker.db.query(sql`SELECT 1`).catch(String)).toContain("ER_ACCESS_DENIED_ERROR");
   } finally {
     await broker.stop();
@@ -139,7 +140,8 @@ test("/metrics has each group's backlog, rates, failures and latency, and upkeep
     "in_per_second{",
     "handler_p99_seconds{",
     "oldest_pending_seconds{",
-    'upkeep_lag_seconds{task="',
+    'upkeep_lag_seconds{task="consumers"',
+    'upkeep_lag_seconds{task="attendance"',
   ]) {
     expect(lines.find((line) => line.startsWith(`glassmq_${start}`))).toMatch(/} [\d.]+$/);
   }

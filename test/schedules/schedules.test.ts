@@ -13,7 +13,7 @@ const pass = (ms: number) => broker.advance(ms, "schedules");
 /** A schedule on a topic of its own, made one second past a full hour. */
 async function schedule(fields: object, groupSettings: object = {}) {
   await pass(HOUR - (clock.now() % HOUR) + SECOND);
-  const start = clock.now() - (clock.now() % HOUR);
+  const start = Math.floor(clock.now() / HOUR) * HOUR;
   const topic = unique();
   const path = `${topicPath(topic)}/schedules/report`;
   await broker.putGroup(topic, "worker", groupSettings);
