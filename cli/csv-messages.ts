@@ -71,7 +71,8 @@ function messagesOf([header, ...rows]: Row[], { maxBodyBytes, rowAsBody }: CsvOp
   if (!header) return [];
   const { names, first } = atLine(header, () => columnsOf(header));
   const namesFields = !rowAsBody && names.some((name) => fieldOf(name)?.startsWith("data"));
-  if (!namesFields && !rowAsBody) atLine(header, () => checkIsHeader(header, rows[0]));
+  const assumesHeader = !namesFields && !rowAsBody;
+  if (assumesHeader) atLine(header, () => checkIsHeader(header, rows[0]));
   const messageOf = atLine(header, () => (namesFields ? fieldReader(names) : bodyReader(names)));
   const jsonOf = ({ cells }: Row): string => {
     const end = first + names.length;
@@ -104,7 +105,7 @@ function messagesOf([header, ...rows]: Row[], { maxBodyBytes, rowAsBody }: CsvOp
     }
   }
   if (faults.length > 0) throw new Error(faults.join("\n"));
-  if (!namesFields && !rowAsBody)
+  if (assumesHeader)
     notice(`Line ${header.line} is read as a header. Each later row is a JSON body with ${oneLine(names.join(", "))}.`);
   return lines;
 }

@@ -1,5 +1,5 @@
 import mysql from "mysql2/promise";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { START_TOKEN_ACTOR } from "../../broker/access/authenticate.ts";
 import { startBroker } from "../../broker/broker.ts";
 import { getHealth } from "../../broker/health/health.ts";
@@ -48,42 +48,35 @@ test("a transaction that another program holds open is listed with its age", asy
   await root.query("ROLLBACK");
 });
 
-test("without the PROCESS privilege it says that transactions are unknown, and tells the rest", async () => {
+/** A node whose database user has rights on this database alone. */
+async function nodeWithOwnUser() {
   const url = new URL(t.databaseUrl);
   [url.username, url.password] = [unique("u"), "Plain-password-1"];
   const account = `'${url.username}'@'127.0.0.1'`;
   await root.query(`CREATE USER ${account} IDENTIFIED BY '${url.password}'`);
   await root.query(`GRANT ALL ON ${url.pathname.slice(1)}.* TO ${account}`);
   const broker = await startBroker({ ...t.broker.options, databaseUrl: url.href, manualUpkeep: true });
-  try {
-    const health = await getHealth(broker, START_TOKEN_ACTOR);
-    expect(health.oldestTransactions).toBeNull();
-    expect(health.tables.length).toBeGreaterThan(10);
-  } finally {
+  onTestFinished(async () => {
     await broker.stop();
     await root.query(`DROP USER ${account}`);
-  }
+  });
+  return { broker, account, user: url.username };
+}
+
+test("without the PROCESS privilege it says that transactions are unknown, and tells the rest", async () => {
+  const { broker } = await nodeWithOwnUser();
+  const health = await getHealth(broker, START_TOKEN_ACTOR);
+  expect(health.oldestTransactions).toBeNull();
+  expect(health.tables.length).toBeGreaterThan(10);
 });
 
 test("a database password that was changed under a running node is named as the cause", async () => {
-  const url = new URL(t.databaseUrl);
-  [url.username, url.password] = [unique("u"), "Plain-password-1"];
-  const account = `'${url.username}'@'127.0.0.1'`;
-  await root.query(`CREATE USER ${account} IDENTIFIED BY '${url.password}'`);
-  await root.query(`GRANT ALL ON ${url.pathname.slice(1)}.* TO ${account}`);
-  const broker = await startBroker({ ...t.broker.options, databaseUrl: url.href, manualUpkeep: true });
-  try {
-    await root.query(`ALTER USER ${account} IDENTIFIED BY 'Another-password-2'`);
-    const [sessions] = await root.query<any[]>("SELECT id FROM information_schema.processlist WHERE user = ?", [
-      url.username,
-    ]);
-    // The node closes its other connections once it has lost one.
-    await Promise.allSettled(sessions.map(({ id }) => root.query(`KILL ${id}`)));
-    await expect.poll(() => broker.db.query(sql`SELECT 1`).catch(String)).toContain("ER_ACCESS_DENIED_ERROR");
-  } finally {
-    await broker.stop();
-    await root.query(`DROP USER ${account}`);
-  }
+  const { broker, account, user } = await nodeWithOwnUser();
+  await root.query(`ALTER USER ${account} IDENTIFIED BY 'Another-password-2'`);
+  const [sessions] = await root.query<any[]>("SELECT id FROM information_schema.processlist WHERE user = ?", [user]);
+  // The node closes its other connections once it has lost one.
+  await Promise.allSettled(sessions.map(({ id }) => root.query(`KILL ${id}`)));
+  await expect.poll(() => broker.db.query(sql`SELECT 1`).catch(String)).toContain("ER_ACCESS_DENIED_ERROR");
 });
 
 test("each threat to the queue has its warning, and a sound set-up has none", () => {

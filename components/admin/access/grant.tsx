@@ -43,8 +43,8 @@ export function GrantFields({ me, grant = me, readsOnly, ifNarrowed, children }:
   const [hidesBodies, setHidesBodies] = useState(!grant.seesBodies);
   const [topics, setTopics] = useState(grant.topics?.join(", ") ?? "");
   const known = useRead("listNames", {}, { refreshMs: false }).data?.topics.map(({ name }) => name);
-  const unknown = known ? readList(topics).filter((name) => !known.includes(name)) : [];
   const typed = readList(topics);
+  const unknown = known ? typed.filter((name) => !known.includes(name)) : [];
   const isNarrowed = typed.length > 0 && (me.topics?.some((name) => !typed.includes(name)) ?? true);
   const hint = t(me.topics ? "topicsHintLimited" : "topicsHint");
   return (
