@@ -156,6 +156,8 @@ export function addSettings(command: Command, keys: SettingKey[] = KEYS): Comman
   return command;
 }
 
+const QUOTED = /^(["']).*\1$/s;
+
 /** A flag wins over its variable. An empty value, as Compose passes for an unset one, counts as left out. */
 export function readSettings(flags: Record<string, unknown>, env: Partial<NodeJS.ProcessEnv> = process.env): Settings {
   const entries = KEYS.map((key) => {
@@ -164,7 +166,8 @@ export function readSettings(flags: Record<string, unknown>, env: Partial<NodeJS
     const given = String(flags[key] ?? env[source] ?? "");
     // Files of variables saved on Windows leave a carriage return, and secret files a line feed.
     const parsed = setting.schema.safeParse(given.replace(/[\r\n]+$/, "") || setting.default);
-    if (!parsed.success) throw new StartupError(`${source} ${parsed.error.issues[0]?.message}.`);
+    const hint = QUOTED.test(given.trim()) ? " It has quotes around it, which count as part of its value." : "";
+    if (!parsed.success) throw new StartupError(`${source} ${parsed.error.issues[0]?.message}.${hint}`);
     return [key, parsed.data];
   });
   return Object.fromEntries(entries) as Settings;
@@ -172,7 +175,7 @@ export function readSettings(flags: Record<string, unknown>, env: Partial<NodeJS
 
 /** The variables whose values stand between a pair of quotes. */
 export function quotedVariables(settings: Settings): string[] {
-  return KEYS.filter((key) => /^(["']).*\1$/s.test(String(settings[key]))).map((key) => variableOf(SETTINGS[key]));
+  return KEYS.filter((key) => QUOTED.test(String(settings[key]))).map((key) => variableOf(SETTINGS[key]));
 }
 
 function variableOf(setting: Setting): string {

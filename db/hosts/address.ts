@@ -33,7 +33,7 @@ export function parseDatabaseUrl(url: string): DatabaseAddress {
   const unknown = [...parameters.keys()].find((name) => !PARAMETERS.includes(name));
   if (unknown !== undefined) refuse(`has the unknown parameter "${unknown}"; it takes ${PARAMETERS.join(", ")}`);
 
-  const database = decode(parts.database?.replace(/\/$/, "") ?? "") || "glassmq";
+  const database = decode(parts.database ?? "") || "glassmq";
   const common = {
     user: user || "root",
     password: password.join(":"),

@@ -12,6 +12,10 @@ export async function checkDatabase(url: string, settings: CheckedSettings, crea
   const { hosts, database } = parseDatabaseUrl(url);
   const { reached, primary, findings } = await surveyHosts(hosts);
   findings.unshift(...reached.flatMap(({ host, facts }) => judgeServer(host.label, facts, settings)));
+  if (database.endsWith("/")) {
+    const text = `The database URL ends in a slash, so the database is called "${database}". Remove it unless it is meant.`;
+    findings.push({ level: "warning", text });
+  }
   if (primary === undefined) return findings;
   findings.push(...judgeReplication(primary.host.label, primary.facts, hosts.length));
   if (findings.some(({ level }) => level === "failure")) return findings;

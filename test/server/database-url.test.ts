@@ -52,6 +52,6 @@ test.each([
   expect(() => parseDatabaseUrl(url)).not.toThrow("hunter2");
 });
 
-test("a slash after the database's name is no part of it", () => {
-  expect(parseDatabaseUrl("mysql://app@db/orders/?ssl-mode=DISABLED").database).toBe("orders");
+test("a slash after the database's name is part of it, since 0.1 stored messages under that name", () => {
+  expect(parseDatabaseUrl("mysql://app@db/orders/?ssl-mode=DISABLED").database).toBe("orders/");
 });

@@ -130,3 +130,13 @@ test("the doctor warns of a value that has kept its quotes, without showing it",
     expect.stringMatching(/^warning: GLASSMQ_TOKEN has quotes[^"]*$/),
   ]);
 });
+
+test("the doctor warns of a slash after the database's name", async () => {
+  const database = await testDatabase();
+  onTestFinished(database.drop);
+  const url = new URL(database.url);
+  url.pathname += "/";
+  expect(await objections({ GLASSMQ_DATABASE_URL: url.href })).toContainEqual(
+    expect.stringMatching(/^warning: The database URL ends in a slash, so the database is called ".*\/"/),
+  );
+});

@@ -93,3 +93,10 @@ test.each([
 ])("%s=%s is refused by name", (variable, value, cure) => {
   expect(() => read([], { [variable]: value })).toThrow(new RegExp(`^${variable} must .*${cure}`));
 });
+
+test.each([
+  ["GLASSMQ_PORT", '"8080"'],
+  ["GLASSMQ_PUBLIC_URL", "'https://queue.example.com'\r"],
+])("%s that is refused for its quotes says so", (variable, value) => {
+  expect(() => read([], { [variable]: value })).toThrow("It has quotes around it");
+});
