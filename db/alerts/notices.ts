@@ -49,7 +49,7 @@ export function readNotices(db: Queryable, { state, cursor, limit }: NoticeQuery
 
 /**
  * Those of these notices that failed and are no longer the news: an alert whose incident has cleared, or a clearing
- * whose group has had another incident of the same kind since, which still fires or which the channel was told of.
+ * whose group has had another incident of the same kind since, which the channel was told of.
  */
 export async function readOutdatedNoticeIds(db: Queryable, ids: readonly number[]): Promise<Set<number>> {
   const rows = await db.query<{ id: number }>(sql`SELECT n.id FROM alert_notices n
@@ -57,8 +57,8 @@ export async function readOutdatedNoticeIds(db: Queryable, ids: readonly number[
     WHERE n.id IN (${ids}) AND n.state = 'failed' AND (i.id IS NULL
       OR (i.state = 'cleared' AND JSON_UNQUOTE(JSON_EXTRACT(n.incident, '$.state')) = 'firing')
       OR EXISTS (SELECT 1 FROM alert_incidents later WHERE later.topic = i.topic AND later.id > i.id
-        AND later.group_name = i.group_name AND later.kind = i.kind 
-        AND (later.state = 'firing' OR JSON_CONTAINS(later.told, CAST(n.channel_id AS CHAR)))))`);
+        AND later.group_name = i.group_name AND later.kind = i.kind
+        AND JSON_CONTAINS(later.told, CAST(n.channel_id AS CHAR))))`);
   return new Set(rows.map(({ id }) => id));
 }
 

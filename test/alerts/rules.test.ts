@@ -322,6 +322,18 @@ test("a channel that is off through a second incident still hears that the first
   expect(states("dead_letters")).toEqual(["firing", "cleared"]);
 });
 
+test("a channel that is turned on during a second incident, which ends before it is told, hears the first clear", async () => {
+  await t.kill("boom", topic);
+  await t.tick();
+  await t.put("/alerts/channels/team", { enabled: false });
+  await t.tick(10 * MINUTE_MS);
+  await t.kill("again", topic);
+  await t.tick();
+  await t.put("/alerts/channels/team", { enabled: true });
+  await t.tick(10 * MINUTE_MS);
+  expect(states("dead_letters")).toEqual(["firing", "cleared"]);
+});
+
 test("tries that come early, because the channel takes other notices, use no retry up", async () => {
   hook.answer = ({ json }) => ({ status: json.type === "test" ? 200 : 500 });
   await t.kill("boom", topic);
