@@ -71,7 +71,8 @@ export function checkDeaths(observed: Observation): Symptom[] {
   if (sumBy(observed.buckets, ({ died }) => died) < LEAST_FAILURES) return [];
   const seen = { ...observed, buckets: observed.buckets.map(withoutGuessedReasons) };
   const { baseline, buckets, releasedAt } = seen;
-  const symptoms = DEAD_REASONS.flatMap((reason) => checkDeathsBy(seen, reason));
+  // The guesses count among a baseline's chances to die, so the one reason that keeps its guess needs them all.
+  const symptoms = DEAD_REASONS.flatMap((reason) => checkDeathsBy(reason === "exhausted" ? observed : seen, reason));
   if (Math.max(baseline.finished, baseline.attempts) >= ENOUGH_ATTEMPTS || symptoms.some(isRegressed)) return symptoms;
   const count = sumBy(buckets, ({ expired, overflow }) => expired + overflow);
   return count < LEAST_FAILURES

@@ -11,6 +11,10 @@ const { mq, clock, pass, play, mark, release, attention } = watchedBroker();
 
 const SLOWLY = { count: 100, stepSeconds: 10 };
 
+const asWrittenByFirstRelease = (topic: string) =>
+  mq.broker.db.run(sql`UPDATE series SET detail = '[[],[]]'
+    WHERE group_id = (SELECT id FROM topic_groups WHERE topic_name = ${topic})`);
+
 test("a consumer that never comes back is unknown for a minute and then regressed, whatever happens later", async () => {
   const topic = await mq.topicWith();
   await mq.putGroup(topic, "busy");
@@ -295,9 +299,24 @@ test("retries that ran out under 0.1, whose figures name no reason, do not regre
   await pass(10_000);
   await mq.ack(await mq.pull(topic, "g"), "retry");
   await play(topic, 30, SLOWLY);
-  await mq.broker.db.run(sql`UPDATE series SET detail = '[[],[]]'
-    WHERE group_id = (SELECT id FROM topic_groups WHERE topic_name = ${topic})`);
+  await asWrittenByFirstRelease(topic);
   expect((await mq.counts(topic, "g")).dead).toBe(30);
+  expect(await release(id)).toMatchObject({ verdict: "healthy" });
+});
+
+test("deaths that were as common before it do not regress a release whose figures 0.1 wrote", async () => {
+  const topic = await mq.topicWith();
+  const letHalfExpire = async () => {
+    for (let step = 0; step < 12; step++) {
+      await mq.publish(topic, ...Array(100).fill({ data: "stale", ttlMs: 1000 }));
+      await mq.advance(1000, "timers");
+      await play(topic, 10, SLOWLY);
+      await asWrittenByFirstRelease(topic);
+    }
+  };
+  await letHalfExpire();
+  const id = await mark(topic);
+  await letHalfExpire();
   expect(await release(id)).toMatchObject({ verdict: "healthy" });
 });
 
