@@ -258,6 +258,23 @@ test("the routing tester says that a group has not started", async ({ page, api 
   await expect(page.getByText("Reaches 0 of 1 group")).toBeVisible();
 });
 
+test("a webhook's secret, which is shown once, outlives the Back button", async ({ page, api }) => {
+  const dialog = page.getByRole("dialog");
+  await page.goto("/");
+  await page.getByRole("link", { name: "Admin", exact: true }).click();
+  await button(page, "Add channel").click();
+  await field(page, "Name").fill("signed");
+  await field(page, "Webhook address").fill("http://127.0.0.1:9/unused");
+  await field(page, "Signing secret").fill("s".repeat(16));
+  await button(dialog, "Create").click();
+  const secret = await dialog.getByText(/^whsec_/).innerText();
+  await api.delete("/alerts/channels/signed");
+  await page.evaluate(() => history.back());
+  await expect(page).toHaveURL("/");
+  await page.evaluate(() => history.forward());
+  await expect(dialog).toContainText(secret);
+});
+
 test("a forwarding group's alert leads to its dead letters, and a rule that is turned off says so", async ({
   page,
   api,

@@ -7,34 +7,28 @@ import { useWrite } from "../../data/use-write.tsx";
 import { LOCALES } from "../../text/locales.ts";
 import { Dialog } from "../../ui/dialog.tsx";
 import { Checkbox, Field, Input, Select } from "../../ui/field.tsx";
-import { SecretDialog } from "../../ui/secret-dialog.tsx";
 import { textOf } from "../form-values.ts";
 import { TargetFields, targetOf } from "./target-fields.tsx";
 import { useNoticeLanguage } from "./use-notice-language.ts";
 
 interface ChannelDialogProps {
   channel?: Channel;
+  /** With the secret that is shown this once, if there is one. */
+  onSaved(standardSecret: string | null): void;
   onClose(): void;
 }
 
-export function ChannelDialog({ channel, onClose }: ChannelDialogProps): ReactNode {
+export function ChannelDialog({ channel, onSaved, onClose }: ChannelDialogProps): ReactNode {
   const t = useTranslations("admin");
   const common = useTranslations("common");
   const ownLanguage = useNoticeLanguage();
   const [kind, setKind] = useState(channel?.kind ?? "webhook");
   const [withTarget, setWithTarget] = useState(!channel);
-  const put = useWrite("putChannel", { inlineError: true, onSuccess: (saved) => saved.standardSecret || onClose() });
+  const put = useWrite("putChannel", {
+    inlineError: true,
+    onSuccess: (saved) => onSaved(saved.standardSecret ?? null),
+  });
   const changesIn = useChanges(channel, put.error);
-  if (put.data?.standardSecret) {
-    return (
-      <SecretDialog
-        title={t("channels.saved")}
-        description={t("channels.standardSecret")}
-        secret={put.data.standardSecret}
-        onClose={onClose}
-      />
-    );
-  }
   const run = (form: FormData): void => {
     const name = channel?.name ?? textOf(form, "name").trim();
     const language = textOf(form, "language") as NoticeLanguage;

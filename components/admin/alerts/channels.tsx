@@ -3,6 +3,7 @@ import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
 import { useTranslations } from "use-intl";
 import type { Channel } from "@/contract/alerts.ts";
+import { useKeptState } from "../../data/use-kept-state.ts";
 import { useRead } from "../../data/use-read.ts";
 import { useWrite } from "../../data/use-write.tsx";
 import { Badge } from "../../ui/badge.tsx";
@@ -10,6 +11,7 @@ import { Button } from "../../ui/button.tsx";
 import { EmptyState } from "../../ui/empty-state.tsx";
 import { Loaded } from "../../ui/loaded.tsx";
 import { Panel } from "../../ui/panel.tsx";
+import { SecretDialog } from "../../ui/secret-dialog.tsx";
 import { ActionsTh, Row, Table, Td, Th } from "../../ui/table.tsx";
 import { Time } from "../../ui/time.tsx";
 import { RowActions } from "../row-actions.tsx";
@@ -72,6 +74,11 @@ export function Channels(): ReactNode {
   const common = useTranslations("common");
   const list = useRead("listChannels", WHOLE_LIST);
   const [editing, setEditing] = useState<{ channel?: Channel }>();
+  const [secret, setSecret] = useKeptState<string | null>("channel-secret", null, (kept) => kept !== null);
+  const saved = (standardSecret: string | null): void => {
+    setEditing(undefined);
+    setSecret(standardSecret);
+  };
   const add = (
     <Button icon={Plus} onClick={() => setEditing({})}>
       {t("add")}
@@ -100,10 +107,18 @@ export function Channels(): ReactNode {
                 ))}
               </Table>
             )}
-            {editing && <ChannelDialog {...editing} onClose={() => setEditing(undefined)} />}
+            {editing && <ChannelDialog {...editing} onSaved={saved} onClose={() => setEditing(undefined)} />}
           </>
         )}
       </Loaded>
+      {secret && (
+        <SecretDialog
+          title={t("saved")}
+          description={t("standardSecret")}
+          secret={secret}
+          onClose={() => setSecret(null)}
+        />
+      )}
     </Panel>
   );
 }
