@@ -25,6 +25,16 @@ function valuesOf(claim: unknown): string[] {
   return Array.isArray(claim) ? claim.map(String) : Object.keys(claim);
 }
 
+/** The ID token's claims win. Either source's `email_verified` counts only for the address that it gives itself. */
+export function withUserInfo(idToken: Claims, info: Record<string, unknown>): Claims {
+  const merged = { ...info, ...idToken };
+  const addressIn = ({ email }: Record<string, unknown>): string => String(email).toLowerCase();
+  const witness = [idToken, info].find(
+    (source) => source.email_verified !== undefined && addressIn(source) === addressIn(merged),
+  );
+  return { ...merged, email_verified: witness?.email_verified };
+}
+
 /** Some providers let people enter any address. Some give this claim as text. */
 export function hasUnverifiedRole(claims: Claims, { roleClaim }: OidcOptions): boolean {
   return roleClaim === "email" && claims.email_verified !== true && claims.email_verified !== "true";

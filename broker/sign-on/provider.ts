@@ -2,7 +2,7 @@ import * as oidc from "openid-client";
 import { HOUR_MS } from "../../contract/limits.ts";
 import { SIGN_ON_CALLBACK_PATH, type SignOnAttempt } from "../../contract/sign-on.ts";
 import type { OidcOptions } from "../ground/ground.ts";
-import { type Claims, claimAt } from "./claims.ts";
+import { type Claims, claimAt, withUserInfo } from "./claims.ts";
 import { SignOnError } from "./error.ts";
 
 const TIMEOUT_SECONDS = 10;
@@ -78,10 +78,7 @@ export class Provider {
       const needed = [roleClaim, nameClaim, ...(roleClaim === "email" ? ["email_verified"] : [])];
       const isComplete = needed.every((name) => claimAt(claims, name) !== undefined);
       if (isComplete || !configuration.serverMetadata().userinfo_endpoint) return claims;
-      const info = await oidc.fetchUserInfo(configuration, tokens.access_token, claims.sub);
-      // Its word on one address says nothing of another.
-      const isOther = claims.email !== undefined && claims.email !== info.email;
-      return { ...info, ...(isOther && { email_verified: undefined }), ...claims };
+      return withUserInfo(claims, await oidc.fetchUserInfo(configuration, tokens.access_token, claims.sub));
     } catch (error) {
       throw toSignOnError(error);
     }

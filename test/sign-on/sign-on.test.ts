@@ -3,6 +3,7 @@ import { afterAll, expect, onTestFinished, test } from "vitest";
 import { createConsoleHost } from "../../api/console-host.ts";
 import { resetPassword } from "../../broker/access/passwords.ts";
 import type { OidcOptions } from "../../broker/ground/ground.ts";
+import { withUserInfo } from "../../broker/sign-on/claims.ts";
 import { DAY_MS, HOUR_MS } from "../../contract/limits.ts";
 import { PASSWORD, signIn, userWith } from "../access/support.ts";
 import { testBroker, unique } from "../support/broker.ts";
@@ -161,6 +162,16 @@ test("roles can come from a nested claim or a verified address, and a client may
     change(id, { email_verified: verified });
     expect((await me(await signOn(id, byEmail))).role).toBe("admin");
   }
+});
+
+test.each([
+  [{ email: "a@example.com" }, { email: "A@example.com", email_verified: true }, true],
+  [{ email: "a@example.com" }, { email: "b@example.com", email_verified: true }, undefined],
+  [{ email_verified: true }, { email: "b@example.com", email_verified: false }, false],
+  [{ email_verified: true }, { email: "b@example.com" }, undefined],
+  [{ email: "a@example.com", email_verified: false }, { email: "a@example.com", email_verified: true }, false],
+])("with the ID token %o and the user info %o, the address is verified: %s", (idToken, info, verified) => {
+  expect(withUserInfo({ sub: "7", ...idToken }, { sub: "7", ...info }).email_verified).toBe(verified);
 });
 
 test("a new provider's accounts take over their names, also with claims in the ID token and the secret in a header", async () => {
