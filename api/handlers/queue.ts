@@ -19,9 +19,11 @@ function idempotencyIn({ headers, source }: Call, verb = ""): Idempotency | unde
 }
 
 /** Programs written for 0.1 send a cancel whatever key they like, so only the very same call counts as a repeat. */
-function idempotencyOfCancel(call: Call): Idempotency | undefined {
-  const given = idempotencyIn(call, "cancel");
-  return given && { ...given, key: `cancel:${idempotencyOf("", given.digest + given.key).digest}` };
+function idempotencyOfCancel({ headers, source }: Call): Idempotency | undefined {
+  const key = headers["idempotency-key"];
+  if (!key) return undefined;
+  const { digest } = idempotencyOf("", `${key}\n${source}`);
+  return { key: `cancel:${digest}`, digest };
 }
 
 export const queueHandlers: Handlers<typeof queueRoutes> = {

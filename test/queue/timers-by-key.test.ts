@@ -70,8 +70,10 @@ test("a repeated cancel or reschedule gets its first answer, and leaves a newer 
   }
   await mq.advance(1000);
   expect(await mq.counts(topic, "g")).toEqual(only({ pending: 1, cancelled: 1 }));
-  const other = await mq.request("POST", `${topicPath(topic)}/cancel`, { key: "x" }, { "idempotency-key": "move" });
-  expect(other.body).toEqual({ cancelled: 0, tooLate: 0 });
+  for (const key of ["move", "long".repeat(100)]) {
+    const other = await mq.request("POST", `${topicPath(topic)}/cancel`, { key: "x" }, { "idempotency-key": key });
+    expect(other.body).toEqual({ cancelled: 0, tooLate: 0 });
+  }
 });
 
 test("a duplicate says that its first message was cancelled or deleted, and cancel frees the key on request", async () => {
