@@ -164,7 +164,9 @@ export class PartitionReader<Data> {
         if (decision?.kind !== "release") {
           context.log.warn({ error: firstLine(reason), attempt: failures }, "the handler failed");
         }
-        const askedMs = decision?.kind === "forward" ? undefined : (decision?.delayMs ?? decision?.pauseMs);
+        // A pause of 0 is no pause, and leaves the back-off as it is.
+        const askedMs =
+          decision?.kind === "forward" ? undefined : (decision?.delayMs ?? (decision?.pauseMs || undefined));
         // Nobody else could take a released message, so releasing it at once would only spin.
         const spins = decision?.kind === "release" && askedMs === 0;
         await pause(spins || askedMs === undefined ? pauseMs(failures) : askedMs, this.#signal);
