@@ -32,7 +32,7 @@ groups:
         annotations:
           summary: One publish in a hundred takes more than a second.
       - alert: GlassMQUpkeepBehind
-        expr: glassmq_upkeep_lag_seconds > 300
+        expr: glassmq_upkeep_lag_seconds{task!="attendance"} > 300
         for: 5m
         labels: { severity: warning }
         annotations:

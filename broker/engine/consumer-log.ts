@@ -20,7 +20,7 @@ export class ConsumerLog {
   private readonly waiters: Waiters;
   private readonly savedAt = new LRUCache<string, number>({ max: 20_000 });
   /** Those whose new consumers a lock has lately kept out. */
-  private readonly lockedGroups = new LRUCache<number, true>({ max: MOST_UNSAVED, ttl: RETRY_FOR_MS });
+  private readonly lockedGroups = new LRUCache<number, true>({ max: MOST_UNSAVED, ttl: 3 * SAVE_CONSUMER_EVERY_MS });
   private consumers: SeenConsumer[] = [];
   /** When each expiring group was last used. */
   private readonly activeAt = new Map<number, number>();
@@ -57,8 +57,9 @@ export class ConsumerLog {
     const fresh = unknown.filter(({ groupId }) => !this.lockedGroups.has(groupId));
     if (await this.insert(fresh)) return;
     // An insert cannot pass a lock over, but must wait for it. So only one group is found out at a time.
-    for (const [groupId, ofGroup] of byGroup(fresh))
-      if (!(await this.insert(ofGroup))) return void this.lockedGroups.set(groupId, true);
+    const groups = byGroup(fresh);
+    for (const [groupId, ofGroup] of groups)
+      if (groups.size === 1 || !(await this.insert(ofGroup))) return void this.lockedGroups.set(groupId, true);
   }
 
   /** False if a lock kept them out. */
