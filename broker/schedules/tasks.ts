@@ -28,6 +28,8 @@ const LONGEST_GAP_MS = 15 * SECOND_MS;
 /** A tick that could not be published for this long counts as missed, whatever held it up. */
 const LATEST_MS = 5 * MINUTE_MS;
 
+const checkOf = ({ id, checkAt }: Upcoming): string => `${id}@${checkAt}`;
+
 /** Publishes the ticks that are due. Every node does, and a schedule's row lock decides which one gets a tick. */
 class Scheduler implements UpkeepTask {
   readonly name = SCHEDULES_TASK;
@@ -38,6 +40,8 @@ class Scheduler implements UpkeepTask {
   private lookedAt = Number.NEGATIVE_INFINITY;
   /** By topic: since when a lock has held its ticks up. */
   private readonly lockedSince = new Map<number, number>();
+  /** The checks that were due at the last look. A node that had locked one of them would have moved it on. */
+  private lastChecks = new Set<string>();
 
   constructor(queue: QueueContext) {
     this.queue = queue;
@@ -61,6 +65,7 @@ class Scheduler implements UpkeepTask {
     for (const due of byTopic.values()) {
       while (due.length > 0) handled += await this.advance(due.splice(0, PER_TRANSACTION));
     }
+    this.lastChecks = new Set(upcoming.filter(({ checkAt }) => checkAt <= now).map(checkOf));
     // Publishing many ticks takes time, and that is no gap. A jump of the clock between steps is one.
     if (handled > 0) this.lookedAt = clock.now();
     if (byTopic.size > 0) upkeep.wake(this.name, LOCKED_RETRY_MS);
@@ -106,10 +111,12 @@ class Scheduler implements UpkeepTask {
             await advanceSchedule(this.queue, t, { ...row, topicName: topic.name }, this.missedBefore(row, t.now));
           }
         }
-        return rows.length;
+        return new Set(rows.map(({ id }) => id));
       }, false);
-      this.lockedSince.delete(topicId);
-      return handled;
+      if (due.some((one) => !handled.has(one.id) && this.lastChecks.has(checkOf(one))))
+        this.noteLock(topicId, topicName);
+      else this.lockedSince.delete(topicId);
+      return handled.size;
     } catch (error) {
       if (!isLockRefused(error)) throw error;
       this.noteLock(topicId, topicName);

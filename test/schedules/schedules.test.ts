@@ -2,6 +2,7 @@ import mysql from "mysql2/promise";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { tokenWith } from "../access/support.ts";
 import { httpApi, testBroker, topicPath, unique } from "../support/broker.ts";
+import { otherSession } from "../support/other-session.ts";
 
 const broker = await testBroker({ manualUpkeep: true });
 afterAll(broker.stop);
@@ -157,6 +158,20 @@ test("a lock that holds ticks up is a trouble once it has lasted a second", asyn
   await pass(2 * SECOND);
   await connection.query("COMMIT");
   expect(await reported()).toMatchObject([{ reason: "topic_locked", detail: expect.stringContaining("schedules") }]);
+});
+
+test("so is a lock on a schedule's own row, whose ticks follow once it is gone", async () => {
+  const { topic, ticks } = await schedule({ cron: "*/10 * * * * *" });
+  const reported = async () => (await broker.get("/health")).troubles.filter((one: any) => one.topic === topic);
+  const dba = await otherSession(broker.databaseUrl);
+  await dba.query("SELECT 1 FROM schedules ORDER BY id DESC LIMIT 1 FOR UPDATE");
+  for (const ms of [10 * SECOND, 200]) await pass(ms);
+  expect(await reported()).toEqual([]);
+  await pass(2 * SECOND);
+  expect(await reported()).toMatchObject([{ reason: "topic_locked" }]);
+  await dba.rollback();
+  await pass(SECOND);
+  expect(await ticks()).toEqual([10 * SECOND]);
 });
 
 test("a locked topic holds up only its own schedules, and a deleted topic takes them with it", async () => {
