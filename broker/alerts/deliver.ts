@@ -20,7 +20,6 @@ export const DELIVER_TASK = "alert-notices";
 const RETRY_DELAYS_MS = [5 * SECOND_MS, 20 * SECOND_MS, MINUTE_MS, 5 * MINUTE_MS, 15 * MINUTE_MS, HOUR_MS, 3 * HOUR_MS];
 /** Longer than a send may take. If the sender dies, another node sends again after this. */
 export const LEASE_MS = 2 * MINUTE_MS;
-const NOTICES_READ = 200;
 const STEP_MS = 2 * SECOND_MS;
 
 export function holdChannel({ db, clock }: Ground, channel: ChannelRow): Promise<boolean> {
@@ -44,14 +43,11 @@ export async function releaseChannel(
 async function readSendable(db: Queryable, channelId: number, now: number): Promise<NoticeRow[]> {
   const heldUp = new Set<string>();
   const sendable: NoticeRow[] = [];
-  let page: NoticeRow[] = [];
-  do {
-    page = await readWaitingNotices(db, channelId, page.at(-1)?.id ?? 0, NOTICES_READ);
-    for (const notice of page) {
-      if (notice.dueAt > now) heldUp.add(subjectOf(notice.incident));
-      if (!heldUp.has(subjectOf(notice.incident))) sendable.push(notice);
-    }
-  } while (page.length === NOTICES_READ && sendable.length <= MOST_NOTICES_A_MESSAGE);
+  for await (const notice of readWaitingNotices(db, channelId)) {
+    if (notice.dueAt > now) heldUp.add(subjectOf(notice.incident));
+    if (!heldUp.has(subjectOf(notice.incident))) sendable.push(notice);
+    if (sendable.length > MOST_NOTICES_A_MESSAGE) break;
+  }
   return sendable;
 }
 

@@ -9,7 +9,6 @@ import type { Transaction } from "../../db/session.ts";
 import { subjectOf } from "./subject.ts";
 
 const TURNED_OFF = "The channel was turned off.";
-const PAGE = 200;
 
 /** For a channel that is off. */
 export function shelveNotices(tx: Transaction, channelId: number): Promise<void> {
@@ -31,10 +30,6 @@ export async function hurryNotices(
   subjects: ReadonlySet<string>,
   now: number,
 ): Promise<void> {
-  for (let afterId: number | undefined = 0; afterId !== undefined; ) {
-    const page = await readWaitingNotices(tx, channelId, afterId, PAGE);
-    for (const { id, incident, dueAt } of page)
-      if (dueAt > now && subjects.has(subjectOf(incident))) await updateUnsentNotice(tx, id, { dueAt: now });
-    afterId = page[PAGE - 1]?.id;
-  }
+  for await (const { id, incident, dueAt } of readWaitingNotices(tx, channelId))
+    if (dueAt > now && subjects.has(subjectOf(incident))) await updateUnsentNotice(tx, id, { dueAt: now });
 }

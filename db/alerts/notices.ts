@@ -5,6 +5,8 @@ import type { Queryable } from "../session.ts";
 import { sql } from "../sql.ts";
 import type { IncidentRow } from "./incidents.ts";
 
+const PAGE = 200;
+
 export type NoticeRow = typeof notices.$inferSelect;
 
 function waitingIn(channelId: number): ReturnType<typeof and> {
@@ -22,19 +24,18 @@ export async function insertNotices(
   await db.orm.insert(notices).values(channelIds.map((channelId) => ({ channelId, ...fresh })));
 }
 
-/** Oldest first. */
-export function readWaitingNotices(
-  db: Queryable,
-  channelId: number,
-  afterId: number,
-  limit: number,
-): Promise<NoticeRow[]> {
-  return db.orm
-    .select()
-    .from(notices)
-    .where(and(waitingIn(channelId), gt(notices.id, afterId)))
-    .orderBy(notices.id)
-    .limit(limit);
+/** Oldest first, a page at a time. */
+export async function* readWaitingNotices(db: Queryable, channelId: number): AsyncGenerator<NoticeRow> {
+  for (let afterId: number | undefined = 0; afterId !== undefined; ) {
+    const page: NoticeRow[] = await db.orm
+      .select()
+      .from(notices)
+      .where(and(waitingIn(channelId), gt(notices.id, afterId)))
+      .orderBy(notices.id)
+      .limit(PAGE);
+    yield* page;
+    afterId = page[PAGE - 1]?.id;
+  }
 }
 
 /** Newest first, and one more than the limit if there are more. */

@@ -425,7 +425,7 @@ test("hundreds of notices that wait for their retry do not hold up a new one", a
   hook.answer = () => ({ status: 500 });
   await t.kill();
   await t.tick();
-  const [failed] = await readWaitingNotices(t.broker.db, (await readChannels(t.broker.db))[0]!.id, 0, 1);
+  const { value: failed } = await readWaitingNotices(t.broker.db, (await readChannels(t.broker.db))[0]!.id).next();
   const later = t.broker.clock.now() + HOUR_MS;
   await insertNotices(t.broker.db, failed!.incident, Array(450).fill(failed!.channelId), later);
   hook.answer = () => ({});
