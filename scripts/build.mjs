@@ -1,7 +1,8 @@
 import { cpSync, rmSync } from "node:fs";
 import path from "node:path";
-import { provideDependencies, ROOT, recordBuild, run, sourceDigest } from "./provide.mjs";
+import { fail, provideDependencies, ROOT, recordBuild, run, sourceDigest } from "./provide.mjs";
 
+if (ROOT.includes("#")) fail(`Tailwind cannot build in ${ROOT}, whose path has a "#". Rename or move the folder.`);
 provideDependencies();
 const { build } = await import("esbuild");
 const digest = sourceDigest();

@@ -69,7 +69,12 @@ export function recordBuild(digest) {
 export function run(command, args, failure, env = {}) {
   const shell = command === "npm" && process.platform === "win32";
   const options = { cwd: ROOT, stdio: ["ignore", 2, 2], env: { ...process.env, ...env }, shell };
+  // After Ctrl-C npm needs seconds to clean up, and a second install would collide with it. A listener makes this wait.
+  const stop = () => process.exit(130);
+  process.on("SIGINT", stop);
   if (spawnSync(command, args, options).status !== 0) fail(`${failure} Its output is above.`);
+  // A whole turn of the event loop later, when a signal that came meanwhile has been heard.
+  setImmediate(() => setImmediate(() => process.off("SIGINT", stop)));
 }
 
 function lockedPackages(name) {
@@ -77,7 +82,7 @@ function lockedPackages(name) {
   return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")).packages : {};
 }
 
-function fail(line) {
+export function fail(line) {
   console.error(`glassmq: ${line}`);
   process.exit(1);
 }

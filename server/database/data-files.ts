@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { rename, rm } from "node:fs/promises";
+import { rename, rm, symlink } from "node:fs/promises";
 import path from "node:path";
 import { failureLine, findProgram, runProgram } from "../programs.ts";
 import { StartupError } from "../startup-error.ts";
@@ -19,11 +19,18 @@ export async function ensureDataFiles(program: DatabaseProgram, dataDir: string)
   // Built under another name, so that a start that is interrupted leaves nothing that looks like a database.
   const partial = `${dataDir}.partial`;
   await rm(partial, { recursive: true, force: true });
-  const [file, ...options] = installCommand(program);
-  // A relative path, because MariaDB's installer is a shell script that splits some paths at their spaces.
-  const common = ["--no-defaults", `--basedir=${program.baseDir}`, `--datadir=./${path.basename(partial)}`];
+  const [installer, ...options] = installCommand(program);
+  // Relative paths, because MariaDB's installer is a shell script that splits some paths at their spaces.
+  const link = `${dataDir}.program`;
+  const isLinked = program.flavour === "MariaDB" && /\s/.test(program.baseDir);
+  const baseDir = isLinked ? `./${path.basename(link)}` : program.baseDir;
+  const file = `${baseDir}/${path.relative(program.baseDir, installer)}`;
+  const common = ["--no-defaults", `--basedir=${baseDir}`, `--datadir=./${path.basename(partial)}`];
   try {
+    await rm(link, { force: true });
+    if (isLinked) await symlink(program.baseDir, link);
     await runProgram(file, [...common, ...userOptions(), ...options], { cwd: path.dirname(dataDir), env: program.env });
+    await rm(link, { force: true });
   } catch (error) {
     const { stdout = "", message } = error as Error & { stdout?: string };
     throw new StartupError(
