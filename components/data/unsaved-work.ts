@@ -1,9 +1,11 @@
 import { useEffect } from "react";
 
+let isDiscarded = false;
+
 /** Has the browser ask before it reloads or closes the page, if `isUnsaved` then says so. Returns how to stop that. */
 export function askBeforeUnload(isUnsaved: () => boolean): () => void {
   const object = (event: Event): void => {
-    if (isUnsaved()) event.preventDefault();
+    if (!isDiscarded && isUnsaved()) event.preventDefault();
   };
   addEventListener("beforeunload", object);
   return () => removeEventListener("beforeunload", object);
@@ -16,6 +18,12 @@ export function useUnsavedWork(unsaved: boolean): void {
 
 export function hasUnsavedWork(): boolean {
   return !dispatchEvent(new Event("beforeunload", { cancelable: true }));
+}
+
+/** Loads another page without asking, for a user who has already agreed to lose their work. */
+export function leaveUnasked(url: string): void {
+  isDiscarded = true;
+  location.assign(url);
 }
 
 /** While `unsaved`, Back and Forward stay on the page and call `onHeld`. Browsers let a second try through. */

@@ -15,7 +15,7 @@ interface ReadOptions<Value> {
   refreshMs?: number | false | ((value: Value | undefined) => number | false);
   /** Shows the last answer while one for new input loads. */
   keepPrevious?: boolean;
-  /** For a read that a dialog waits on, which the pause of live refresh must not hold up. */
+  /** For a read that the pause of live refresh must not hold up, such as one that a dialog waits on. */
   evenWhenPaused?: boolean;
 }
 

@@ -2,8 +2,9 @@ import type { Me } from "@/contract/access.ts";
 import type { Right } from "@/contract/rights.ts";
 import { useRead } from "./use-read.ts";
 
+/** A paused page must also learn that its user has signed out in another tab, or has lost a right. */
 export function useMe(): Me | undefined {
-  return useRead("getMe", {}, { refreshMs: 60_000 }).data;
+  return useRead("getMe", {}, { refreshMs: 5000, evenWhenPaused: true }).data;
 }
 
 /** Whether to offer something to this user. The broker checks again; until it has said who they are, the answer is no. */

@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { toast } from "sonner";
 import { useTranslations } from "use-intl";
 import { signOut } from "@/components/shell/session-actions.ts";
+import { hasUnsavedWork, leaveUnasked } from "../data/unsaved-work.ts";
 import { useMe } from "../data/use-rights.ts";
 import { links } from "../links.ts";
 import { LOCALES } from "../text/locales.ts";
@@ -18,11 +19,14 @@ export function AccountMenu(): ReactNode {
   const me = useMe();
   const [{ locale, theme }, change] = usePreferences();
   const themes = { system: t("themes.system"), light: t("themes.light"), dark: t("themes.dark") };
-  const leave = (): Promise<unknown> =>
+  const leave = (): void => {
+    // Asked first, since a user who stayed afterwards would keep a page that they may no longer see.
+    if (hasUnsavedWork() && !confirm(common("discardAsk"))) return;
     signOut().then(
-      () => location.assign(links.signIn()),
+      () => leaveUnasked(links.signIn()),
       () => toast.error(common("unreachable")),
     );
+  };
   return (
     <Menu
       trigger={
