@@ -1,13 +1,12 @@
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
-import { deleteAmqpNode, giveUpNode, readConsumerNames, readSilentNodeIds } from "../../db/amqp/nodes.ts";
+import { readSilentNodeIds } from "../../db/amqp/nodes.ts";
 import { deleteEmptyPartition, readQueuePartitions } from "../../db/amqp/stream-queues.ts";
 import { pruneDeletedEntries, readEntries } from "../../db/amqp/topology.ts";
-import { endLeasesOf } from "../../db/queue/leases.ts";
 import { trimPartition } from "../../db/retention/trim-partition.ts";
 import { DELETED_ENTRY_KEPT_MS } from "../engine/exchanges/topology.ts";
 import { NODE_SILENCE_MS } from "../ground/presence.ts";
 import type { UpkeepTask } from "../ground/upkeep.ts";
-import { endHoldings } from "./node/holdings.ts";
+import { clearUpAfter } from "./node/lost-nodes.ts";
 import type { Queues } from "./node/queues.ts";
 
 const ROWS_PER_STEP = 500;
@@ -18,7 +17,7 @@ const task = (name: string, everyMs: number, work: () => Promise<unknown>): Upke
   step: async () => (await work()) === true,
 });
 
-/** Clears up after nodes that have fallen silent: their exclusive queues, their consumers, and what those held. */
+/** Clears up after nodes that have fallen silent. */
 function lostNodesTask(queues: Queues): UpkeepTask {
   const { db, clock, registration } = queues;
   // After an outage of the database every node looks silent, so each first waits as long as the others may be.
@@ -31,12 +30,7 @@ function lostNodesTask(queues: Queues): UpkeepTask {
     lastStepAt = performance.now();
     if ((inTouchSince ?? 0) > silentSince) return;
     for (const nodeId of ids) {
-      if (nodeId === registration.id || !(await giveUpNode(db, nodeId, silentSince))) continue;
-      await endLeasesOf(db, await readConsumerNames(db, nodeId), clock.now());
-      // Before a successor of a single active consumer starts.
-      await queues.upkeep.catchUp("timers");
-      await endHoldings(queues, { nodeId });
-      await deleteAmqpNode(db, nodeId);
+      if (nodeId !== registration.id) await clearUpAfter(queues, nodeId, silentSince);
       lastStepAt = performance.now();
     }
   });

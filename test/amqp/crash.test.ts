@@ -1,0 +1,34 @@
+import { expect, onTestFinished, test } from "vitest";
+import { testDatabase } from "../support/broker.ts";
+import { freePort } from "../support/free-port.ts";
+import { startBrokerProcess, TOKEN } from "../support/process.ts";
+import { rawClient } from "./raw-client.ts";
+
+test("a node that starts after a crash has freed its own queues, and no other node's", {
+  timeout: 60_000,
+}, async () => {
+  const database = await testDatabase();
+  onTestFinished(database.drop);
+  const start = async () => {
+    const port = await freePort();
+    const node = await startBrokerProcess({ databaseUrl: database.url, env: { GLASSMQ_AMQP_PORT: String(port) } });
+    onTestFinished(async () => void (await node.stop("SIGKILL")));
+    const client = await rawClient({ port, username: "app", password: TOKEN, virtualHost: "/" });
+    await client.call(1, "channel.open");
+    const own = async (queue: string) => (await client.call(1, "queue.declare", { queue, exclusive: true })).name;
+    const consumeAlone = async () => {
+      await client.call(1, "queue.declare", { queue: "work", durable: true });
+      return (await client.call(1, "basic.consume", { queue: "work", exclusive: true })).name;
+    };
+    return { node, own, consumeAlone };
+  };
+  const taken = ["queue.declare-ok", "basic.consume-ok"];
+  const [crashing, peer] = [await start(), await start()];
+  expect([await crashing.own("replies"), await crashing.consumeAlone()]).toEqual(taken);
+  expect(await peer.own("peer")).toBe("queue.declare-ok");
+  await crashing.node.stop("SIGKILL");
+
+  const restarted = await start();
+  expect([await restarted.own("replies"), await restarted.consumeAlone()]).toEqual(taken);
+  expect(await restarted.own("peer")).toBe("channel.close");
+});
