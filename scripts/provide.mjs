@@ -72,7 +72,9 @@ export function run(command, args, failure, env = {}) {
   // After Ctrl-C npm needs seconds to clean up, and a second install would collide with it. A listener makes this wait.
   const stop = () => process.exit(130);
   process.on("SIGINT", stop);
-  if (spawnSync(command, args, options).status !== 0) fail(`${failure} Its output is above.`);
+  const { status, signal } = spawnSync(command, args, options);
+  if (signal === "SIGINT") stop();
+  if (status !== 0) fail(`${failure} Its output is above.`);
   // A whole turn of the event loop later, when a signal that came meanwhile has been heard.
   setImmediate(() => setImmediate(() => process.off("SIGINT", stop)));
 }

@@ -2,7 +2,6 @@ import { readFile } from "node:fs/promises";
 import { createSecureContext } from "node:tls";
 import { AmqpListener, type ListenOptions } from "../amqp/listener.ts";
 import type { Broker } from "../broker/broker.ts";
-import { clearUpAfterCrash } from "../broker/queues/node/lost-nodes.ts";
 import { checkAddress, listenError, localUrl } from "./address.ts";
 import type { Settings } from "./settings.ts";
 import { StartupError } from "./startup-error.ts";
@@ -45,9 +44,6 @@ export async function startAmqp(
   options: ListenOptions,
 ): Promise<{ url: string; stop(): Promise<void> }> {
   const { host, tls } = options;
-  await clearUpAfterCrash(broker.queues).catch((err: unknown) => {
-    broker.log.warn({ err }, "could not clear up after a crashed node yet");
-  });
   const listener = new AmqpListener(broker);
   const listen = (on: number): Promise<number> =>
     listener.listen({ ...options, port: on }).catch((error: unknown) => {

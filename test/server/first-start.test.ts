@@ -24,9 +24,13 @@ test("the database's files are created by a program whose path has a space", asy
   expect(readdirSync(path.join(folder, "db"))).toContain("mysql");
 }, 60_000);
 
-test("an interrupted install ends only after its installer, so that the next one runs alone", async () => {
+test.each([
+  ["finishes", ""],
+  ["is interrupted too", 'process.kill(process.pid, "SIGINT");'],
+])("an interrupted install ends only after its installer, which %s", async (_, ending) => {
   const done = path.join(scratchFolder(), "done");
-  const installer = `process.kill(process.ppid, "SIGINT"); setTimeout(() => fs.writeFileSync(process.argv[1], ""), 300)`;
+  const installer = `process.kill(process.ppid, "SIGINT");
+    setTimeout(() => { fs.writeFileSync(process.argv[1], ""); ${ending} }, 300)`;
   const start = `const { run } = await import("./scripts/provide.mjs");
     run(process.execPath, ["-e", ...process.argv.slice(1)], "It failed.");
     setTimeout(() => {}, 5000);`;

@@ -10,12 +10,9 @@ export class Registration {
   private readonly ground: Pick<Ground, "db" | "clock">;
   private inserting: Promise<string> | undefined;
   private touchedAt = 0;
-  /** The first row has the node's own id, by which its next start finds it. One that was given up is never used again. */
-  private nextId: string;
 
-  constructor(ground: Pick<Ground, "db" | "clock" | "presence">) {
+  constructor(ground: Pick<Ground, "db" | "clock">) {
     this.ground = ground;
-    this.nextId = ground.presence.id;
   }
 
   async ensure(): Promise<string> {
@@ -36,10 +33,9 @@ export class Registration {
   }
 
   private async insert(): Promise<string> {
-    const id = this.nextId;
+    const id = randomUUID();
     await insertAmqpNode(this.ground.db, id, this.ground.clock.now());
     this.id = id;
-    this.nextId = randomUUID();
     return id;
   }
 }
