@@ -60,16 +60,17 @@ test.describe("signed out", () => {
     expect((await page.request.get("/api/v1/me")).status()).toBe(401);
   });
 
-  test("signing out asks about typed text first, and a paused tab follows", async ({ page, context, api }) => {
+  test("signing out asks about typed text first, and paused tabs follow", async ({ page, context, api }) => {
     await api.putGroup("leaving", "g");
     await page.goto("/sign-in");
     await signIn(page);
     await expect(page).toHaveURL("/");
-    const other = await context.newPage();
-    await other.goto("/messages");
-    await other.getByRole("button", { name: "Live" }).click();
-    await page.goto("/topics/leaving?tab=publish");
-    await page.getByLabel("Body").fill("typed");
+    const [reading, typing] = [await context.newPage(), await context.newPage()];
+    for (const tab of [reading, typing, page]) {
+      await tab.goto("/topics/leaving?tab=publish");
+      await tab.getByRole("button", { name: "Live" }).click();
+      if (tab !== reading) await tab.getByLabel("Body").fill("typed");
+    }
     const signOut = async (answer: "accept" | "dismiss") => {
       page.once("dialog", (dialog) => dialog[answer]());
       await page.getByRole("button", { name: /Account/ }).click();
@@ -80,7 +81,8 @@ test.describe("signed out", () => {
     expect((await page.request.get("/api/v1/me")).status()).toBe(200);
     await signOut("accept");
     await expect(page).toHaveURL("/sign-in");
-    await expect(other).toHaveURL(/\/sign-in/, { timeout: 15_000 });
+    await expect(reading).toHaveURL(/\/sign-in/, { timeout: 15_000 });
+    await expect(typing.getByText("You are not signed in")).toBeVisible({ timeout: 15_000 });
   });
 
   test("signing in never leads out of the console, and a session that has ended leads back to it", async ({

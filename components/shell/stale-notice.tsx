@@ -8,9 +8,10 @@ import { Notice } from "../ui/notice.tsx";
 import { useNow } from "../ui/time.tsx";
 
 function oldestStale(queries: Query[]): Query["state"] | undefined {
-  // Who is signed in is read rarely, and is not a figure.
+  // Who is signed in is not a figure, but on a paused page only that read shows that the session has ended.
   return queries
-    .filter((query) => query.isActive() && query.queryKey[0] !== "getMe")
+    .filter((query) => query.isActive())
+    .filter(({ queryKey, state: { error } }) => queryKey[0] !== "getMe" || (error && isSignedOut(error)))
     .map(({ state }) => state)
     .filter(({ error, dataUpdatedAt }) => error && isOutage(error) && dataUpdatedAt > 0)
     .sort((a, b) => a.dataUpdatedAt - b.dataUpdatedAt)[0];
