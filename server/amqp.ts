@@ -1,13 +1,16 @@
 import { readFile } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createSecureContext } from "node:tls";
 import { AmqpListener, type ListenOptions } from "../amqp/listener.ts";
 import type { Broker } from "../broker/broker.ts";
+import { clearUpAfterCrash } from "../broker/queues/node/lost-nodes.ts";
 import { checkAddress, listenError, localUrl } from "./address.ts";
 import type { Settings } from "./settings.ts";
 import { StartupError } from "./startup-error.ts";
 
 export const AMQP_PORT_SETTING = "--amqp-port or GLASSMQ_AMQP_PORT";
 
+const CLEAR_UP_PATIENCE_MS = 5000;
 const USUAL_PORT = 5672;
 /** As `amqpPort`: 5672, or a free port if that is taken. No setting can have this value. */
 export const USUAL_OR_FREE_PORT = -1;
@@ -37,6 +40,15 @@ export async function planAmqp(settings: Settings): Promise<ListenOptions | unde
     tls,
     port: amqpPort === USUAL_OR_FREE_PORT ? amqpPort : await checkAddress(host, amqpPort, AMQP_PORT_SETTING),
   };
+}
+
+/** Clears up after a node that crashed at this address. If that takes long, it goes on beside the start. */
+export async function prepareAmqp({ queues, log }: Broker, { host, port }: ListenOptions): Promise<void> {
+  if (port === USUAL_OR_FREE_PORT) return;
+  const clearing = clearUpAfterCrash(queues, `${host}:${port}`).catch((err: unknown) => {
+    log.warn({ err }, "could not clear up after a crashed node yet");
+  });
+  await Promise.race([clearing, sleep(CLEAR_UP_PATIENCE_MS, undefined, { ref: false })]);
 }
 
 export async function startAmqp(

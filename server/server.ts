@@ -7,7 +7,7 @@ import { type Broker, startBroker } from "../broker/broker.ts";
 import { repairView } from "../db/backup/view.ts";
 import { trusted } from "../db/sql.ts";
 import { checkAddress, listenError, localUrl } from "./address.ts";
-import { planAmqp, startAmqp } from "./amqp.ts";
+import { planAmqp, prepareAmqp, startAmqp } from "./amqp.ts";
 import { checkDatabase } from "./checks/check-database.ts";
 import { loadConsole, NO_CONSOLE, trackWebSockets } from "./console.ts";
 import { startPrivateDatabase } from "./database/private-database.ts";
@@ -79,6 +79,8 @@ async function assemble(settings: Settings, output: Output, started: Undo[]): Pr
   if (generated.password) announce(`  Console user:    admin\n  Admin password:  ${generated.password}`);
   if (generated.token) announce(`  Admin token:     ${generated.token}`);
 
+  // Before `/readyz` can answer, which brings clients.
+  if (amqpPlan) await prepareAmqp(broker, amqpPlan);
   const app = createApi(broker, pages.handle);
   await app.listen({ host: settings.host, port, backlog: BACKLOG }).catch((error: unknown) => {
     throw listenError(error, settings.host, port);

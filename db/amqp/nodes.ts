@@ -19,9 +19,11 @@ export async function readSilentNodeIds(db: Queryable, before: number): Promise<
   return (await db.query<{ id: string }>(sql`SELECT id FROM amqp_nodes WHERE seen_at < ${before}`)).map(({ id }) => id);
 }
 
-/** Only those whose row has the id that they have in `nodes`. */
-export function readAmqpNodesOn(db: Queryable, host: string): Promise<{ id: string; pid: number }[]> {
-  return db.query(sql`SELECT n.id, n.pid FROM amqp_nodes a JOIN nodes n ON n.id = a.id WHERE n.host = ${host}`);
+export async function readNodeIdsStartingWith(db: Queryable, prefix: string): Promise<string[]> {
+  const rows = await db.query<{ id: string }>(
+    sql`SELECT id FROM amqp_nodes WHERE LEFT(id, ${prefix.length}) = ${prefix}`,
+  );
+  return rows.map(({ id }) => id);
 }
 
 /** Returns whether it is given up, which it is not if it has just been seen again. */

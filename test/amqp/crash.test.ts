@@ -9,8 +9,7 @@ test("a node that starts after a crash has freed its own queues, and no other no
 }, async () => {
   const database = await testDatabase();
   onTestFinished(database.drop);
-  const start = async () => {
-    const port = await freePort();
+  const start = async (port: number) => {
     const node = await startBrokerProcess({ databaseUrl: database.url, env: { GLASSMQ_AMQP_PORT: String(port) } });
     onTestFinished(async () => void (await node.stop("SIGKILL")));
     const client = await rawClient({ port, username: "app", password: TOKEN, virtualHost: "/" });
@@ -22,13 +21,15 @@ test("a node that starts after a crash has freed its own queues, and no other no
     };
     return { node, own, consumeAlone };
   };
-  const taken = ["queue.declare-ok", "basic.consume-ok"];
-  const [crashing, peer] = [await start(), await start()];
-  expect([await crashing.own("replies"), await crashing.consumeAlone()]).toEqual(taken);
+  const port = await freePort();
+  const [crashing, peer] = [await start(port), await start(await freePort())];
+  expect(await crashing.own("replies")).toBe("queue.declare-ok");
+  expect(await crashing.consumeAlone()).toBe("basic.consume-ok");
   expect(await peer.own("peer")).toBe("queue.declare-ok");
   await crashing.node.stop("SIGKILL");
 
-  const restarted = await start();
-  expect([await restarted.own("replies"), await restarted.consumeAlone()]).toEqual(taken);
+  const restarted = await start(port);
+  expect(await restarted.own("replies")).toBe("queue.declare-ok");
+  expect(await restarted.consumeAlone()).toBe("basic.consume-ok");
   expect(await restarted.own("peer")).toBe("channel.close");
 });

@@ -1,7 +1,6 @@
-import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND_MS } from "../../../contract/limits.ts";
-import { deleteAmqpNode, giveUpNode, readAmqpNodesOn, readConsumerNames } from "../../../db/amqp/nodes.ts";
+import { deleteAmqpNode, giveUpNode, readConsumerNames, readNodeIdsStartingWith } from "../../../db/amqp/nodes.ts";
 import { endLeasesOf } from "../../../db/queue/leases.ts";
 import { endHoldings } from "./holdings.ts";
 import type { Queues } from "./queues.ts";
@@ -20,25 +19,16 @@ export async function clearUpAfter(queues: Queues, nodeId: string, silentSince: 
   await deleteAmqpNode(db, nodeId);
 }
 
-/** In a container, each start has the same process id. */
-function hasEnded(pid: number): boolean {
-  try {
-    process.kill(pid, 0);
-    return pid === process.pid;
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "ESRCH";
-  }
-}
-
 /**
- * For a node that starts after a crash, before its clients come back. They would find their own queues taken, and what
- * was published to the exclusive ones would be deleted with them.
+ * For a node that has found this address free and is about to listen there, so whoever did before has crashed. Its
+ * clients would find their own queues taken, and what was published to the exclusive ones would be deleted with them.
  */
-export async function clearUpAfterCrash(queues: Queues): Promise<void> {
-  const crashed = (await readAmqpNodesOn(queues.db, hostname())).filter(({ pid }) => hasEnded(pid));
-  if (crashed.length === 0) return;
-  // Containers can share a host name without seeing each other's processes, so the nodes must also stay silent.
-  const silentSince = queues.clock.now();
+export async function clearUpAfterCrash(queues: Queues, address: string): Promise<void> {
+  const { db, clock, registration } = queues;
+  const ids = await readNodeIdsStartingWith(db, registration.markWith(address));
+  if (ids.length === 0) return;
+  // Two containers can be given one host name, so those nodes must also stay silent.
+  const silentSince = clock.now();
   await sleep(SIGN_OF_LIFE_MS);
-  for (const { id } of crashed) await clearUpAfter(queues, id, silentSince);
+  for (const id of ids) await clearUpAfter(queues, id, silentSince);
 }

@@ -1,4 +1,5 @@
-import { randomUUID } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
+import { hostname } from "node:os";
 import { SECOND_MS } from "../../../contract/limits.ts";
 import { insertAmqpNode, touchAmqpNode } from "../../../db/amqp/nodes.ts";
 import type { Ground } from "../../ground/ground.ts";
@@ -10,9 +11,16 @@ export class Registration {
   private readonly ground: Pick<Ground, "db" | "clock">;
   private inserting: Promise<string> | undefined;
   private touchedAt = 0;
+  private idPrefix = "";
 
   constructor(ground: Pick<Ground, "db" | "clock">) {
     this.ground = ground;
+  }
+
+  /** Has this node's ids begin with a digest of where it listens, and returns that. Its next start there finds them by it. */
+  markWith(address: string): string {
+    this.idPrefix = createHash("sha256").update(`${hostname()} ${address}`).digest("hex").slice(0, 16);
+    return this.idPrefix;
   }
 
   async ensure(): Promise<string> {
@@ -33,7 +41,7 @@ export class Registration {
   }
 
   private async insert(): Promise<string> {
-    const id = randomUUID();
+    const id = this.idPrefix + randomUUID().slice(this.idPrefix.length);
     await insertAmqpNode(this.ground.db, id, this.ground.clock.now());
     this.id = id;
     return id;
