@@ -13,7 +13,7 @@ export async function checkDatabase(url: string, settings: CheckedSettings, crea
   const { reached, primary, findings } = await surveyHosts(hosts);
   findings.unshift(...reached.flatMap(({ host, facts }) => judgeServer(host.label, facts, settings)));
   if (database.endsWith("/")) {
-    const text = `The database URL ends in a slash, so the database is called "${database}". Remove it unless it is meant.`;
+    const text = `The database URL ends in a slash, so the database is called "${database}". Remove the slash, unless that database holds your messages.`;
     findings.push({ level: "warning", text });
   }
   if (primary === undefined) return findings;
