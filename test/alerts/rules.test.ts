@@ -310,27 +310,18 @@ test.each([
   expect(states("dead_letters")).toEqual(sent);
 });
 
-test("a channel that is off through a second incident still hears that the first has cleared", async () => {
+test.each([
+  ["after a second incident", [10_000, 10 * MINUTE_MS], undefined],
+  ["during a second incident, which ends before it is told,", [undefined], 10 * MINUTE_MS],
+])("a channel that is turned on %s still hears that the first has cleared", async (_, whileOff, afterwards) => {
   await t.kill("boom", topic);
   await t.tick();
   await t.put("/alerts/channels/team", { enabled: false });
   await t.tick(10 * MINUTE_MS);
   await t.kill("again", topic);
-  for (const ms of [10_000, 10 * MINUTE_MS]) await t.tick(ms);
+  for (const ms of whileOff) await t.tick(ms);
   await t.put("/alerts/channels/team", { enabled: true });
-  await t.tick();
-  expect(states("dead_letters")).toEqual(["firing", "cleared"]);
-});
-
-test("a channel that is turned on during a second incident, which ends before it is told, hears the first clear", async () => {
-  await t.kill("boom", topic);
-  await t.tick();
-  await t.put("/alerts/channels/team", { enabled: false });
-  await t.tick(10 * MINUTE_MS);
-  await t.kill("again", topic);
-  await t.tick();
-  await t.put("/alerts/channels/team", { enabled: true });
-  await t.tick(10 * MINUTE_MS);
+  await t.tick(afterwards);
   expect(states("dead_letters")).toEqual(["firing", "cleared"]);
 });
 

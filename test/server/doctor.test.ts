@@ -1,7 +1,6 @@
 import { once } from "node:events";
-import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import net from "node:net";
-import os from "node:os";
 import path from "node:path";
 import mysql from "mysql2/promise";
 import { expect, onTestFinished, test } from "vitest";
@@ -10,6 +9,7 @@ import { diagnose } from "../../server/diagnose.ts";
 import { readSettings } from "../../server/settings.ts";
 import { testBroker, testDatabase } from "../support/broker.ts";
 import { runCli } from "../support/process.ts";
+import { scratchFolder } from "../support/scratch-folder.ts";
 
 test("the doctor finds wrong counts and repairs them, while messages flow and with no false alarm", async () => {
   const t = await testBroker();
@@ -98,8 +98,7 @@ test("the doctor does not migrate a database", async () => {
 
 /** What the doctor objects to before the first start. It must leave no file behind. */
 async function objections(env: Record<string, string>) {
-  const folder = mkdtempSync(path.join(os.tmpdir(), "glassmq-doctor-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const folder = scratchFolder();
   const usual = { ...process.env, GLASSMQ_PORT: "0", GLASSMQ_DATA_DIR: path.join(folder, "new", "data") };
   const findings = await diagnose(readSettings({}, { ...usual, ...env }), false);
   expect(readdirSync(folder)).toEqual([]);

@@ -1,17 +1,11 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
-import os from "node:os";
+import { cpSync, existsSync, readdirSync, symlinkSync } from "node:fs";
 import path from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { ensureDataFiles } from "../../server/database/data-files.ts";
 import { provideDatabaseProgram } from "../../server/database/program.ts";
-
-function scratchFolder(prefix = "glassmq-first-") {
-  const folder = mkdtempSync(path.join(os.tmpdir(), prefix));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  return folder;
-}
+import { scratchFolder } from "../support/scratch-folder.ts";
 
 test("the database's files are created by a program whose path has a space", async () => {
   const folder = scratchFolder();

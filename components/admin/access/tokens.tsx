@@ -3,7 +3,6 @@ import { type ReactNode, useState } from "react";
 import { useTranslations } from "use-intl";
 import type { Me, Token } from "@/contract/access.ts";
 import { brokerNow } from "../../data/broker-clock.ts";
-import { useKeptState } from "../../data/use-kept-state.ts";
 import { useRead } from "../../data/use-read.ts";
 import { useWrite } from "../../data/use-write.tsx";
 import { Badge } from "../../ui/badge.tsx";
@@ -12,9 +11,9 @@ import { ConfirmButton } from "../../ui/confirm-button.tsx";
 import { EmptyState } from "../../ui/empty-state.tsx";
 import { Loaded } from "../../ui/loaded.tsx";
 import { Panel } from "../../ui/panel.tsx";
-import { SecretDialog } from "../../ui/secret-dialog.tsx";
 import { ActionsTh, Row, Table, Td, Th } from "../../ui/table.tsx";
 import { Time } from "../../ui/time.tsx";
+import { useNewSecret } from "../use-new-secret.tsx";
 import { WHOLE_LIST } from "../whole-list.ts";
 import { GrantSummary } from "./grant.tsx";
 import { TokenDialog } from "./token-dialog.tsx";
@@ -68,10 +67,13 @@ export function Tokens({ me }: { me: Me }): ReactNode {
   const t = useTranslations("admin");
   const common = useTranslations("common");
   const [adding, setAdding] = useState(false);
-  const [secret, setSecret] = useKeptState<string | null>("new-token", null, (kept) => kept !== null);
+  const [secretDialog, showSecret] = useNewSecret("new-token", {
+    title: t("tokens.created"),
+    description: t("tokens.shownOnce"),
+  });
   const created = (token: string): void => {
     setAdding(false);
-    setSecret(token);
+    showSecret(token);
   };
   const add = (
     <Button icon={Plus} onClick={() => setAdding(true)}>
@@ -106,14 +108,7 @@ export function Tokens({ me }: { me: Me }): ReactNode {
         }
       </Loaded>
       {adding && <TokenDialog me={me} onCreated={created} onClose={() => setAdding(false)} />}
-      {secret && (
-        <SecretDialog
-          title={t("tokens.created")}
-          description={t("tokens.shownOnce")}
-          secret={secret}
-          onClose={() => setSecret(null)}
-        />
-      )}
+      {secretDialog}
     </Panel>
   );
 }

@@ -3,7 +3,6 @@ import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
 import { useTranslations } from "use-intl";
 import type { Channel } from "@/contract/alerts.ts";
-import { useKeptState } from "../../data/use-kept-state.ts";
 import { useRead } from "../../data/use-read.ts";
 import { useWrite } from "../../data/use-write.tsx";
 import { Badge } from "../../ui/badge.tsx";
@@ -11,10 +10,10 @@ import { Button } from "../../ui/button.tsx";
 import { EmptyState } from "../../ui/empty-state.tsx";
 import { Loaded } from "../../ui/loaded.tsx";
 import { Panel } from "../../ui/panel.tsx";
-import { SecretDialog } from "../../ui/secret-dialog.tsx";
 import { ActionsTh, Row, Table, Td, Th } from "../../ui/table.tsx";
 import { Time } from "../../ui/time.tsx";
 import { RowActions } from "../row-actions.tsx";
+import { useNewSecret } from "../use-new-secret.tsx";
 import { WHOLE_LIST } from "../whole-list.ts";
 import { ChannelDialog } from "./channel-dialog.tsx";
 
@@ -74,10 +73,13 @@ export function Channels(): ReactNode {
   const common = useTranslations("common");
   const list = useRead("listChannels", WHOLE_LIST);
   const [editing, setEditing] = useState<{ channel?: Channel }>();
-  const [secret, setSecret] = useKeptState<string | null>("channel-secret", null, (kept) => kept !== null);
+  const [secretDialog, showSecret] = useNewSecret("channel-secret", {
+    title: t("saved"),
+    description: t("standardSecret"),
+  });
   const saved = (standardSecret: string | null): void => {
     setEditing(undefined);
-    setSecret(standardSecret);
+    showSecret(standardSecret);
   };
   const add = (
     <Button icon={Plus} onClick={() => setEditing({})}>
@@ -111,14 +113,7 @@ export function Channels(): ReactNode {
           </>
         )}
       </Loaded>
-      {secret && (
-        <SecretDialog
-          title={t("saved")}
-          description={t("standardSecret")}
-          secret={secret}
-          onClose={() => setSecret(null)}
-        />
-      )}
+      {secretDialog}
     </Panel>
   );
 }
