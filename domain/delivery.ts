@@ -57,6 +57,8 @@ export interface Delivery extends DeliveryRef {
   version: string | null;
   archivedAt: number | null;
   archivedBy: string | null;
+  /** It has just failed in a busy group, and need not be made pending on time. Only `wakeAt` looks at it. */
+  wakesLate: boolean;
   /** The run that it was read from, if it shared a row. */
   run: Run | null;
 }
@@ -109,6 +111,7 @@ export function newDelivery(groupId: number, messageId: number, dueAt: number, r
     version: null,
     archivedAt: null,
     archivedBy: null,
+    wakesLate: false,
     run: null,
   };
 }

@@ -139,9 +139,7 @@ async function loadMessages(
   const messages = new Map<number, StoredMessage>();
   const missing: number[] = [];
   for (const { messageId } of held) {
-    const own = t.committed.messages.get(messageId);
-    if (own) own.pullsLeft--;
-    const message = own?.message ?? recent.take(messageId);
+    const message = t.committed.messages.get(messageId)?.message ?? recent.get(messageId);
     if (message) messages.set(messageId, message);
     else missing.push(messageId);
   }

@@ -10,6 +10,7 @@ import { ConsumerLog } from "./consumer-log.ts";
 import { ledgerTask } from "./counts.ts";
 import { DeadLetters } from "./dead-letter.ts";
 import type { Committed } from "./deliveries/committed.ts";
+import type { Demand } from "./deliveries/demand.ts";
 import { RecentMessages } from "./messages/recent.ts";
 import { Publisher } from "./publish.ts";
 import { Puller } from "./pull.ts";
@@ -49,7 +50,11 @@ export class Engine {
     const waiters: Waiters = new Waiters({ db, clock, cache, requestClaim: (group) => commit.claim(group) });
     const catalog = new Catalog(db, clock, cache, (topic) => waiters.confirmGroups(topic));
     const store = new MessageStore(new StreamAppender(), indexMessages);
-    const demand = { of: (groupId: number) => waiters.demandFor(groupId), mayBeElsewhere: () => presence.hasPeers };
+    const demand: Demand = {
+      of: (groupId) => waiters.demandFor(groupId),
+      isBusy: (groupId) => waiters.isBusy(groupId),
+      mayBeElsewhere: () => presence.hasPeers,
+    };
     const deadLetters = new DeadLetters(catalog, store);
     const transactor = new Transactor({ db, clock, deadLetters, describeFailure, demand });
     const recent = new RecentMessages(db.connections);
@@ -72,7 +77,7 @@ export class Engine {
 
     cache.onReload((name, topic) => waiters.follow(name, topic));
     transactor.onCommit((committed) => {
-      recent.keep(committed.messages.values());
+      recent.follow(committed);
       waiters.wake(committed.moves);
       timers.follow(committed);
       this.streamWaiters.wake(committed.partitions);

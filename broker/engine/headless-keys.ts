@@ -30,7 +30,7 @@ export async function repairHeadlessKeys(db: Database, keys: readonly OrderKeyRo
   clock.observe(now);
   const parts: TransitionParts = {
     clock,
-    demand: { of: () => 0, mayBeElsewhere: () => true },
+    demand: { of: () => 0, isBusy: () => false, mayBeElsewhere: () => true },
     describeFailure: () => {
       throw new Error("A repair ends no attempt");
     },

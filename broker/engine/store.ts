@@ -116,7 +116,7 @@ export class MessageStore {
       for (const group of groups) addDelivery(t, item, group, message, now);
       // Large ones are left out, so that a transaction that forwards many does not hold them all.
       if (groups.length > 0 && isWorthKeeping(message))
-        t.committed.messages.set(message.id, { message, pullsLeft: groups.length });
+        t.committed.messages.set(message.id, { message, groupsLeft: groups.length });
     }
   }
 }

@@ -68,6 +68,10 @@ export class Waiters {
     return demand;
   }
 
+  isBusy(groupId: number): boolean {
+    return this.groups.get(groupId)?.served.isBusy ?? false;
+  }
+
   /** Waits for the claims that a topic's waiters have asked for, and for a few that follow from those. */
   async caughtUp(topicName: string): Promise<void> {
     for (let round = 0; round < CATCH_UP_ROUNDS && this.asked.size + this.claiming.size > 0; round++) {

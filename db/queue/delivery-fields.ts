@@ -7,7 +7,7 @@ export type DeliveryTable = (typeof DELIVERY_TABLES)[number];
 /** `leases` lists its deliveries as JSON. */
 export type Place = DeliveryTable | "leases";
 
-export type Field = Exclude<keyof Delivery, "run">;
+export type Field = Exclude<keyof Delivery, "run" | "wakesLate">;
 
 const UNFINISHED = ["prioritized", "detours", "leases"] as const;
 const WITH_HISTORY = [...UNFINISHED, "archive"] as const;

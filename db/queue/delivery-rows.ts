@@ -14,6 +14,9 @@ import { columnOf, DELIVERY_TABLES, type DeliveryTable, fieldsIn, type Place } f
 /** In `ready_at`, in place of NULL, which would sort ahead of the rows that a claim looks for. */
 export const NEVER_READY = Number.MAX_SAFE_INTEGER;
 
+/** A pull takes a due retry as it is. If one comes within this time, the row is spared a rewrite. */
+const LATE_WAKE_MS = 5000;
+
 /**
  * Where a delivery is stored. Most go from `fresh` through `leases` to `succeeded`, which have narrow rows and few
  * indexes. One that is delayed, blocked, expiring or has any history is in `detours`, which has the indexes for that.
@@ -37,9 +40,12 @@ export function readyAt(delivery: Delivery): number | null {
 }
 
 /** When time alone will change its state; null if never. */
-export function wakeAt({ state, dueAt, expiresAt }: Delivery): number | null {
+export function wakeAt(delivery: Delivery): number | null {
+  const { state, dueAt, expiresAt, wakesLate } = delivery;
   if (!isWaiting(state)) return null;
-  return state === "pending" ? expiresAt : Math.min(dueAt, expiresAt ?? dueAt);
+  if (state === "pending") return expiresAt;
+  const pendingAt = wakesLate && readyAt(delivery) !== null ? dueAt + LATE_WAKE_MS : dueAt;
+  return Math.min(pendingAt, expiresAt ?? pendingAt);
 }
 
 export interface Column {

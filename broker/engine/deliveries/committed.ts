@@ -3,10 +3,10 @@ import type { LedgerEntry } from "../../../domain/counts.ts";
 import type { Move } from "../../../domain/delivery.ts";
 import type { MessageFields, StoredMessage } from "../../../domain/message.ts";
 
-/** A message that has just been stored, and how many of its groups have yet to pull it. */
-export interface UnpulledMessage {
+/** A message that has just been stored, and how many of its groups have yet to finish it. */
+export interface UnfinishedMessage {
   message: StoredMessage;
-  pullsLeft: number;
+  groupsLeft: number;
 }
 
 /** What a transaction did. The engine's own parts, and whoever subscribes, hear of it after the commit. */
@@ -15,7 +15,7 @@ export interface Committed {
   /** Changes in counts, and activity, by group. */
   ledger: LedgerEntry[];
   /** The small ones among the messages that it stored, by id. */
-  messages: Map<number, UnpulledMessage>;
+  messages: Map<number, UnfinishedMessage>;
   /** How many messages it stored, by the name of their topic. */
   stored: Map<string, number>;
   /** Stream partitions that have grown. */

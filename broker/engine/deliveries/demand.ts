@@ -7,10 +7,12 @@ import type { StoredGroup } from "../../../domain/catalog.ts";
 const MOST_CONSUMERS = 1000;
 const TAKEN_WITHIN_MS = 1000;
 
-/** What AMQP consumers would take at once. RabbitMQ hands that over before a queue's length or TTL counts. */
+/** What this node knows of consumers. */
 export interface Demand {
-  /** How many deliveries of a group this node's subscriptions have room for. */
+  /** How many deliveries its subscriptions have room for. RabbitMQ hands those over before a length or TTL counts. */
   of(groupId: number): number;
+  /** Whether they have been taking hundreds of the group's deliveries a second. */
+  isBusy(groupId: number): boolean;
   /** Whether there are other nodes, whose consumers this one does not know. */
   mayBeElsewhere(): boolean;
 }

@@ -3,6 +3,7 @@ import { type Delivery, isSuspect, SUSPECT_AFTER_LOSSES } from "../../../domain/
 import { LOST_WITH, type LostWith } from "../../../domain/lease.ts";
 import { attemptEvent, ended } from "./attempts.ts";
 import { die } from "./death.ts";
+import { isBounded } from "./length-limits.ts";
 import type { Transition } from "./transition.ts";
 
 const NO_ERROR_GIVEN = "Failed, and the consumer gave no error";
@@ -58,7 +59,8 @@ function recordFailure(
 
 /** Ends an attempt as failed. `sparedForMs` is the delivery's wait if its group's breaker spares it the failure. */
 export function fail(t: Transition, held: Delivery, now: number, failure: Failure, sparedForMs: number | null): void {
-  const { settings, queue } = t.group(held.groupId);
+  const group = t.group(held.groupId);
+  const { settings, queue } = group;
   const after = recordFailure(t, held, now, failure);
   // A queue has no suspects, since its consumers count on getting everything back in order.
   const innocent = !queue && mayBeInnocent(held, failure);
@@ -76,6 +78,8 @@ export function fail(t: Transition, held: Delivery, now: number, failure: Failur
     after.dueAt = now + apartMs + (failure.delayMs ?? sparedForMs ?? retryDelayMs(settings, after.failures));
     after.state = after.dueAt > now ? "retrying" : "pending";
     if (after.state === "pending" && (queue || failure.keepsPlace)) after.dueAt = held.dueAt;
+    // A length limit counts what is pending, so there it must be exact.
+    after.wakesLate = t.demand.isBusy(group.id) && !isBounded(group);
     t.move(held, after);
   }
 }
