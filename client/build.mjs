@@ -8,7 +8,7 @@ import { parseArgs } from "node:util";
 import { provideDependencies } from "../scripts/provide.mjs";
 
 const { values: flags, positionals } = parseArgs({ options: { pack: { type: "boolean" } }, allowPositionals: true });
-if (flags.pack) provideDependencies();
+if (flags.pack) await provideDependencies();
 const { build } = await import("esbuild");
 
 const root = fileURLToPath(new URL("..", import.meta.url));

@@ -3,7 +3,7 @@ import path from "node:path";
 import { fail, provideDependencies, ROOT, recordBuild, run, sourceDigest } from "./provide.mjs";
 
 if (ROOT.includes("#")) fail(`Tailwind cannot build in ${ROOT}, whose path has a "#". Rename or move the folder.`);
-provideDependencies();
+await provideDependencies();
 const { build } = await import("esbuild");
 const digest = sourceDigest();
 
@@ -19,8 +19,8 @@ await build({
   format: "esm",
   target: "node20.9",
 });
-run(process.execPath, ["client/build.mjs"], "The client did not build.");
-run(process.execPath, ["node_modules/next/dist/bin/next", "build"], "The console did not build.", {
+await run(process.execPath, ["client/build.mjs"], "The client did not build.");
+await run(process.execPath, ["node_modules/next/dist/bin/next", "build"], "The console did not build.", {
   NODE_ENV: "production",
   NEXT_TELEMETRY_DISABLED: "1",
   GLASSMQ_CONSOLE_DIST: ".next",

@@ -5,6 +5,6 @@ import { provideBuild, provideDependencies } from "./provide.mjs";
 const installsFromGit = process.env._PACOTE_NO_PREPARE_ !== undefined;
 const installsThisClone = ["install", "ci"].includes(process.env.npm_command) && !installsFromGit;
 if (!installsThisClone) {
-  provideDependencies();
-  provideBuild();
+  await provideDependencies();
+  await provideBuild();
 }

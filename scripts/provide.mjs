@@ -1,6 +1,7 @@
 // Brings a clone up to date. Plain JavaScript with no imports from npm, as it runs before anything is installed.
-import { spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
+import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
@@ -23,7 +24,7 @@ const SOURCE_FOLDERS = [
 const BUILD_STAMP = path.join(ROOT, "dist/.sources");
 
 /** Installs the dependencies, unless those of the lock file are there. */
-export function provideDependencies() {
+export async function provideDependencies() {
   const [major, minor] = process.versions.node.split(".").map(Number);
   if (major < 20 || (major === 20 && minor < 9)) fail(`Node.js ${process.version} is too old. Install 20.9 or later.`);
   const installed = lockedPackages("node_modules/.package-lock.json");
@@ -33,7 +34,7 @@ export function provideDependencies() {
   if (wanted.every(([name, { version }]) => installed[name]?.version === version)) return;
   console.error("Installing dependencies…");
   // No dependency needs an install script, and this project's own would build before the build that follows.
-  run(
+  await run(
     "npm",
     ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"],
     "The installation failed.",
@@ -41,11 +42,11 @@ export function provideDependencies() {
 }
 
 /** Builds, unless the build was made from the sources as they are now. */
-export function provideBuild() {
+export async function provideBuild() {
   const built = existsSync(BUILD_STAMP) && existsSync(path.join(ROOT, ".next/BUILD_ID"));
   if (built && readFileSync(BUILD_STAMP, "utf8") === sourceDigest()) return;
   console.error("Building, which takes about a minute and is not repeated until the sources change…");
-  run(process.execPath, ["scripts/build.mjs"], "The build failed.");
+  await run(process.execPath, ["scripts/build.mjs"], "The build failed.");
 }
 
 export function sourceDigest() {
@@ -66,17 +67,21 @@ export function recordBuild(digest) {
 }
 
 /** Its output goes to standard error, because `npm pack` and `glassmq` have their own to write to standard output. */
-export function run(command, args, failure, env = {}) {
+export async function run(command, args, failure, env = {}) {
   const shell = command === "npm" && process.platform === "win32";
   const options = { cwd: ROOT, stdio: ["ignore", 2, 2], env: { ...process.env, ...env }, shell };
   // After Ctrl-C npm needs seconds to clean up, and a second install would collide with it. A listener makes this wait.
-  const stop = () => process.exit(130);
-  process.on("SIGINT", stop);
-  const { status, signal } = spawnSync(command, args, options);
-  if (signal === "SIGINT") stop();
+  let interrupted = false;
+  const hear = () => {
+    interrupted = true;
+  };
+  process.on("SIGINT", hear);
+  const [status, signal] = await once(spawn(command, args, options), "exit").catch((error) =>
+    fail(`${failure} ${command} could not be started (${error.code}).`),
+  );
+  process.off("SIGINT", hear);
+  if (interrupted || signal === "SIGINT") process.exit(130);
   if (status !== 0) fail(`${failure} Its output is above.`);
-  // A whole turn of the event loop later, when a signal that came meanwhile has been heard.
-  setImmediate(() => setImmediate(() => process.off("SIGINT", stop)));
 }
 
 function lockedPackages(name) {

@@ -3,7 +3,7 @@ import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { provideDependencies, ROOT } from "./provide.mjs";
 
-provideDependencies();
+await provideDependencies();
 const { register } = await import("tsx/esm/api");
 register();
 process.argv.splice(1, 2, path.join(ROOT, process.argv[2]));

@@ -38,7 +38,12 @@ export function runServer(settings: Settings, { beforeStop }: RunOptions = {}): 
     process.exit(0);
   }
   process.on("SIGINT", stop).on("SIGTERM", stop);
-  return starting;
+  return starting.catch((err: unknown) => {
+    if (firstSignalAt === undefined) throw err;
+    // Ctrl-C also reaches the programs that a start runs, so their failure is no fault to be mended.
+    log.debug({ err }, "the start was broken off");
+    process.exit(0);
+  });
 }
 
 /** Next.js adds a handler that logs an uncaught error and carries on. A broker in an unknown state must not. */
