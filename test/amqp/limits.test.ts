@@ -1,8 +1,6 @@
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import net from "node:net";
-import os from "node:os";
-import path from "node:path";
 import amqp from "amqplib";
 import pino from "pino";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
@@ -14,6 +12,7 @@ import { encodeProperties } from "../../domain/amqp/properties.ts";
 import { eventually, TOKEN, unique } from "../support/broker.ts";
 import { writeCertificate } from "../support/certificate.ts";
 import { otherSession } from "../support/other-session.ts";
+import { scratchFolder } from "../support/scratch-folder.ts";
 import { sized } from "../support/size.ts";
 import { RawClient, rawClient, table } from "./raw-client.ts";
 import { type AmqpBroker, amqpBroker, bodiesOf, connect } from "./support.ts";
@@ -244,8 +243,7 @@ test("damaged traffic costs its own connection alone, and is never an internal e
 });
 
 test("with a certificate the port speaks TLS, and only that", async () => {
-  const folder = mkdtempSync(path.join(os.tmpdir(), "glassmq-amqp-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const folder = scratchFolder();
   const files = writeCertificate(folder, "broker");
   const cert = readFileSync(files.cert);
   const { port } = await mq.addPort({ cert, key: readFileSync(files.key) });

@@ -1,22 +1,18 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { hostname, tmpdir } from "node:os";
-import path from "node:path";
+import { hostname } from "node:os";
 import { afterAll, afterEach, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { mockMail } from "../alerts/mock-mail.ts";
 import { alertingBroker } from "../alerts/support.ts";
 import { httpApi } from "../support/broker.ts";
 import { writeCertificate } from "../support/certificate.ts";
 import { startBrokerProcess } from "../support/process.ts";
+import { suiteFolder } from "../support/scratch-folder.ts";
 
 const SECRET = "mail-password-0123456789";
 
 const t = await alertingBroker();
-const folder = mkdtempSync(path.join(tmpdir(), "glassmq-smtp-"));
+const folder = suiteFolder();
 const files = writeCertificate(folder, "mail");
-afterAll(async () => {
-  rmSync(folder, { recursive: true });
-  await t.stop();
-});
+afterAll(() => t.stop());
 afterEach(async () => {
   const told = await Promise.all(["/alerts/channels", "/alerts/notices", "/audit"].map((route) => t.get(route)));
   expect(JSON.stringify([told, t.logged])).not.toContain(SECRET);

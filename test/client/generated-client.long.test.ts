@@ -1,20 +1,17 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { TOKEN, testBroker } from "../support/broker.ts";
+import { suiteFolder } from "../support/scratch-folder.ts";
 import { start } from "./script.ts";
 
 /** The last stable release that has the generator inside. Later ones download it when they run. */
 const GENERATOR = "@openapitools/openapi-generator-cli@1.0.18-4.3.1";
 
 const broker = await testBroker();
-const folder = mkdtempSync(join(tmpdir(), "glassmq-generated-"));
-afterAll(async () => {
-  rmSync(folder, { recursive: true });
-  await broker.stop();
-});
+const folder = suiteFolder();
+afterAll(() => broker.stop());
 
 const PROGRAM = `
 import sys

@@ -1,19 +1,18 @@
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import type { AddressInfo } from "node:net";
 import { connect } from "node:net";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { createServer } from "node:tls";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { Connection } from "../../client/http/connection.ts";
 import { eventually, TOKEN, testBroker, unique } from "../support/broker.ts";
 import { writeCertificate } from "../support/certificate.ts";
+import { suiteFolder } from "../support/scratch-folder.ts";
 import { testClient } from "./support.ts";
 
 const broker = await testBroker();
-const folder = mkdtempSync(join(tmpdir(), "glassmq-https-"));
+const folder = suiteFolder();
 const files = writeCertificate(folder, "broker");
 const [cert, key] = [readFileSync(files.cert), readFileSync(files.key)];
 const tls = { ca: cert, cert, key };
@@ -26,7 +25,6 @@ await once(balancer.listen(0, "127.0.0.1"), "listening");
 const url = `https://127.0.0.1:${(balancer.address() as AddressInfo).port}`;
 afterAll(async () => {
   balancer.close();
-  rmSync(folder, { recursive: true });
   await broker.stop();
 });
 

@@ -1,14 +1,13 @@
 import { execFile } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { ROOT } from "../support/process.ts";
+import { suiteFolder } from "../support/scratch-folder.ts";
 
-const scratch = mkdtempSync(join(tmpdir(), "glassmq-client-"));
+const scratch = suiteFolder();
 const app = join(scratch, "app");
-afterAll(() => rmSync(scratch, { recursive: true }));
 
 const run = (cwd: string, program: string, ...args: string[]) =>
   promisify(execFile)(program, args, { cwd }).then(

@@ -1,7 +1,6 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
@@ -10,6 +9,7 @@ import { findProgram } from "../../server/programs.ts";
 import { eventually, httpApi, TOKEN, testBroker } from "../support/broker.ts";
 import { freePort } from "../support/free-port.ts";
 import { startBrokerProcess } from "../support/process.ts";
+import { scratchFolder } from "../support/scratch-folder.ts";
 import { monitoringFile, panelQueries, ruleQueries, scrapeText, work } from "./support.ts";
 
 async function provide(program: string) {
@@ -56,7 +56,7 @@ test("Prometheus gets the right total from two nodes across a restart, and answe
   let node = await startBrokerProcess({ databaseUrl: t.databaseUrl });
   onTestFinished(async () => void (await node.stop()));
 
-  const folder = mkdtempSync(path.join(tmpdir(), "glassmq-prometheus-"));
+  const folder = scratchFolder();
   const targets = [t.url, node.url].map((url) => new URL(url).host);
   const job = { job_name: "glassmq", authorization: { credentials: TOKEN }, static_configs: [{ targets }] };
   writeFileSync(
@@ -69,7 +69,6 @@ test("Prometheus gets the right total from two nodes across a restart, and answe
   onTestFinished(async () => {
     prometheus.kill();
     await once(prometheus, "close");
-    rmSync(folder, { recursive: true });
   });
   const query = async (expr: string): Promise<any[]> => {
     const answer: any = await (await fetch(`http://${address}/api/v1/query?query=${encodeURIComponent(expr)}`)).json();

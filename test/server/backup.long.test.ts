@@ -1,16 +1,15 @@
-import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
-import os from "node:os";
+import { cpSync, existsSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { afterAll, expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { administer, CREATE_ACCOUNT } from "../../chaos/replication.ts";
 import { cacheFolder, libraryPath, unpackPackages } from "../../server/debian-packages.ts";
 import { runProgram } from "../../server/programs.ts";
 import { httpApi } from "../support/broker.ts";
 import { type BrokerProcessOptions, ROOT, runCli, startBrokerProcess } from "../support/process.ts";
 import { startScratchDatabase } from "../support/scratch-database.ts";
+import { suiteFolder } from "../support/scratch-folder.ts";
 
-const folder = mkdtempSync(path.join(os.tmpdir(), "glassmq-restore-"));
-afterAll(() => rmSync(folder, { recursive: true }));
+const folder = suiteFolder();
 
 /** Starts a node, publishes 50 messages, and stops it. */
 async function publishOn(options: BrokerProcessOptions, meanwhile = async () => {}) {

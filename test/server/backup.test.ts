@@ -1,6 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import os from "node:os";
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import mysql from "mysql2/promise";
@@ -14,8 +13,9 @@ import { checkDatabase } from "../../server/checks/check-database.ts";
 import { drain } from "../../server/drain.ts";
 import { readSettings } from "../../server/settings.ts";
 import { httpApi, type TestBroker, testBroker, unique } from "../support/broker.ts";
+import { suiteFolder } from "../support/scratch-folder.ts";
 
-const folder = mkdtempSync(path.join(os.tmpdir(), "glassmq-backup-"));
+const folder = suiteFolder();
 const file = path.join(folder, "queue backup.gz");
 const BODIES = ["it's \\ 订单🙂\u2028", "x".repeat(300_000), "last"];
 let t: TestBroker;
@@ -66,7 +66,6 @@ beforeAll(async () => {
 afterAll(async () => {
   await root.end();
   await t.stop();
-  rmSync(folder, { recursive: true });
 });
 
 test("a backup opens whole under another name and a limited account, and no id comes again", async () => {

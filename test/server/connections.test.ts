@@ -1,6 +1,3 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import os from "node:os";
-import path from "node:path";
 import { afterAll, beforeAll, describe, expect, type TestContext, test } from "vitest";
 import { startProxy } from "../../chaos/proxy.ts";
 import { administer } from "../../chaos/replication.ts";
@@ -9,8 +6,9 @@ import { checkDatabase } from "../../server/checks/check-database.ts";
 import { eventually } from "../support/broker.ts";
 import { writeCertificate } from "../support/certificate.ts";
 import { type ScratchDatabase, startScratchDatabase } from "../support/scratch-database.ts";
+import { suiteFolder } from "../support/scratch-folder.ts";
 
-const folder = mkdtempSync(path.join(os.tmpdir(), "glassmq-tls-"));
+const folder = suiteFolder();
 const UNAVAILABLE = { code: "database_unavailable" };
 let server: ScratchDatabase;
 
@@ -21,10 +19,7 @@ beforeAll(async () => {
   await administer(server, "CREATE DATABASE glassmq; CREATE TABLE glassmq.t (id INT PRIMARY KEY)");
 });
 
-afterAll(async () => {
-  await server.remove();
-  rmSync(folder, { recursive: true });
-});
+afterAll(() => server.remove());
 
 function open(context: TestContext, databaseUrl = server.url, poolSize = 4) {
   const connections = openConnections({ databaseUrl, poolSize });

@@ -1,7 +1,6 @@
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
 import http from "node:http";
-import os from "node:os";
 import path from "node:path";
 import mysql from "mysql2/promise";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
@@ -9,9 +8,10 @@ import { Traffic } from "../../chaos/traffic.ts";
 import { isLocked, openDataFolder } from "../../server/database/data-folder.ts";
 import { eventually, httpApi, testDatabase } from "../support/broker.ts";
 import { type BrokerProcess, type BrokerProcessOptions, runCli, startBrokerProcess } from "../support/process.ts";
+import { suiteFolder } from "../support/scratch-folder.ts";
 
 describe("a broker with a private database, in a folder whose path is long and not ASCII", () => {
-  const parent = mkdtempSync(path.join(os.tmpdir(), "glassmq-serve-"));
+  const parent = suiteFolder();
   const dataDir = path.join(parent, "订单 it's $here", "long-".repeat(20));
   const options = { args: ["--data-dir", dataDir], env: { GLASSMQ_TOKEN: "", GLASSMQ_ADMIN_PASSWORD: "" } };
   const databasePid = () => Number(readFileSync(path.join(dataDir, "db.pid"), "utf8"));
@@ -22,7 +22,6 @@ describe("a broker with a private database, in a folder whose path is long and n
   afterAll(async () => {
     await broker.stop();
     rmSync(path.dirname((await openDataFolder(dataDir)).socket), { recursive: true });
-    rmSync(parent, { recursive: true });
   });
 
   test("prints a token that works, and a password, on its first start", async () => {
