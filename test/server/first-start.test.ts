@@ -35,9 +35,9 @@ test.each([
 });
 
 test("an installer that is missing is named", () => {
-  const start = `await (await import("./scripts/provide.mjs")).run("no-such-installer", [], "It failed.")`;
+  const start = `await (await import("./scripts/provide.mjs")).run("./no-installer", [], "It failed.")`;
   const { status, stderr } = spawnSync(process.execPath, ["--input-type=module", "-e", start], { encoding: "utf8" });
-  expect([status, stderr]).toEqual([1, "glassmq: It failed. no-such-installer could not be started (ENOENT).\n"]);
+  expect([status, stderr]).toEqual([1, "glassmq: It failed. ./no-installer could not be started (ENOENT).\n"]);
 });
 
 test("Ctrl-C while the database's files are created blames nothing, and the next start works", async () => {
