@@ -69,19 +69,22 @@ export class Provider {
     const configuration = await this.configuration();
     const url = new URL(this.redirectUri);
     url.search = query;
-    try {
-      const checks = { expectedState: state, expectedNonce: nonce, pkceCodeVerifier: codeVerifier };
-      const tokens = await oidc.authorizationCodeGrant(configuration, url, checks);
-      const claims = tokens.claims() as Claims;
-      // Some providers keep the ID token small, and give the other claims only when they are asked.
-      const { roleClaim, nameClaim = "preferred_username" } = this.options;
-      const needed = [roleClaim, nameClaim, ...(roleClaim === "email" ? ["email_verified"] : [])];
-      const isComplete = needed.every((name) => claimAt(claims, name) !== undefined);
-      if (isComplete || !configuration.serverMetadata().userinfo_endpoint) return claims;
-      return withUserInfo(claims, await oidc.fetchUserInfo(configuration, tokens.access_token, claims.sub));
-    } catch (error) {
+    const checks = { expectedState: state, expectedNonce: nonce, pkceCodeVerifier: codeVerifier };
+    const tokens = await oidc.authorizationCodeGrant(configuration, url, checks).catch((error: unknown) => {
       throw toSignOnError(error);
-    }
+    });
+    const claims = tokens.claims() as Claims;
+    // Some providers keep the ID token small, and give the other claims only when they are asked.
+    const { roleClaim, nameClaim = "preferred_username" } = this.options;
+    const needed = [roleClaim, nameClaim, ...(roleClaim === "email" ? ["email_verified"] : [])];
+    const missing = needed.find((name) => claimAt(claims, name) === undefined);
+    if (missing === undefined || !configuration.serverMetadata().userinfo_endpoint) return claims;
+    const info = await oidc.fetchUserInfo(configuration, tokens.access_token, claims.sub).catch((error: unknown) => {
+      // Going on without it would rename the user, or take their role away.
+      const { failure, message } = toSignOnError(error);
+      throw new SignOnError(failure.reason, `the ID token has no "${missing}", and UserInfo failed: ${message}`);
+    });
+    return withUserInfo(claims, info);
   }
 
   /** It is not read at start-up, so that a provider that is down never keeps the queue from starting. */

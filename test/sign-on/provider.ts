@@ -46,10 +46,12 @@ export async function testProvider(publicUrl: string, settings: Configuration = 
   }
 
   const handle = provider.callback();
-  const state = { isDown: false };
+  const state = { isDown: false, refusesUserInfo: false };
   server.on("request", (request, response) => {
     const { pathname, searchParams } = new URL(request.url!, issuer);
     if (state.isDown) request.socket.destroy();
+    else if (state.refusesUserInfo && pathname === "/me")
+      response.writeHead(401, { "www-authenticate": 'Bearer error="invalid_token"' }).end();
     else if (pathname.startsWith("/interaction/")) void interact(request, response, searchParams);
     else void handle(request, response);
   });

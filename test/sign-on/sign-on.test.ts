@@ -212,3 +212,16 @@ test("a cancelled sign-on, a wrong secret, a wrong issuer and a provider that is
   expect(outcomes).toMatchObject(Array(2).fill({ failure: { reason: "unreachable" } }));
   expect([(await me(session)).role, (await fresh.startSignOn()).ok]).toEqual(["viewer", true]);
 });
+
+test("if UserInfo fails, the error names the claim that the ID token lacks, and one that it has will do", async () => {
+  const own = await testProvider(publicUrl, { conformIdTokenClaims: false });
+  onTestFinished(own.close);
+  own.accounts.set("8", { email: "kim@example.com", groups: ["staff"] });
+  own.state.refusesUserInfo = true;
+  expect(await signOn("8", await nodeWith({ issuer: own.issuer }), own)).toEqual({
+    reason: "refused",
+    detail: 'the ID token has no "preferred_username", and UserInfo failed: invalid_token',
+  });
+  const session = await signOn("8", await nodeWith({ issuer: own.issuer, nameClaim: "email" }), own);
+  expect(await me(session)).toMatchObject({ name: "kim@example.com", role: "viewer" });
+});
