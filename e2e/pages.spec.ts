@@ -71,15 +71,15 @@ test.describe("signed out", () => {
       await tab.getByRole("button", { name: "Live" }).click();
       if (tab !== reading) await tab.getByLabel("Body").fill("typed");
     }
-    const signOut = async (answer: "accept" | "dismiss") => {
-      page.once("dialog", (dialog) => dialog[answer]());
+    const signOut = async (answer: string) => {
       await page.getByRole("button", { name: /Account/ }).click();
       await page.getByRole("menuitem", { name: "Sign out" }).click();
+      await page.getByRole("dialog", { name: "Discard what you typed?" }).getByRole("button", { name: answer }).click();
     };
-    await signOut("dismiss");
+    await signOut("Keep editing");
     await expect(page.getByLabel("Body")).toHaveValue("typed");
     expect((await page.request.get("/api/v1/me")).status()).toBe(200);
-    await signOut("accept");
+    await signOut("Sign out");
     await expect(page).toHaveURL("/sign-in");
     await expect(reading).toHaveURL(/\/sign-in/, { timeout: 15_000 });
     await expect(typing.getByText("You are not signed in")).toBeVisible({ timeout: 15_000 });
