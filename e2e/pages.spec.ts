@@ -60,6 +60,19 @@ test.describe("signed out", () => {
     expect((await page.request.get("/api/v1/me")).status()).toBe(401);
   });
 
+  test("a paused page takes its buttons from a user who is demoted", async ({ page, api }) => {
+    const [id] = await deadLetters(api, "demoted", "stock", 1, () => "Error: no");
+    await api.post("/users", { name: "on-call", password: "on-call-password", role: "operator" });
+    await page.goto(`/messages/${id}`);
+    await signIn(page, "on-call", "on-call-password");
+    const redrive = page.getByRole("button", { name: "Redrive" });
+    await expect(redrive).toBeVisible();
+    await page.getByRole("button", { name: "Live" }).click();
+    await api.put("/users/on-call", { role: "viewer" });
+    await expect(redrive).toBeHidden({ timeout: 15_000 });
+    await expect(page).toHaveURL(`/messages/${id}`);
+  });
+
   test("signing out asks about typed text first, and paused tabs follow", async ({ page, context, api }) => {
     await api.putGroup("leaving", "g");
     await page.goto("/sign-in");

@@ -33,6 +33,8 @@ tests:
       - { series: 'glassmq_refusals_total{job="glassmq", instance="a", reason="internal"}', values: 0x18 9x2 }
       - { series: 'glassmq_upkeep_lag_seconds{job="glassmq", instance="a", task="retention"}', values: 0+60x20 }
       - { series: 'glassmq_upkeep_lag_seconds{job="glassmq", instance="a", task="timers"}', values: 2x20 }
+      - { series: 'glassmq_upkeep_lag_seconds{job="glassmq", instance="a", task="consumers"}', values: 0+60x20 }
+      - { series: 'glassmq_upkeep_lag_seconds{job="glassmq", instance="a", task="attendance"}', values: 0+60x20 }
       - { series: 'glassmq_clock_skew_seconds{job="glassmq", instance="a"}', values: -8x20 }
       - series: glassmq_http_request_duration_seconds_bucket{job="glassmq", method="POST", route="/api/v1/topics/:topic/messages", le="1"}
         values: 0+90x20
@@ -46,6 +48,7 @@ tests:
         exp_samples:
           - { labels: '{alertname="GlassMQRefusingWork", reason="overloaded"}', value: 1 }
           - { labels: '{alertname="GlassMQUpkeepBehind", task="retention"}', value: 1 }
+          - { labels: '{alertname="GlassMQUpkeepBehind", task="consumers"}', value: 1 }
           - { labels: '{alertname="GlassMQClockSkew"}', value: 1 }
           - { labels: '{alertname="GlassMQSlowPublishes"}', value: 1 }
 

@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from "vitest";
-import { dead, retryIn } from "../../client/index.ts";
+import { dead, release, retry, retryIn } from "../../client/index.ts";
 import { eventually, testBroker, topicPath, unique } from "../support/broker.ts";
 import { latch, range, testClient, testProxy } from "./support.ts";
 
@@ -45,6 +45,18 @@ test("a failure holds the partition until the handler succeeds or says dead", as
     if (data === 1) return dead("unusable");
   });
   await expect.poll(() => seen).toEqual([0, 0, 0, 1, 2]);
+});
+
+test.each([
+  ["a failure with a pause of 0", () => retry("not yet", { pauseMs: 0 })],
+  ["a release", () => release()],
+])("a reader backs off after %s", async (_, verdict) => {
+  const topic = await stream({ partitions: 1 }, 1);
+  const calledAt: number[] = [];
+  await testClient(broker.url).read({ topic }, () => (calledAt.push(performance.now()) < 4 ? verdict() : undefined));
+  await eventually(() => calledAt.length === 4);
+  // The three pauses are at least 25, 50 and 100 ms.
+  expect(calledAt[3]! - calledAt[0]!).toBeGreaterThan(170);
 });
 
 test("offsets that retention has removed stall a reader, unless it may skip them", async () => {
